@@ -1,0 +1,45 @@
+import os
+
+import pytest
+
+from tests.harness.hosts import HOSTS
+from tests.harness.programs import why_hosts_cannot_run
+from tests.harness.world import World
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "world" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.host)
+
+
+@pytest.fixture
+def world(tmp_path_factory):
+    if reason := why_hosts_cannot_run():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    # Not tmp_path: sockets are made in here, and their paths must be short.
+    world = World(tmp_path_factory.mktemp("world"))
+    yield world
+    world.close()
+
+
+@pytest.fixture
+def model(world):
+    return world.model
+
+
+@pytest.fixture
+def repo(world):
+    return world.repo()
+
+
+@pytest.fixture(params=HOSTS)
+def host(request, world):
+    """Each host in turn. For some only: `@pytest.mark.parametrize("host", ["codex"], indirect=True)`."""
+    return world.host(request.param)
+
+
+@pytest.fixture
+def claude(world):
+    return world.host("claude")

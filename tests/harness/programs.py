@@ -1,0 +1,49 @@
+"""The pinned agent programs, and a PATH on which no other copy of them can be found."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+PINNED = HERE / "node_modules" / ".bin"
+AGENT_PROGRAMS = {"claude", "codex", "gemini", "codebuddy", "codebuddy-code", "cbc", "workbuddy"}
+SYSTEM_FOLDERS = ("/usr/bin", "/bin")
+
+
+def why_hosts_cannot_run():
+    if sys.platform != "linux":
+        return "the host tests need Linux, where they can end every process that they start"
+    if not shutil.which("node"):
+        return "Node is missing: install Node 20 or later with npm, then run tests/run"
+    for package, version in json.loads((HERE / "package.json").read_text())["dependencies"].items():
+        manifest = HERE / "node_modules" / package / "package.json"
+        if not manifest.exists() or json.loads(manifest.read_text("utf-8"))["version"] != version:
+            return f"{package} {version} is not installed: run tests/run, or `npm install --prefix tests/harness`"
+    return None
+
+
+def build_path(folder):
+    """Fill `folder/bin` with links to our tools, and return a PATH of it and the system's programs."""
+    links = {
+        "continuity": Path(sys.executable).with_name("continuity"),
+        "python3": Path(sys.executable).resolve(),
+        **{name: found for name in ("node", "git", "tmux") if (found := shutil.which(name))},
+    }
+    (folder / "bin").mkdir()
+    for name, target in links.items():
+        (folder / "bin" / name).symlink_to(target)
+    system = dict.fromkeys(Path(name).resolve() for name in SYSTEM_FOLDERS)
+    return os.pathsep.join(map(str, [folder / "bin", *(_without_agents(each, folder) for each in system)]))
+
+
+def _without_agents(system, scratch):
+    names = set(os.listdir(system))
+    if not names & AGENT_PROGRAMS:
+        return system
+    mirror = scratch / "system" / system.relative_to("/")
+    mirror.mkdir(parents=True)
+    for name in names - AGENT_PROGRAMS:
+        (mirror / name).symlink_to(system / name)
+    return mirror

@@ -1,0 +1,36 @@
+"""A real terminal: a tmux server on a private socket, inside the test's sandbox."""
+
+import shlex
+
+from tests.harness.sandbox import wait_until
+
+
+class Terminal:
+    def __init__(self, world, argv, cwd, env=None):
+        self._world = world
+        self.socket = world.root / "tmux"
+        # A wide screen, so that a phrase that a test waits for is not wrapped.
+        options = ["-d", "-P", "-F", "#{pane_id}", "-x", "200", "-y", "50", "-c", cwd]
+        command = ["env", *(f"{name}={value}" for name, value in (env or {}).items()), *argv]
+        self.pane = self.tmux("new-session", *options, shlex.join(map(str, command))).strip()
+
+    def tmux(self, *args, stdin=""):
+        return self._world.run("tmux", "-u", "-f", "/dev/null", "-S", self.socket, *args, stdin=stdin).stdout
+
+    def screen(self, pane=None):
+        """The text of our pane, or of another tmux target, with what has scrolled off."""
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-", "-t", pane or self.pane)
+
+    def wait_for(self, text, pane=None, timeout=60):
+        wait_until(lambda: text in self.screen(pane), timeout, lambda: f"no {text!r} in:\n{self.screen(pane)}")
+
+    def press(self, *keys):
+        self.tmux("send-keys", "-t", self.pane, *keys)
+
+    def type(self, text):
+        """Enter `text` and submit it."""
+        before = self.screen()
+        self.tmux("load-buffer", "-", ";", "paste-buffer", "-d", "-p", "-t", self.pane, stdin=text)
+        # An Enter that arrives with the text is taken as part of it.
+        wait_until(lambda: self.screen() != before, explain=lambda: f"no echo of {text!r} in:\n{before}")
+        self.press("Enter")
