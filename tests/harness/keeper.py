@@ -9,7 +9,7 @@ import ctypes
 import fcntl
 import json
 import os
-import signal
+import select
 import socket
 import struct
 import subprocess
@@ -22,27 +22,41 @@ PR_SET_CHILD_SUBREAPER = 36
 SIOCSIFFLAGS = 0x8914
 IFF_UP = 1
 
-children = []  # A collected Popen would reap its child before `reap` saw the status.
-statuses = {}
+jobs = []  # Asked for by index, since pids come round again in a long test.
+running = {}
 
 
-def reap(*_):
+def reap():
     with contextlib.suppress(ChildProcessError):
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            statuses[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+            if job := running.pop(ended[0], None):
+                job.returncode = os.waitstatus_to_exitcode(ended[1])
 
 
 def spawn(argv, cwd, env, folder):
     with open(f"{folder}/stdin") as i, open(f"{folder}/stdout", "w") as o, open(f"{folder}/stderr", "w") as e:
-        children.append(subprocess.Popen(argv, cwd=cwd, env=env, stdin=i, stdout=o, stderr=e, start_new_session=True))
-    return children[-1].pid
+        job = subprocess.Popen(argv, cwd=cwd, env=env, stdin=i, stdout=o, stderr=e, start_new_session=True)
+    running[job.pid] = job
+    jobs.append(job)
+    return len(jobs) - 1, job.pid
 
 
 def answer(call):
     try:
-        return {"result": statuses.get(call["poll"]) if "poll" in call else spawn(**call["spawn"])}
+        return {"result": jobs[call["poll"]].returncode if "poll" in call else spawn(**call["spawn"])}
     except OSError as error:
         return {"error": str(error)}
+
+
+def serve(control):
+    calls = control.makefile()
+    while True:
+        called, _, _ = select.select([control], [], [], 0.02)
+        reap()
+        if called:
+            if not (line := calls.readline()):
+                return
+            control.sendall(json.dumps(answer(json.loads(line))).encode() + b"\n")
 
 
 def end_descendants():
@@ -62,7 +76,6 @@ def raise_loopback():
 def main(isolated):
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
         sys.exit("cannot become a subreaper")
-    signal.signal(signal.SIGCHLD, reap)
     if isolated:
         raise_loopback()
     control = socket.socket(fileno=sys.stdin.fileno())
@@ -70,8 +83,7 @@ def main(isolated):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         socket.send_fds(control, [b"."], [listener.fileno()])
     try:
-        for line in control.makefile():
-            control.sendall(json.dumps(answer(json.loads(line))).encode() + b"\n")
+        serve(control)
     finally:
         end_descendants()
 

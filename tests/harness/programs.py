@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PINNED = HERE / "node_modules" / ".bin"
-AGENT_PROGRAMS = {"claude", "codex", "gemini", "codebuddy", "codebuddy-code", "cbc", "workbuddy"}
+AGENT_PREFIXES = ("claude", "codex", "gemini", "codebuddy", "cbc", "workbuddy")
 SYSTEM_FOLDERS = ("/usr/bin", "/bin")
 
 
@@ -40,10 +40,11 @@ def build_path(folder):
 
 def _without_agents(system, scratch):
     names = set(os.listdir(system))
-    if not names & AGENT_PROGRAMS:
+    agents = {name for name in names if name.startswith(AGENT_PREFIXES)}
+    if not agents:
         return system
     mirror = scratch / "system" / system.relative_to("/")
     mirror.mkdir(parents=True)
-    for name in names - AGENT_PROGRAMS:
+    for name in names - agents:
         (mirror / name).symlink_to(system / name)
     return mirror

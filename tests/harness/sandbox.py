@@ -99,8 +99,8 @@ class Sandbox:
         argv = [str(word) for word in argv]
         folder = Path(tempfile.mkdtemp(prefix=f"{Path(argv[0]).name}-", dir=self._folder))
         (folder / "stdin").write_text(stdin, "utf-8")
-        pid = self._call(spawn={"argv": argv, "cwd": cwd, "env": env, "folder": folder})
-        return Process(argv, pid, folder, lambda: self._call(poll=pid))
+        job, pid = self._call(spawn={"argv": argv, "cwd": cwd, "env": env, "folder": folder})
+        return Process(argv, pid, folder, lambda: self._call(poll=job))
 
     def processes(self):
         """Everything that is running in the sandbox, detached or not, as `psutil.Process`."""

@@ -34,7 +34,7 @@ class Shell(Action):
 
 @dataclass
 class Write(Action):
-    """Hosts refuse to overwrite a file that the model has not read."""
+    """CodeBuddy refuses to overwrite a file that the model has not read."""
 
     path: str | Path
     content: str

@@ -32,7 +32,9 @@ def read(headers, body):
 
 
 def tool(action):
-    return Tool("Grep", {"pattern": action.pattern}) if isinstance(action, Search) else claude.tool(action)
+    if isinstance(action, Search):
+        return Tool("Grep", {"pattern": action.pattern, "output_mode": "content"})
+    return claude.tool(action)
 
 
 def side_answer(request):
