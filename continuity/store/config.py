@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
+from continuity.errors import Refused
 from continuity.record import Json, Record
+from continuity.store import cache, files
+from continuity.store.paths import STORE, Store, user_cache, user_config
+
+_MAX_BYTES = 64 * 1024
+_USER_ONLY = ("automation_", "hosts")
 
 
 class Config(Record):
@@ -25,3 +33,33 @@ class Config(Record):
     automation_backoff: float = 10 * 60
     automation_notify: str | list[str] | None = None
     hosts: Json | None = None  # host -> {"command": str, "args": [str]}, either key optional
+
+
+def load(store: Store, hosts: tuple[str, ...]) -> tuple[Config, list[Refused]]:
+    """The config, with the last good values in place of a file that is wrong, and what is wrong."""
+    errors: list[Refused] = []
+    shared = _values(store.path("config.yaml"), cache.place(store, "config"), False, hosts, errors)
+    own = _values(user_config("config.yaml"), user_cache("config.json"), True, hosts, errors)
+    # The project's cache lies in the repository too, so it is trusted no further than the project's file.
+    shared = {key: value for key, value in shared.items() if not key.startswith(_USER_ONLY)}
+    return Config(**shared | own), errors
+
+
+def _values(path: str, cached: str, trusted: bool, hosts: tuple[str, ...], errors: list[Refused]) -> Json:
+    if not os.path.isfile(path):
+        return {}
+    origin = path if trusted else f"{STORE}/config.yaml"
+
+    def parse() -> Json:
+        if all(row.strip()[:1] in ("", "#") for row in text.split("\n")):
+            return {}
+        from continuity.store import config_schema
+
+        return config_schema.parse(text, origin, trusted=trusted, hosts=hosts)
+
+    try:
+        text = files.read_text(path, _MAX_BYTES, origin)
+        return cache.parsed(cached, text, parse)
+    except Refused as error:
+        errors.append(error)
+        return cache.last_parsed(cached)

@@ -1,0 +1,3 @@
+from continuity.cli.main import main
+
+main()

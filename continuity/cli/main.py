@@ -1,0 +1,92 @@
+"""The `continuity` command: loads the one subcommand that is asked for, and turns failures into exit codes."""
+
+from __future__ import annotations
+
+import io
+import os
+import sqlite3
+import sys
+
+import click
+
+from continuity import __version__
+from continuity.cli import output
+from continuity.errors import Refused
+
+# Each command's module, in the order of a day's use.
+_COMMANDS = {
+    "install": "install",
+    "handoff": "handoff",
+    "state": "state",
+    "gen-prompt": "prompt",
+    "note": "note",
+    "done": "handoff",
+    "log": "log",
+    "import": "handoff",
+    "lock": "lock",
+    "auto": "auto",
+    "audit": "audit",
+    "doctor": "doctor",
+    "statusline": "statusline",
+    "init": "init",
+    "uninstall": "install",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in _COMMANDS:
+            return None
+        module = __import__(f"continuity.cli.{_COMMANDS[name]}", fromlist=["_"])
+        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("-C", "folder", type=click.Path(exists=True, file_okay=False), metavar="DIR", help="Run as if in DIR.")
+@click.version_option(__version__, prog_name="continuity", message="%(prog)s %(version)s")
+def cli(folder: str | None) -> None:
+    """Pass long coding-agent work from one session to the next.
+
+    \b
+    Example:
+      continuity install claude
+      continuity handoff billing --goal "Round VAT per item" --next "Round in vat.total"
+      continuity state
+      continuity gen-prompt billing
+    """
+    if folder:
+        os.chdir(folder)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        cli.main(prog_name="continuity", windows_expand_args=False)
+    except Exception as error:
+        refusal = _as_refusal(error)
+        output.refusal(refusal)
+        sys.exit(refusal.exit_code)
+
+
+def _as_refusal(error: Exception) -> Refused:
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, sqlite3.Error):
+        from continuity.store.database import explain
+
+        return explain(error)
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return Refused("io_error", f"{where}{error.strerror or error}. Mend that and run the command again.")
+    from continuity.store import faults, paths
+
+    message = f"This is a fault in continuity: {type(error).__name__}: {error}."
+    if store := paths.find(os.curdir):
+        faults.record(store, "command", error)
+        message += f" The details are in {faults.path(store)}."
+    return Refused("internal_error", message)

@@ -1,0 +1,54 @@
+"""What commands print: JSON for scripts, harmless text for terminals."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+import click
+
+from continuity.errors import Refused
+from continuity.rules.text import harmless
+
+_json_wanted = False
+
+
+def _remember(ctx: click.Context, param: click.Parameter, value: bool) -> bool:
+    global _json_wanted
+    _json_wanted = value
+    return value
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_remember, help="Print JSON.")
+
+
+def report(data: object, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(data)
+    elif text:
+        say(text)
+
+
+def print_json(data: object) -> None:
+    # JSON escapes C0 controls itself; this leaves the rest to be escaped, as `\uXXXX`, which is JSON too.
+    click.echo(harmless(json.dumps(data, ensure_ascii=False, indent=2)))
+
+
+def say(text: str) -> None:
+    click.echo(harmless(text))
+
+
+def warn(text: str) -> None:
+    click.echo(harmless(text), err=True)
+
+
+def refusal(error: Refused) -> None:
+    if _json_wanted:
+        print_json({"status": "refused", "reason": error.reason, "message": error.message})
+    else:
+        warn(f"continuity: {error.message}")
+
+
+def in_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

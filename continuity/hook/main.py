@@ -1,0 +1,48 @@
+"""A hook's process. Outside an enrolled store it ends before it has loaded even a JSON parser."""
+
+import os
+import sys
+
+from continuity.store import enrolment, paths
+
+# Where the session was started. The working directory follows the agent's `cd`, even out of the project.
+_PROJECT_VARIABLES = {"claude": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR"} | dict.fromkeys(
+    ("codebuddy", "workbuddy"), "CODEBUDDY_PROJECT_DIR"
+)
+
+
+class _Libraries:
+    """Python's `-S` skips `site`, which most events never need; the first import of a library brings it in."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if path is not None or name in sys.stdlib_module_names or name == "org":  # `copy` probes for Jython
+            return None
+        import importlib.machinery
+        import site
+
+        sys.meta_path.remove(self)  # type: ignore[arg-type]
+        site.main()
+        return importlib.machinery.PathFinder.find_spec(name)
+
+
+def main(host: str) -> None:
+    """Never fails: to a host, any other exit status may mean "deny" or "keep going"."""
+    try:
+        payload = sys.stdin.buffer.read()
+        store = None if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0") else _enrolled_store(host)
+        if store:
+            if sys.flags.no_site:
+                sys.meta_path.append(_Libraries())  # type: ignore[arg-type]
+            from continuity.hook.dispatch import answer
+
+            sys.stdout.buffer.write(answer(store, host, payload))
+            sys.stdout.buffer.flush()
+    finally:
+        os._exit(0)  # everything is committed; tearing the interpreter down would cost a tenth of the hook
+
+
+def _enrolled_store(host: str) -> paths.Store | None:
+    for folder in (os.environ.get(_PROJECT_VARIABLES.get(host, "")), os.curdir):
+        if folder and (store := paths.find(folder)) and enrolment.has(store.root):
+            return store
+    return None

@@ -1,0 +1,167 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from continuity.hosts import common, transcript
+from continuity.hosts.common import count, mapping, mappings, text
+from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.record import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+TRAITS = Traits(
+    name="claude",
+    title="Claude Code",
+    command="claude",
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    usage_marks=(b'"input_tokens"', b'"compact_boundary"'),
+    edit_modes=("acceptEdits", "auto", "bypassPermissions"),
+    memory_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/projects/{slug}/memory/*.md"),
+)
+
+_EVENTS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolBatch": "after",
+    "PreCompact": "compacting",
+    "Stop": "stop",
+    "StopFailure": "abort",
+    "SessionEnd": "end",
+}
+TOOLS = {
+    **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit"),
+    **dict.fromkeys(("Glob", "Grep"), "search"),
+    **dict.fromkeys(("LS", "TaskCreate", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch"), "look"),
+    **dict.fromkeys(("BashOutput", "Monitor", "Sleep", "TaskGet", "TaskList", "TaskOutput"), "wait"),
+    **dict.fromkeys(("Agent", "Task"), "agent"),
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    "Read": "read",
+}
+_EMPTY = ("", "(Bash completed with no output)", "No files found", "No matches found")
+_DENIED = (
+    "PreToolUse:",
+    "The user doesn't want",
+    "Claude requested permissions",
+    "Permission to use",
+    "Permission for",
+)
+_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+# The host compacts this far short of its compaction window, which by default is no larger than this.
+_RESERVE, _DEFAULT_WINDOW = 33_000, 400_000
+
+
+def read_event(payload: Json) -> Event | None:
+    event = common.base_event(TRAITS.name, _EVENTS, payload)
+    if event is None:
+        return None
+    event.window = count(mapping(payload.get("context_window")).get("context_window_size")) or None
+    event.pid = _setting("CLAUDE_PID")
+    uses = [payload] if event.kind == "before" else mappings(payload.get("tool_calls"))
+    event.calls = tuple(
+        call(text(use.get("tool_name")), mapping(use.get("tool_input")), text(use.get("tool_use_id")), event.cwd)
+        for use in uses
+    )
+    event.results = tuple(result(common.flatten(use.get("tool_response"))) for use in uses)
+    return event
+
+
+def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
+    return common.tool_call(TOOLS, tool, arguments, call_id, cwd)
+
+
+def result(output: str) -> Result:
+    """PostToolBatch has no error flag, and lists denied calls too: the words are all there is."""
+    head = output[:300].strip()
+    return Result(
+        text=output,
+        failed=head.startswith(("Exit code ", "<tool_use_error>", "File does not exist")),
+        empty=head in _EMPTY,
+        ran=not (head.startswith(_DENIED) or head.partition("\n")[0].endswith("requires approval")),
+        unchanged=head.startswith(("File unchanged since", "Wasted call")),
+    )
+
+
+def write_reply(event: Event, reply: Reply) -> Json:
+    return common.reply_json(event, reply)
+
+
+def usage(record: Json) -> Usage | None:
+    if record.get("subtype") == "compact_boundary":
+        return Usage(size=None)
+    message = mapping(record.get("message"))
+    if record.get("type") != "assistant" or record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+        return None
+    figures = mapping(message.get("usage"))
+    # The top-level figures add up every iteration of the request.
+    figures = [figures, *(step for step in mappings(figures.get("iterations")) if step.get("type") == "message")][-1]
+    size = sum(count(figures.get(key)) for key in (*_INPUTS, "output_tokens"))
+    return Usage(size=size, model=text(message.get("model"))) if size else None
+
+
+def compacts_at(window: int | None, model: str) -> int | None:
+    if window is None:
+        return None
+    if os.environ.get("DISABLE_AUTO_COMPACT", "").lower() in ("1", "true"):
+        return window
+    chosen = _setting("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
+    if share := _setting("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"):
+        window = min(window, chosen or window)
+        return max(min((window - 20_000) * share // 100, window - _RESERVE), window * min(share, 100) // 200)
+    window = min(window, chosen or _DEFAULT_WINDOW)
+    return max(window - _RESERVE, window // 2)
+
+
+def interrupted_at(path: str) -> float:
+    from datetime import datetime
+
+    for _, record in transcript.backward(path, (b'"assistant"', b'"user"')):
+        if record.get("type") in ("user", "assistant"):
+            parts = mappings(mapping(record.get("message")).get("content"))
+            stopped = any(text(part.get("text")).startswith("[Request interrupted by user") for part in parts)
+            return datetime.fromisoformat(record["timestamp"]).timestamp() if stopped and "timestamp" in record else 0
+    return 0
+
+
+def autonomy(event: Event) -> tuple[bool, str]:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0", event.mode
+
+
+def arguments(launch: Launch) -> list[str]:
+    headless = ["-p", "--output-format", "json"] if launch.headless else []
+    return [*headless, *common.option("--model", launch.model), *common.option("--permission-mode", launch.mode)]
+
+
+def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
+    own = ("SESSION_*", "CHILD_*", "MESSAGING_*", "ENTRYPOINT", "EXECPATH", "SSE_PORT", "PERSONS_*", "STARTER_*")
+    other = ("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_*", "AI_AGENT")
+    return (*other, *(f"CLAUDE_CODE_{name}" for name in own))
+
+
+def outcome(output: str) -> Outcome:
+    results = [record for record in common.json_lines(output) if record.get("type") == "result"]
+    if not results:
+        return Outcome(error=common.last_line(output))
+    last = results[-1]
+    error = text(last.get("result")) or text(last.get("terminal_reason")) if last.get("is_error") else ""
+    denied = (
+        text(mapping(denial.get("tool_input")).get("command")) or text(denial.get("tool_name"))
+        for denial in mappings(last.get("permission_denials"))
+    )
+    limited = last.get("api_error_status") in (429, 503, 529) or common.is_limit(error)
+    return Outcome(error=error[:300], limited=limited, denied=tuple(dict.fromkeys(denied)))
+
+
+def how_to_allow(command: str) -> str:
+    rules = ["Edit", "Write", f"Bash({command or '<check command>'})"]
+    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in .claude/settings.local.json'
+
+
+def _setting(variable: str) -> int | None:
+    value = os.environ.get(variable, "")
+    return int(value) or None if value.isdecimal() else None

@@ -1,0 +1,115 @@
+"""CodeBuddy Code, whose engine is also WorkBuddy's."""
+
+from __future__ import annotations
+
+import json
+
+from continuity.hosts import claude, common
+from continuity.hosts.common import count, mapping, text
+from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.record import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+TRAITS = Traits(
+    name="codebuddy",
+    title="CodeBuddy Code",
+    command="codebuddy",
+    session_variable="CODEBUDDY_SESSION_ID",
+    usage_marks=(b'"rawUsage"', b'"isCompacted"'),
+    edit_modes=("acceptEdits", "bypassPermissions"),
+    memory_files=("CODEBUDDY.md", "CODEBUDDY.local.md", ".codebuddy/CODEBUDDY.md"),
+)
+
+_EVENTS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "PreCompact": "compacting",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+_EMPTY = ("No files found", "No matches found")
+
+
+def read_event(payload: Json) -> Event | None:
+    host = "workbuddy" if payload.get("client") == "WorkBuddy" else TRAITS.name
+    event = common.base_event(host, _EVENTS, payload)
+    if event is None:
+        return None
+    if event.kind == "stop" and payload.get("stop_reason", "completed") != "completed":
+        event.kind = "abort"  # a block would be discarded
+    event.person = event.person and not payload.get("is_internal_continuation")
+    if event.kind in ("before", "after"):
+        tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
+        event.calls = (call(tool, arguments, text(payload.get("call_id") or payload.get("tool_use_id")), event.cwd),)
+        thrown = {"is_error": True, "error": payload.get("error")} if "error" in payload else None
+        event.results = (_result(thrown or payload.get("tool_response")),)
+    return event
+
+
+def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
+    if tool == "DeferExecuteTool":  # a deferred tool fires once so wrapped, and once under its own name
+        tool, arguments = text(arguments.get("toolName")), mapping(arguments.get("params"))
+    return claude.call(tool, arguments, call_id, cwd)
+
+
+def _result(response: object) -> Result:
+    fields = mapping(response)
+    output = text(fields["stdout"]) + text(fields.get("stderr")) if "stdout" in fields else common.flatten(response)
+    empty = output.strip() in ("", "[]") or output.startswith(_EMPTY)
+    return Result(text=output, failed=bool(fields.get("is_error")), empty=empty)
+
+
+def write_reply(event: Event, reply: Reply) -> Json:
+    return common.reply_json(event, reply)
+
+
+def usage(record: Json) -> Usage | None:
+    data = mapping(record.get("providerData"))
+    if data.get("isCompacted"):
+        return Usage(size=None)
+    figures = mapping(data.get("rawUsage"))
+    size = count(figures.get("prompt_tokens")) + count(figures.get("completion_tokens"))
+    return Usage(size=size, model=text(data.get("model"))) if size else None
+
+
+def compacts_at(window: int | None, model: str) -> int | None:
+    """The host reports no window, so this is `guard.window`. The share is product configuration, 92% at most."""
+    return window * 92 // 100 if window else None
+
+
+def interrupted_at(path: str) -> float:
+    return 0
+
+
+def autonomy(event: Event) -> tuple[bool, str]:
+    return True, event.mode
+
+
+def arguments(launch: Launch) -> list[str]:
+    # Its JSON output repeats the whole conversation and is empty on errors; text has the error's message.
+    headless = ["-p"] if launch.headless else []
+    return [*headless, *common.option("--model", launch.model), *common.option("--permission-mode", launch.mode)]
+
+
+def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
+    own = ("*SESSION_ID", "CONVERSATION_*", "ROOT_REQUEST_ID", "SERVICE_PROXY_URL", "PROJECT_DIR", "CURRENT_MODEL_ID")
+    desktop = ("SERVER__*", "CLIENT_INFO_*", "CODEBUDDY_HOST", "CODEBUDDY_FORCE_LITE_WB_BUNDLE")
+    inside = any(name in environ for name in ("CODEBUDDY_SESSION_ID", "CODEBUDDY_PROJECT_DIR", "CODEBUDDY_HOST"))
+    other = (*desktop, "CLAUDE_SESSION_ID", "TRACEPARENT", "BAGGAGE") if inside else ()
+    return (*other, *(f"CODEBUDDY_{name}" for name in own))
+
+
+def outcome(output: str) -> Outcome:
+    error = common.last_line(output)
+    return Outcome(error=error, limited=common.is_limit(error))
+
+
+def how_to_allow(command: str) -> str:
+    rules = ["Edit", "Write", f"Bash({command or '<check command>'})"]
+    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in .codebuddy/settings.local.json'

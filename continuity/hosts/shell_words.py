@@ -1,0 +1,110 @@
+"""Splitting a shell command line into simple commands.
+
+`shlex` forgets what was quoted, and that is the whole question here: `grep '>' f` reads, `grep x >f` writes.
+"""
+
+from __future__ import annotations
+
+from continuity.record import Record
+
+_HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_OPERATORS = ("<<<", "<<-", "&>>", "<<", ">>", ">&", "<&", "&>", ">|", "<>", "<", ">")
+_WORD_ENDS = " \t\r\n;&|<>()"
+_LONGEST = 1 << 20
+
+
+class Script(Record):
+    commands: list[tuple[str, ...]]
+    targets: list[str]  # files that output is redirected to
+    opaque: bool = False  # it runs something that `commands` does not show, or could not be read
+    expands: bool = False  # a variable or brace expansion may turn into any argument
+
+
+class _Scanner:
+    def __init__(self, line: str) -> None:
+        self.line, self.at = line, 0
+        self.script = Script(commands=[], targets=[])
+        self.words: list[str] = []
+        self.documents: list[tuple[str, bool]] = []
+
+    def scan(self) -> Script:
+        line = self.line
+        while self.at < len(line):
+            char = line[self.at]
+            if char in " \t\r" or line.startswith("\\\n", self.at):
+                self.at += 2 if char == "\\" else 1
+            elif char == "#":
+                self.skip_to("\n")
+            elif char in "<>" or line.startswith("&>", self.at):
+                self.redirection()
+            elif char in _WORD_ENDS:
+                self.separator(char)
+            else:
+                word = self.word()
+                if not (word.isdigit() and line.startswith(("<", ">"), self.at)):
+                    self.words.append(word)
+        self.separator(";")
+        return self.script
+
+    def skip_to(self, char: str) -> str:
+        end = self.line.find(char, self.at)
+        start, self.at = self.at, len(self.line) if end < 0 else end
+        return self.line[start : self.at]
+
+    def separator(self, char: str) -> None:
+        self.at += 1
+        self.script.opaque |= char in "()"
+        if self.words:
+            self.script.commands.append(tuple(self.words))
+            self.words = []
+        while char == "\n" and self.documents:
+            self.here_document(*self.documents.pop(0))
+
+    def here_document(self, delimiter: str, quoted: bool) -> None:
+        while self.at < len(self.line):
+            row = self.skip_to("\n")
+            self.at += 1
+            if row.lstrip("\t") == delimiter:
+                return
+            self.script.opaque |= not quoted and ("$(" in row or "`" in row or row.endswith("\\"))
+
+    def redirection(self) -> None:
+        operator = next(op for op in _OPERATORS if self.line.startswith(op, self.at))
+        self.at += len(operator)
+        while self.line.startswith((" ", "\t"), self.at):
+            self.at += 1
+        start, target = self.at, self.word()
+        if operator in ("<<", "<<-"):
+            self.documents.append((target, self.line[start : self.at] != target))
+        elif operator == ">&" and (target.isdigit() or target == "-"):
+            return
+        elif ">" in operator and target not in _HARMLESS_TARGETS:
+            self.script.targets.append(target)
+
+    def word(self) -> str:
+        line, parts, quoted = self.line, [], False
+        while self.at < len(line) and (quoted or line[self.at] not in _WORD_ENDS):
+            char = line[self.at]
+            self.at += 1
+            following = line[self.at : self.at + 1]
+            if char == '"':
+                quoted = not quoted
+            elif char == "'" and not quoted:
+                parts.append(self.skip_to("'"))
+                self.script.opaque |= self.at >= len(line)
+                self.at += 1
+            elif char == "\\" and (not quoted or following in '$`"\\\n'):
+                parts.append(following.strip("\n"))
+                self.at += 1
+            else:
+                self.script.opaque |= char == "`" or (char == "$" and following in ("(", "[", "'"))
+                self.script.expands |= (char == "$" and following not in '"?') or (char == "{" and not quoted)
+                parts.append(char)
+        self.script.opaque |= quoted
+        return "".join(parts)
+
+
+def split(line: str) -> Script:
+    if len(line) > _LONGEST:
+        return Script(commands=[], targets=[], opaque=True)
+    return _Scanner(line).scan()

@@ -1,0 +1,89 @@
+"""Events, replies and launches in terms that are the same for every host."""
+
+from __future__ import annotations
+
+from continuity.record import Json, Record
+
+# Starts everything that we tell a model, so that it is known as ours when a host hands it back as a prompt.
+SIGNATURE = "[continuity]"
+
+
+class Traits(Record):
+    name: str
+    title: str
+    command: str  # the program; empty where the host's own scheduler starts sessions
+    session_variable: str = ""  # holds the session's id in the agent's shell
+    usage_marks: tuple[bytes, ...]  # a transcript line with none of these says nothing of the size
+    edit_modes: tuple[str, ...]  # permission modes that edit without asking, mildest first
+    memory_files: tuple[str, ...]  # globs, from the tree or `~`
+    announces_compaction: bool = True
+    marks_subagents: bool = True
+    scheduler_tool: str = ""  # the tool by which the model schedules a session
+
+
+class Call(Record):
+    id: str
+    tool: str
+    arguments: Json
+    # edit | read (a file) | search | look (changes nothing) | wait (or poll) | command | agent | other
+    kind: str
+    writes: bool = False
+    paths: tuple[str, ...] = ()  # absolute: the files read, edited or redirected to
+    shell: str = ""  # the command line of a shell tool
+    commands: tuple[tuple[str, ...], ...] = ()  # its simple commands, as words
+    only_paths: bool = False  # it writes nothing but `paths`
+
+
+class Result(Record):
+    text: str = ""  # without what differs on every run
+    failed: bool = False
+    empty: bool = False
+    ran: bool = True  # False if it was denied
+    unchanged: bool = False  # the host answered "as before" in place of the content
+
+
+class Event(Record):
+    host: str
+    # start | prompt | before | after | compacting | compacted | stop | abort | agent_start | agent_stop | end
+    kind: str
+    name: str  # the host's own word for it
+    session: str
+    cwd: str = ""
+    transcript: str = ""
+    agent: str = ""  # the subagent, if one is the caller
+    model: str = ""
+    window: int | None = None
+    mode: str = ""
+    pid: int | None = None  # the host's process, only where the host itself exports it
+    cleared: bool = False  # start: after /clear
+    prompt: str = ""
+    person: bool = True  # prompt: False for hook feedback and notifications
+    calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()  # after: one for each call
+    last_message: str = ""
+    background: bool = False  # stop: a subagent is still running
+    scheduled: tuple[str, ...] = ()  # stop: prompts that the host will send by itself
+
+
+class Reply(Record):
+    context: str = ""  # for the model
+    notice: str = ""  # for the user
+    refuse: str = ""  # refuses the tool call, the prompt or the end of the turn, with this reason
+
+
+class Usage(Record):
+    size: int | None  # None: a compaction, after which the size is unknown
+    window: int | None = None
+    model: str = ""
+
+
+class Launch(Record):
+    headless: bool
+    model: str = ""
+    mode: str = ""
+
+
+class Outcome(Record):
+    error: str = ""
+    limited: bool = False  # a usage limit or an overload, which is worth a retry
+    denied: tuple[str, ...] = ()

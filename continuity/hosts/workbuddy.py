@@ -1,0 +1,28 @@
+"""The WorkBuddy desktop app: CodeBuddy's engine, with a scheduler of its own that only the model can call."""
+
+from __future__ import annotations
+
+from continuity.hosts import codebuddy
+from continuity.hosts.values import Traits
+
+TRAITS = Traits(
+    name="workbuddy",
+    title="WorkBuddy",
+    command="",
+    session_variable=codebuddy.TRAITS.session_variable,
+    usage_marks=codebuddy.TRAITS.usage_marks,
+    edit_modes=codebuddy.TRAITS.edit_modes,
+    memory_files=(".workbuddy/memory/**/*.md", ".workbuddy/automations/*/memory.md", "~/.workbuddy/MEMORY.md"),
+    scheduler_tool="automation_update",
+)
+
+read_event = codebuddy.read_event
+write_reply = codebuddy.write_reply
+usage = codebuddy.usage
+compacts_at = codebuddy.compacts_at
+interrupted_at = codebuddy.interrupted_at
+autonomy = codebuddy.autonomy
+arguments = codebuddy.arguments
+session_variables = codebuddy.session_variables
+outcome = codebuddy.outcome
+how_to_allow = codebuddy.how_to_allow

@@ -1,0 +1,77 @@
+"""A store, with what every operation needs of it, each part opened when it is first used."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from continuity import hosts
+from continuity.errors import Refused
+from continuity.store import config, database, files, paths
+from continuity.store.paths import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from continuity.git.tree import Tree
+
+# A tree's content leaves out the store and the hosts' settings.
+NOT_CONTENT = (paths.STORE, *(f".{name}" for name in hosts.NAMES))
+
+
+class Project:
+    """`patience` is the longest that any one wait may take; `cwd` is where paths are shown from."""
+
+    def __init__(self, store: Store, cwd: str = "", patience: float = 60) -> None:
+        self.store, self.cwd, self.patience = store, cwd, patience
+        self.config, self.config_errors = config.load(store, hosts.NAMES)
+
+    @cached_property
+    def db(self) -> database.Database:
+        return database.connect(self.store, self.patience)
+
+    def for_reading(self) -> Project:
+        """Readers create nothing, so they work on a read-only store."""
+        if not os.path.exists(self.store.run_path("state.db")):
+            self.db = database.empty()
+        return self
+
+    def with_valid_config(self) -> Project:
+        if self.config_errors:
+            raise self.config_errors[0]
+        return self
+
+    def in_tree(self, tree: str) -> Project:
+        if tree == self.store.tree:
+            return self
+        twin = Project(Store(self.store.root, tree), self.cwd, self.patience)
+        twin.db = self.db
+        return twin
+
+    def tree(self) -> Tree:
+        """The working tree as it is now."""
+        from continuity.git.tree import Tree
+
+        return Tree(self.store.tree, NOT_CONTENT, self.patience)
+
+    def content(self) -> str:
+        from continuity.git import content
+
+        return content.of_tree(self.tree())
+
+    def documents_locked(self) -> AbstractContextManager[None]:
+        return files.documents_locked(self.store, self.patience)
+
+    def shown(self, path: str) -> str:
+        """Relative only where that is right for whoever reads it."""
+        if self.cwd == self.store.tree and paths.is_within(path, self.cwd):
+            return os.path.relpath(path, self.cwd).replace(os.sep, "/")
+        return path
+
+
+def open_project(cwd: str) -> Project:
+    store = paths.find(cwd)
+    if store is None:
+        raise Refused("no_store", f"There is no {paths.STORE}/ in {cwd} or above it. Run `continuity init`.")
+    return Project(store, os.path.realpath(cwd))

@@ -1,0 +1,177 @@
+"""The repeat breaker and the exploration breaker: one detector, for the live hooks and for `audit`.
+
+Counting alone is wrong, since agents repeat calls for good reasons. A call is a repeat only while nothing that could
+change its answer has happened, and it is refused only once its answer has been seen not to change.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+
+from continuity.hosts.shell import is_live_file
+from continuity.hosts.values import Call, Result
+from continuity.record import Json, Record
+
+REMARK_AT, REFUSE_AT = 3, 6
+EMPTY_SEARCHES, READS_IN_A_HOP = 8, 30
+# After this long the world may have moved on by itself, so a refused call is always possible again.
+FORGET_AFTER = 300
+_KEPT = 48
+_FREE_TEXT = ("description", "instruction", "justification", "timeout", "timeout_ms", "yield_time_ms")
+_TARGETS = ("command", "pattern", "file_path", "query", "url", "path")
+
+
+class Watch(Record):
+    """One thread's state: plain JSON of bounded size, with fingerprints and labels but no tool output."""
+
+    calls: dict[str, Json]  # by fingerprint
+    ids: dict[str, str]  # recent call ids: started | refused | done
+    empty: list[str]  # labels of the empty searches in a row
+    read: list[str]  # labels of the latest reads since a write
+    reads: int = 0
+
+
+class Finding(Record):
+    kind: str  # repeat | refusal | empty_searches | many_reads
+    count: int
+    labels: list[str]
+
+
+def new_watch() -> Watch:
+    return Watch(calls={}, ids={}, empty=[], read=[])
+
+
+def forget(watch: Watch) -> None:
+    """A person's prompt, a compaction or another thread's write: nothing before it is a repeat."""
+    watch.calls, watch.empty, watch.read, watch.reads = {}, [], [], 0
+
+
+def before(watch: Watch, call: Call, now: float, version: str = "") -> Finding | None:
+    """Counts the call, or refuses it. `version` changes whenever a file that the call reads does."""
+    if watch.ids.get(call.id) in ("started", "done"):  # some calls fire their hooks twice
+        return None
+    entry = _entry(watch, call, now, version)
+    if entry["equal"] >= REFUSE_AT - 1 and _is_futile(call, entry):
+        _remember(watch.ids, call.id, "refused")
+        return Finding(kind="refusal", count=entry["equal"], labels=[label(call)])
+    _start(watch, call, entry, now)
+    return None
+
+
+def after(watch: Watch, call: Call, result: Result, now: float, *, hop: bool = False) -> list[Finding]:
+    state = watch.ids.get(call.id)
+    if state in ("refused", "done"):
+        return []
+    entry = _entry(watch, call, now, None)
+    if call.id and state is None:  # a call that the host rejects has no before-event
+        _start(watch, call, entry, now)
+    _remember(watch.ids, call.id, "done")
+    if not result.ran:
+        entry["count"], entry["equal"] = max(0, entry["count"] - 1), max(0, entry["equal"] - 1)
+        return []
+    as_before = _take_result(entry, result)
+    if changes_answers(call, result, as_before):
+        _after_change(watch, call, entry)
+    return [*_repeat(call, entry), *_exploration(watch, call, result, hop)]
+
+
+def changes_answers(call: Call, result: Result, as_before: bool = False) -> bool:
+    if call.kind == "edit":
+        return not result.failed
+    if call.kind == "command":  # one that fails exactly as it did last time is part of a cycle, not a change
+        return not (as_before and result.failed)
+    return call.kind in ("wait", "agent", "other")
+
+
+def fingerprint(call: Call) -> str:
+    essence = {key: value for key, value in call.arguments.items() if key not in _FREE_TEXT}
+    return _digest(json.dumps([call.tool, essence], sort_keys=True, default=str))
+
+
+def label(call: Call) -> str:
+    target = next((value for key in _TARGETS if isinstance(value := call.arguments.get(key), str)), "")
+    words = " ".join(target[:400].split())
+    return f"{call.tool} {words[:99] + '…' if len(words) > 100 else words}".strip()
+
+
+def _digest(text: str) -> str:
+    data = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def _remember(table: Json, key: str, value: object) -> None:
+    if key:
+        table.pop(key, None)
+        table[key] = value
+        if len(table) > _KEPT:
+            del table[next(iter(table))]
+
+
+def _entry(watch: Watch, call: Call, now: float, version: str | None) -> Json:
+    """`count`: runs since the last change. `equal`: the latest of those that gave, or may yet give, one result."""
+    key = fingerprint(call)
+    entry = watch.calls.get(key)
+    if entry is None or (version is not None and (entry["version"] != version or now - entry["at"] > FORGET_AFTER)):
+        entry = {"count": 0, "equal": 0, "results": 0, "result": "", "failed": False, "told": False, "at": now}
+        entry["version"] = version or ""
+    _remember(watch.calls, key, entry)
+    return entry
+
+
+def _start(watch: Watch, call: Call, entry: Json, now: float) -> None:
+    entry.update(count=entry["count"] + 1, equal=entry["equal"] + 1, at=now)
+    _remember(watch.ids, call.id, "started")
+
+
+def _take_result(entry: Json, result: Result) -> bool:
+    digest = entry["result"] if result.unchanged else _digest(result.text)
+    as_before = bool(digest == entry["result"])
+    if not as_before and entry["results"]:
+        entry.update(equal=1, results=0)
+    entry.update(result=digest, failed=result.failed, results=entry["results"] + 1)
+    return as_before
+
+
+def _after_change(watch: Watch, call: Call, own: Json) -> None:
+    for entry in watch.calls.values():
+        if entry is not own:
+            entry.update(count=0, equal=0, results=0, told=False)
+    if call.writes:
+        watch.empty, watch.read, watch.reads = [], [], 0
+
+
+def _is_polling(call: Call) -> bool:
+    return call.kind == "wait" or any(map(is_live_file, (*call.paths, str(call.arguments.get("path", "")))))
+
+
+def _is_futile(call: Call, entry: Json) -> bool:
+    if _is_polling(call):
+        return False
+    if call.kind == "read" and entry["version"]:  # known even for parallel reads that have not answered yet
+        return True
+    repeatable = call.kind in ("read", "search") or (bool(call.shell) and entry["failed"])
+    return bool(repeatable and entry["results"] > 1)
+
+
+def _repeat(call: Call, entry: Json) -> list[Finding]:
+    runs = entry["count"] if call.kind in ("read", "search") else min(entry["equal"], entry["results"])
+    if runs < REMARK_AT or entry["told"] or _is_polling(call):
+        return []
+    entry["told"] = True
+    return [Finding(kind="repeat", count=runs, labels=[label(call)])]
+
+
+def _exploration(watch: Watch, call: Call, result: Result, hop: bool) -> list[Finding]:
+    if call.kind not in ("read", "search") or _is_polling(call):
+        return []
+    if call.kind == "search":
+        watch.empty = [*watch.empty, label(call)] if result.empty else []
+    watch.reads += 1
+    watch.read = [*watch.read[-EMPTY_SEARCHES + 1 :], label(call)]
+    if len(watch.empty) >= EMPTY_SEARCHES:
+        tried, watch.empty = watch.empty, []
+        return [Finding(kind="empty_searches", count=len(tried), labels=tried)]
+    if hop and watch.reads == READS_IN_A_HOP:
+        return [Finding(kind="many_reads", count=watch.reads, labels=watch.read)]
+    return []

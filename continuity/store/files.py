@@ -1,0 +1,106 @@
+"""Reading and replacing files so that a reader never sees half of one."""
+
+from __future__ import annotations
+
+import os
+import stat
+from contextlib import contextmanager, suppress
+
+from continuity.errors import Refused
+from continuity.store.paths import Store, is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def decode(data: bytes, origin: str) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        row = data.count(b"\n", 0, error.start) + 1
+        raise Refused("not_utf8", f"{origin}:{row}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_text(path: str, limit: int, origin: str = "", within: str = "") -> str:
+    """`within`: a repository must not be able to show an agent other files by way of a link."""
+    origin = origin or path
+    if within and not (is_within(os.path.realpath(path), os.path.realpath(within)) and os.path.isfile(path)):
+        raise Refused("not_a_file", f"{origin}:1: this is not a plain file in the store. Replace it with one.")
+    with open(path, "rb") as file:
+        # Asking for the whole limit would allocate it. A pipe has no size.
+        size = os.fstat(file.fileno()).st_size
+        data = file.read(min(size or limit, limit) + 1)
+        data += file.read(limit + 1 - len(data)) if len(data) > size else b""
+    return within_limit(data, limit, origin)
+
+
+def within_limit(data: bytes, limit: int, origin: str) -> str:
+    if len(data) > limit:
+        raise Refused("too_large", f"{origin}:1: this is over {limit // 1024} KiB. Move the detail to another file.")
+    return decode(data, origin)
+
+
+def write_text(path: str, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "replace"))
+
+
+def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    aside = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(aside, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(aside, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(aside, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(aside)
+        raise
+
+
+def signature(path: str) -> str:
+    """Changes whenever the file does; empty if there is none."""
+    try:
+        info = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{info.st_mtime_ns}:{info.st_size}:{info.st_ino}"
+
+
+def private_folder(path: str) -> None:
+    """A folder for this machine only, which ignores itself in git."""
+    if not os.path.exists(ignore := os.path.join(path, ".gitignore")):
+        os.makedirs(path, mode=0o700, exist_ok=True)
+        write_text(ignore, "*\n")
+
+
+def keep_newest(folder: str, most: int) -> None:
+    with suppress(FileNotFoundError):
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
+        for entry in entries[:-most]:
+            os.unlink(entry.path)
+
+
+@contextmanager
+def locked(path: str, patience: float = 60) -> Iterator[None]:
+    import filelock
+
+    try:
+        with filelock.FileLock(path).acquire(timeout=patience, poll_interval=0.01):
+            yield
+    except filelock.Timeout:
+        raise Refused("store_busy", f"Another process has held {path} for {patience:g} s. Try again.") from None
+
+
+@contextmanager
+def documents_locked(store: Store, patience: float) -> Iterator[None]:
+    """The one lock under which documents change. It is always taken before the database's."""
+    private_folder(store.run_path())
+    with locked(store.run_path("documents.lock"), patience):
+        yield

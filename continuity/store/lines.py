@@ -1,0 +1,62 @@
+"""Lines as their bundles now stand on disk."""
+
+from __future__ import annotations
+
+from continuity.errors import Refused
+from continuity.record import Json, Record
+from continuity.store import cache, files, names
+from continuity.store.bundle import MAX_BYTES, Bundle
+from continuity.store.paths import STORE, Store
+
+
+class Line(Record):
+    name: str
+    status: str  # open | blocked | awaiting-check | done | broken
+    bundle: Bundle | None = None  # None if broken
+    error: str = ""
+
+
+def origin(name: str) -> str:
+    return f"{STORE}/lines/{name}.md"
+
+
+def read(store: Store, name: str) -> str:
+    return files.read_text(store.bundle_path(name), MAX_BYTES, origin(name), within=store.dir)
+
+
+def parse(store: Store, name: str, text: str) -> Bundle:
+    def fields() -> Json:
+        from continuity.store import document
+
+        return vars(document.parse(text, origin(name)))
+
+    return Bundle(**cache.parsed(cache.place(store, f"lines/{name}"), text, fields))
+
+
+def load(store: Store, name: str) -> Line:
+    try:
+        bundle = parse(store, name, read(store, name))
+    except Refused as error:
+        return Line(name=name, status="broken", error=error.message)
+    except OSError as error:
+        return Line(name=name, status="broken", error=f"{origin(name)}:1: {error.strerror}.")
+    if not bundle.goal:
+        return Line(name=name, status="broken", error=f"{origin(name)}:1: there is no goal. Add a `## Goal` section.")
+    return Line(name=name, status=status(bundle), bundle=bundle)
+
+
+def unfinished(store: Store) -> list[Line]:
+    return [line for name in names.listed(store) if (line := load(store, name)).status != "done"]
+
+
+def is_sealed(bundle: Bundle) -> bool:
+    return bundle.stamp.get("digest") == bundle.digest
+
+
+def status(bundle: Bundle) -> str:
+    """Only `continuity done` closes a line, and its stamp says so; `status: done` typed by hand is a claim."""
+    if bundle.status == "done" and bundle.stamp.get("closed") and is_sealed(bundle):
+        return "done"
+    if bundle.status == "blocked":
+        return "blocked"
+    return "open" if bundle.next and bundle.status == "open" else "awaiting-check"

@@ -1,0 +1,162 @@
+"""What the run state holds. A field added here needs a default, so that older rows still load."""
+
+from __future__ import annotations
+
+from continuity.record import Json, Record
+
+
+class Session(Record):
+    id: str
+    host: str
+    tree: str
+    started: float
+    pulse: Json  # the moment of its latest hook
+    fired: dict[str, float]  # the host's events, and when each last came
+    seen: float = 0
+    ended: bool = False
+    in_turn: bool = False
+    transcript: str = ""
+    model: str = ""
+    window: int | None = None
+    pid: int | None = None
+    process: Json | None = None
+
+    # Binding
+    line: str = ""
+    version: int = 0  # the line's latest sealed version that it knows of
+    owed_state: bool = False
+    state_at: int | None = None  # the number of calls made when a hook first delivered state
+    automation: str = ""  # the one that started it
+    attended: bool = False  # a person has typed into this hop
+    budget: int | None = None
+    requests: tuple[str, ...] = ()  # unbound: a person's first and latest
+    scheduled: tuple[str, ...] = ()
+    told_of_lock: str = ""
+
+    # Work
+    calls: int = 0
+    writes: int = 0
+    changes: int = 0  # calls of any thread that may have changed another call's answer
+    wrote_this_turn: bool = False
+    edits_allowed: bool = False  # the host has let it edit a file
+    running: dict[str, Json]  # calls that have not answered yet
+    agents: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # edited since its last handoff
+    last_message: str = ""
+
+    # Bundles
+    watched: dict[str, list[str]]  # path -> [line, signature when last looked at]
+    edited: dict[str, str]  # line -> the path of the edit that is yet to be sealed
+    created: tuple[str, ...] = ()
+    handoff: str = ""  # the tree's content when it last updated its bundle
+    sealed_at: float = 0
+
+    # The guard
+    size: int | None = None
+    scanned: int = 0  # transcript bytes already looked at
+    pinned_ahead: bool = False
+    tier: int = 0
+    snooze: int = 0  # left alone below this size
+    due: str = ""  # why it must hand off: context | budget | timeout, or compacted once that has lapsed
+    due_at: float = 0
+    due_calls: int = 0
+    blocks: int = 0
+    gave_up: bool = False
+    registered: str = ""  # its successor
+
+
+class Lease(Record):
+    tree: str
+    line: str
+    owner: str  # a session's id, an automation's, or whatever a script calls itself
+    kind: str  # session | hop | manual | run
+    pulse: Json
+    idle: float
+    host: str = ""
+    session: str = ""  # the session whose writes it covers
+    automation: str = ""
+    busy: bool = False  # a tool call is running
+    expires: float | None = None
+    process: Json | None = None
+    transcript: str = ""
+
+
+class Mark(Record):
+    """Work on a line that no handoff covers yet. Sealing the line removes it."""
+
+    line: str
+    session: str
+    tree: str
+    baseline: str = ""  # the tree's content before a shell command that may turn out to have changed nothing
+    changed: bool = False
+    full: bool = False  # the guard gave up on the session
+    files: tuple[str, ...] = ()
+    salvage: str = ""
+
+
+class Version(Record):
+    line: str
+    number: int
+    time: float
+    digest: str
+    text: str
+    session: str = ""
+    automation: str = ""
+
+
+class Automation(Record):
+    id: str
+    line: str
+    host: str
+    tree: str
+    created: float
+    status: str = "pending"
+    reason: str = ""
+    launcher: str = "manual"
+    due: float = 0
+    branches: dict[str, str]  # by repository, as registered
+    model: str = ""
+    mode: str = ""
+    chosen: bool = False  # the user asked for unattended sessions
+    until_done: bool = False
+    predecessor: str = ""  # the session that registered it
+    previous: str = ""  # the automation before it in the chain
+    successor: str = ""
+    idle_hops: int = 0  # hops in a row before it that closed no step
+    retries: int = 0
+    runner: Json | None = None
+    pulse: Json
+    notified: bool = False
+    dismissed: bool = False  # the user has dealt with how it ended
+
+    # From its start
+    started: float = 0
+    ended: float = 0
+    session: str = ""
+    process: Json | None = None
+    children: tuple[Json, ...] = ()
+    overdue: bool = False
+    steps: tuple[str, ...] = ()
+    content: str = ""
+    snapshots: tuple[str, ...] = ()  # repositories in which `refs/continuity/<id>` was saved
+    closed_steps: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+
+
+class Compaction(Record):
+    """The size at which a host was last seen to compact by itself."""
+
+    host: str
+    model: str
+    size: int
+    time: float
+
+
+class Thread(Record):
+    """The breakers' state for a session's main thread or one of its subagents."""
+
+    session: str
+    agent: str
+    changes: int
+    watch: Json

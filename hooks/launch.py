@@ -1,0 +1,11 @@
+"""What a host runs for each event: `python -I -S launch.py HOST`. It is compiled on every run, so it stays small."""
+
+import os
+import sys
+
+here = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+sys.path.append(os.path.dirname(os.path.dirname(here)) if os.path.basename(here) == "_data" else here)
+
+from continuity.hook.main import main  # noqa: E402
+
+main(sys.argv[1])

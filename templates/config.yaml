@@ -1,0 +1,16 @@
+# Shared with the team. Every key is optional, and these are the defaults.
+# Your own ~/.config/continuity/config.yaml wins, and is the only place for `automation` and `hosts`.
+
+# format: 1
+# language: en            # en | zh: the text that agents are given
+# guard:
+#   handoff_at: 300000    # tokens of context; sooner if the host would compact first
+#   window: auto          # the model's context window, for a host that does not report it
+# prompt:
+#   budget: 50            # tool calls for one hop
+#   probes: 3             # exploratory commands before it starts
+# lock:
+#   enforce: true
+#   idle: 15m             # a silent session's lease lapses after this
+# breakers:
+#   enabled: true

@@ -1,0 +1,46 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the public samples in ../shared")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test may reach the real home folder."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "CLAUDE", "CODEX", "GEMINI", "CODEBUDDY", "WORKBUDDY", "CONTINUITY", "TMUX")):
+            monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    """A scratch home and a git repository with one commit, but no store."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    box = Sandbox(tmp_path)
+    yield box
+    box.end_processes()
+
+
+@pytest.fixture
+def project(sandbox):
+    sandbox.run("init")
+    return sandbox

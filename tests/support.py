@@ -1,0 +1,114 @@
+"""The product as its users meet it: real processes, in a scratch home, with an environment built from nothing."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from continuity.store import process
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+CONTINUITY = str(Path(sys.executable).with_name("continuity"))
+TOOLS = ("git", "sh", "bash", "cat", "sleep", "true", "false", "env", "touch", "test", "tmux", "dirname", "uname")
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+class Sandbox:
+    def __init__(self, folder, name="shop"):
+        self.folder = Path(folder).resolve()
+        self.home, self.bin, self.root = self.folder / "home", self.folder / "bin", self.folder / name
+        for path in (self.home, self.bin, self.root):
+            path.mkdir(parents=True)
+        # Only these are on PATH, so that no agent program of this machine can be started.
+        for tool in filter(None, map(shutil.which, TOOLS)):
+            (self.bin / Path(tool).name).symlink_to(tool)
+        (self.bin / "continuity").symlink_to(CONTINUITY)
+        self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        (self.home / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
+        self.git("init", "-q", "-b", "main")
+        self.write("vat.py", "rate = 20\n")
+        self.commit()
+
+    def run(self, *arguments, code=0, stdin=None, cwd=None, env=None):
+        """Runs `continuity`; `code=None` accepts any exit status."""
+        done = subprocess.run(
+            [CONTINUITY, *map(str, arguments)],
+            input=stdin or "",
+            capture_output=True,
+            encoding="utf-8",
+            cwd=cwd or self.root,
+            env=self.env | (env or {}),
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr and "a fault in continuity" not in done.stderr, self.faults()
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def line(self, name, **options):
+        return next(line for line in self.json("state", **options)["lines"] if line["name"] == name)
+
+    def open_line(self, name="billing", *more, steps=("Round in vat.total", "Migrate drafts")):
+        steps = [word for step in steps for word in ("--next", step)]
+        self.run("handoff", name, "--goal", f"The goal of {name}", *steps, *more)
+
+    def git(self, *arguments, cwd=None, check=True):
+        command = ["git", *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0 or not check, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message="Change", cwd=None):
+        self.git("add", "-A", cwd=cwd)
+        self.git("commit", "-q", "--allow-empty", "-m", message, cwd=cwd)
+
+    def worktree(self, name="side"):
+        self.git("worktree", "add", "-q", "-b", name, self.folder / name)
+        return self.folder / name
+
+    def write(self, path, text):
+        path = self.root / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
+        return path
+
+    def bundle(self, name="billing"):
+        return self.root / ".continuity" / "lines" / f"{name}.md"
+
+    def user_config(self, text):
+        self.write(self.home / ".config" / "continuity" / "config.yaml", text)
+
+    def faults(self):
+        log = self.root / ".continuity" / "run" / "faults.log"
+        return log.read_text() if log.exists() else ""
+
+    def rows(self, table):
+        with closing(sqlite3.connect(self.root / ".continuity" / "run" / "state.db", timeout=30)) as db:
+            return [json.loads(data) for (data,) in db.execute(f"SELECT data FROM {table} ORDER BY rowid")]
+
+    def end_processes(self):
+        """Ends the runners and hosts that this sandbox's automations recorded."""
+        from continuity.ops.processes import end
+
+        for _ in range(5):
+            try:
+                rows = self.rows("automations") if (self.root / ".continuity/run/state.db").exists() else []
+            except sqlite3.Error:
+                return
+            alive = [row[key] for row in rows for key in ("runner", "process") if process.is_alive(row.get(key))]
+            if not alive:
+                return
+            end(alive, patience=0.2)
