@@ -1,0 +1,167 @@
+"""Changes to a bundle's text. Each touches only the lines that it must."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from continuity.record import Json
+from continuity.store.document import keys as front_keys
+from continuity.store.document import spelling, steps
+from continuity.store.document.lines import RULE, Line, visible
+from continuity.store.document.reading import parse, text_of
+from continuity.store.document.sections import Section
+from continuity.store.document.source import Source
+from continuity.store.document.steps import Step
+
+Placed = list[tuple[Section, Step]]
+
+
+def update(
+    text: str,
+    origin: str,
+    *,
+    goal: str | None = None,
+    next: Sequence[str] | None = None,
+    done: Sequence[int] = (),
+    keys: Mapping[str, object] | None = None,
+    language: str = "en",
+) -> str:
+    """`done` numbers the open steps as they stand in `text`; `next` then replaces those that remain."""
+    source = Source(text, origin)
+    wanted: Json = {}
+    for name, value in (keys or {}).items():
+        front_keys.put(source.front, name, value, source.newline)
+    if goal is not None:
+        wanted["goal"] = spelling.normal(goal)
+        set_text(source, "goal", wanted["goal"], language)
+    if done or next is not None:
+        new = None if next is None else [spelling.normal(step) for step in next if step.strip()]
+        wanted["next"] = _change_steps(source, done, new, language)
+    result = source.render()
+    bundle = parse(result, origin)
+    for name, value in wanted.items():
+        if getattr(bundle, name) != value:
+            message = f"the layout of this bundle would change what the new {name} says. Edit the file itself."
+            raise source.place.refuse(1, message)
+    return result
+
+
+def take_closing_note(text: str, origin: str) -> tuple[str, str]:
+    """The text with its Closing note emptied, and the note."""
+    source = Source(text, origin)
+    if not (note := text_of(source, "closing_note")):
+        return text, ""
+    for section in source.named("closing_note"):
+        _replace_body(source, section, [])
+    return source.render(), note
+
+
+def with_stamp(text: str, origin: str, stamp: Json) -> str:
+    source = Source(text, origin)
+    front_keys.put_stamp(source.front, stamp, source.newline)
+    return source.render()
+
+
+def set_text(source: Source, name: str, value: str, language: str) -> None:
+    if source.named(name) and text_of(source, name) == value:
+        return
+    first = source.ensure(name, language)
+    for section in source.named(name):
+        _replace_body(source, section, spelling.text(value) if section is first else [])
+
+
+def _replace_body(source: Source, section: Section, texts: list[str]) -> None:
+    solid = [at for at, line in enumerate(section.body) if not line.blank and not RULE.match(line.text)]
+    start, end = (solid[0], solid[-1] + 1) if solid else (section.end, section.end)
+    while start and section.body[start - 1].comment and not section.body[start - 1].comment.endswith("-->"):
+        start -= 1  # the text begins on the last line of a comment
+    _splice(source, section, {start: texts}, set(range(start, end)))
+
+
+def _splice(source: Source, section: Section, added: dict[int, list[str]], removed: set[int]) -> None:
+    """Adds lines above the given indexes and removes others, whose comments stay."""
+    old, body = section.body, []
+    if old and old[0].inline and (0 in removed or added.get(0)):
+        head = section.head[0].raw.rstrip()
+        section.head = source.new_lines([head + "**" * (head.count("**") % 2)])
+        old[0].inline = False
+    for at, line in enumerate(old):
+        body += source.new_lines(added.get(at, []))
+        if at not in removed or line.hidden:
+            body.append(line)
+        elif line.comment:
+            body.append(Line(line.comment + source.newline, comment=line.comment))
+    section.body = body + source.new_lines(added.get(len(old), []))
+
+
+def _change_steps(source: Source, numbers: Sequence[int], new: list[str] | None, language: str) -> list[str]:
+    """Returns the steps that are open afterwards."""
+    placed = [(section, step) for section in source.named("next") for step in steps.read(section.body).items]
+    pending = [(section, step) for section, step in placed if step.text and not step.done]
+    finished = _pick(source, pending, numbers)
+    remaining = [step.text for number, (_, step) in enumerate(pending, 1) if number not in numbers]
+    if new is None or (new == remaining and source.named("next")):
+        _remove(source, finished, placed)
+    else:
+        # Steps marked done go to Done too: as plain lines or rows they could not stay beside a new list.
+        finished = [(section, step) for section, step in placed if step.text and step.done] + finished
+        _replace_steps(source, placed, new, language)
+    _log(source, [step.text for _, step in finished], language)
+    return remaining if new is None else new
+
+
+def _pick(source: Source, pending: Placed, numbers: Sequence[int]) -> Placed:
+    for number in numbers:
+        if not 1 <= number <= len(pending):
+            listing = "".join(f"\n  {n}. {step.text.splitlines()[0][:100]}" for n, (_, step) in enumerate(pending, 1))
+            fix = f"Give the number of one of these:{listing}" if pending else "No step is open, so leave out --done."
+            line = pending[0][0].body[pending[0][1].start].number if pending else 1
+            raise source.place.refuse(line, f"there is no open step {number}. {fix}", "no_such_step")
+    return [pending[number - 1] for number in sorted(set(numbers))]
+
+
+def _spans(placed: Placed) -> dict[int, set[int]]:
+    """The lines that some steps take, by the `id` of their section."""
+    spans: dict[int, set[int]] = {}
+    for section, step in placed:
+        spans.setdefault(id(section), set()).update(range(step.start, step.end))
+    return spans
+
+
+def _remove(source: Source, gone: Placed, placed: Placed, new: dict[int, dict[int, list[str]]] | None = None) -> None:
+    removed, taken = _spans(gone), _spans(placed)
+    for section in source.named("next"):
+        lines, added = removed.get(id(section), set()), (new or {}).get(id(section), {})
+        emptied = lines and not added and lines == taken[id(section)]
+        if emptied and visible([line for at, line in enumerate(section.body) if at not in lines]):
+            added = {min(lines): ["- (none)"]}  # with no list beside it, the prose would read as steps
+        _splice(source, section, {at: _set_off(section, at, texts, lines) for at, texts in added.items()}, lines)
+
+
+def _replace_steps(source: Source, placed: Placed, new: list[str], language: str) -> None:
+    first = source.ensure("next", language)
+    spots = ((section, step.start) for section, step in placed if not step.done)
+    section, at = next(spots, (first, 0 if any(step.done for _, step in placed) else first.end))
+    texts = [text for number, step in enumerate(new, 1) for text in spelling.item(step, f"{number}. ")]
+    _remove(source, placed, placed, {id(section): {at: texts}} if texts else None)
+
+
+def _log(source: Source, finished: list[str], language: str) -> None:
+    if not finished:
+        return
+    source.ensure("done", language)
+    section = source.named("done")[-1]
+    items = steps.read(section.body, log=True).items
+    nones = {at for step in items if not step.text for at in range(step.start, step.end)}
+    at = max(
+        (at + 1 for at, line in enumerate(section.body) if line.raw.strip() and not RULE.match(line.text)), default=0
+    )
+    texts = [text for step in finished for text in spelling.item(step, "- ", log=True)]
+    _splice(source, section, {at: _set_off(section, at, texts, nones)}, nones)
+
+
+def _set_off(section: Section, at: int, texts: list[str], removed: set[int]) -> list[str]:
+    """A list with the blank lines that keep it out of a table above, and prose below out of its last item."""
+    below = next((section.body[n] for n in range(at, len(section.body)) if n not in removed), Line(""))
+    in_table = at > 0 and section.body[at - 1].text.lstrip().startswith("|")
+    return [""] * in_table + texts + [""] * (not below.blank)

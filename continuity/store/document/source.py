@@ -1,0 +1,91 @@
+"""A bundle's text, taken apart so that it can be changed and put together again byte for byte."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from continuity.errors import Refused
+from continuity.store.bundle import FORMAT, MAX_BYTES
+from continuity.store.document import front, lines, names, sections
+from continuity.store.document.headings import LABEL, Heading
+from continuity.store.document.lines import CJK, Line
+from continuity.store.document.sections import Section
+from continuity.store.yamltext import Place, split_lines
+
+BOM = "\ufeff"
+
+
+class Source:
+    def __init__(self, text: str, origin: str) -> None:
+        self.place = Place(origin, "bad_bundle")
+        # Sealing must not push a bundle over the limit, so the stamp has room of its own.
+        if len(text) > 2 * MAX_BYTES:
+            raise self._too_large()
+        self.bom = BOM if text.startswith(BOM) else ""
+        ending = re.search(r"\r\n?|\n", text)
+        self.newline = ending[0] if ending else "\n"
+        raws = split_lines(text.removeprefix(BOM))
+        self.front, taken = front.split(raws, self.place)
+        self.content = self._content(raws[taken:])
+        if len(self.content) > MAX_BYTES + 1:
+            raise self._too_large()
+        self.sections = sections.split(lines.scan(raws[taken:], self.place, taken + 1))
+
+    def named(self, name: str) -> list[Section]:
+        return [section for section in self.sections if section.name == name]
+
+    @property
+    def level(self) -> int:
+        """That of the known headings."""
+        return min((s.heading.level for s in self.sections if s.name and s.heading.level < LABEL), default=2)
+
+    def new_lines(self, texts: list[str]) -> list[Line]:
+        return [Line(text + self.newline, text) for text in texts]
+
+    def ensure(self, name: str, language: str) -> Section:
+        """The first section of that name, added if there is none."""
+        if found := self.named(name):
+            return found[0]
+        if titles := [section.heading.title for section in self.sections if section.name]:
+            language = "zh" if re.search(f"[{CJK}]", titles[0]) else "en"
+        heading = Heading(names.title_of(name, language), self.level, name, "hashes")
+        section = Section(heading, self.new_lines([f"{'#' * heading.level} {heading.title}"]))
+        self.insert(section)
+        return section
+
+    def insert(self, section: Section) -> None:
+        """In the usual order; but last in a text with labels, which a heading above them would swallow."""
+        at = len(self.sections)
+        if section.name and not any(old.name and old.heading.level == LABEL for old in self.sections):
+            later = names.ORDER[names.ORDER.index(section.name) + 1 :]
+            at = next((at for at, old in enumerate(self.sections) if old.name in later), at)
+        self.insert_at(at, section)
+
+    def insert_at(self, at: int, section: Section) -> None:
+        self.sections.insert(at, section)
+        for above in self.sections[max(0, at - 1) : min(at + 1, len(self.sections) - 1)]:
+            if (above.head or above.body) and above.end == len(above.body):
+                above.body += self.new_lines([""])
+
+    def render(self) -> str:
+        body = [line for section in self.sections for line in (*section.head, *section.body)]
+        raws = [line.raw if below.inline else self._ended(line) for line, below in pairwise(body)]
+        top = self.front.render(self.newline)
+        if body:
+            top = self._ended(Line(top)) if top else ""
+            raws.append(body[-1].raw)
+        return self.bom + top + "".join(raws)
+
+    def _ended(self, line: Line) -> str:
+        return line.raw if line.raw.endswith(("\n", "\r")) else line.raw + self.newline
+
+    def _content(self, body: list[str]) -> bytes:
+        """What the author wrote: all but what sealing adds, and line endings."""
+        keys = (raw for entry in self.front.entries if entry.name != "stamp" for raw in entry.lines)
+        text = "".join(raw for raw in keys if raw.rstrip() != f"format: {FORMAT}") + "\0" + "".join(body)
+        return re.sub(r"\r\n?", "\n", text).encode(errors="surrogatepass")
+
+    def _too_large(self) -> Refused:
+        message = f"the bundle is over {MAX_BYTES // 1024} KiB. Move the detail into a file, and list that in `files`."
+        return self.place.refuse(1, message, "too_large")
