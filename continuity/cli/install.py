@@ -1,0 +1,58 @@
+"""`install` and `uninstall`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from continuity.cli import output
+
+_hosts = click.argument("names", metavar="[HOST]...", nargs=-1)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the changes and write nothing.")
+
+
+@click.command()
+@_hosts
+@click.option("--unattended/--attended", default=None, help="Let successors start with nobody watching, or stop that.")
+@click.option("--user", is_flag=True, help="Put the hooks in your own settings, not the project's.")
+@click.option("--statusline", is_flag=True, help="Also set the host's status line, unless you have one.")
+@_dry_run
+@output.json_option
+def install(
+    names: tuple[str, ...], unattended: bool | None, user: bool, statusline: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Add hooks and a /handoff command to agent programs.
+
+    HOST is claude, codex, gemini, codebuddy or workbuddy; by default, each that is on this machine. This includes
+    `init`. It grants no permissions.
+
+    \b
+    Example:
+      continuity install claude --unattended
+    """
+    from continuity.ops.install import add
+
+    choices = add.Choices(user=user, unattended=unattended, statusline=statusline, dry_run=dry_run)
+    report = add.install(os.getcwd(), list(names), choices)
+    output.report(report.as_json(), report.as_text(os.getcwd()), as_json)
+
+
+@click.command()
+@_hosts
+@click.option("--user", is_flag=True, help="Remove the hooks in your own settings even if other projects use them.")
+@_dry_run
+@output.json_option
+def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
+    """Take out what `install` added; bundles and notes stay.
+
+    It also cancels those hosts' automations. With no HOST, it does so for all.
+
+    \b
+    Example:
+      continuity uninstall claude
+    """
+    from continuity.ops.install import remove
+
+    report = remove.uninstall(os.getcwd(), list(names), user=user, dry_run=dry_run)
+    output.report(report.as_json(), report.as_text(os.getcwd()), as_json)

@@ -1,0 +1,45 @@
+"""What `install` or `uninstall` did, or would do."""
+
+from __future__ import annotations
+
+import difflib
+
+from continuity.ops.install.plan import Change
+from continuity.record import Json, Record
+from continuity.store import paths
+
+_DONE = {"create": "Created", "change": "Changed", "remove": "Removed"}
+
+
+class Report(Record):
+    root: str
+    hosts: list[str]
+    dry_run: bool
+    changes: list[Change]
+    remarks: list[str]
+    next: list[str]
+    new_store: bool = False
+
+    def as_json(self) -> Json:
+        changes = [{"path": each.path, "action": each.action, "what": each.what} for each in self.changes]
+        return {"status": "planned" if self.dry_run else "done", **vars(self), "changes": changes}
+
+    def as_text(self, cwd: str) -> str:
+        rows = [self._row("create", paths.Store(self.root).dir, ["the store"], cwd)] if self.new_store else []
+        for change in self.changes:
+            rows.append(self._row(change.action, change.path, change.what, cwd))
+            rows += _difference(change) if self.dry_run else []
+        steps = [f"  {number}. {step}" for number, step in enumerate(self.next, 1)]
+        ending = ["Nothing was written."] if self.dry_run else ["Next:", *steps] if steps else []
+        return "\n\n".join("\n".join(part) for part in (rows or ["No file to change."], self.remarks, ending) if part)
+
+    def _row(self, action: str, path: str, what: list[str], cwd: str) -> str:
+        shown = path[len(cwd) :].lstrip("/\\") if paths.is_within(path, cwd) else path
+        return f"{f'Would {action}' if self.dry_run else _DONE[action]} {shown}: {', '.join(what)}"
+
+
+def _difference(change: Change) -> list[str]:
+    """Without the lines around ours, which may hold secrets; so without commas, one of which lands on such a line."""
+    texts = (change.before or "", change.after or "")
+    before, after = ([row.rstrip(",") for row in text.splitlines()] for text in texts)
+    return [f"    {row}" for row in list(difflib.unified_diff(before, after, n=0))[2:] if not row.startswith("@@")]
