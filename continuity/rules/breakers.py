@@ -84,9 +84,13 @@ def changes_answers(call: Call, result: Result, as_before: bool = False) -> bool
     return call.kind in ("wait", "agent", "other")
 
 
+def essence(arguments: Json) -> Json:
+    """The arguments that make a call the same as another."""
+    return {key: value for key, value in arguments.items() if key not in _FREE_TEXT}
+
+
 def fingerprint(call: Call) -> str:
-    essence = {key: value for key, value in call.arguments.items() if key not in _FREE_TEXT}
-    return _digest(json.dumps([call.tool, essence], sort_keys=True, default=str))
+    return _digest(json.dumps([call.tool, essence(call.arguments)], sort_keys=True, default=str))
 
 
 def label(call: Call) -> str:

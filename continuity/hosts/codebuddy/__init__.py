@@ -48,7 +48,7 @@ def read_event(payload: Json) -> Event | None:
         tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
         event.calls = (call(tool, arguments, text(payload.get("call_id") or payload.get("tool_use_id")), event.cwd),)
         thrown = {"is_error": True, "error": payload.get("error")} if "error" in payload else None
-        event.results = (_result(thrown or payload.get("tool_response")),)
+        event.results = (result(thrown or payload.get("tool_response")),)
     return event
 
 
@@ -58,7 +58,7 @@ def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     return claude.call(tool, arguments, call_id, cwd)
 
 
-def _result(response: object) -> Result:
+def result(response: object) -> Result:
     fields = mapping(response)
     output = text(fields["stdout"]) + text(fields.get("stderr")) if "stdout" in fields else common.flatten(response)
     empty = output.strip() in ("", "[]") or output.startswith(_EMPTY)

@@ -1,0 +1,74 @@
+"""`continuity audit`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import click
+
+from continuity.cli import output
+from continuity.rules.text import counted
+
+_BAR_AFTER = 0.5  # seconds
+
+
+@click.command("audit")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
+@click.option("--line", metavar="LINE", help="Only this line's sessions, in order, with their totals.")
+@click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Exit 1 if a session made over N calls.")
+@click.option("--html", type=click.Path(dir_okay=False), metavar="FILE", help="Also write a page with a plot.")
+@output.json_option
+def audit(paths: tuple[str, ...], line: str | None, max_calls: int | None, html: str | None, as_json: bool) -> None:
+    """Show what sessions cost and where they went wrong.
+
+    Reads the transcripts of any host: the files and folders named, or else this project's.
+
+    \b
+    Example:
+      continuity audit
+      continuity audit --line billing --html billing.html
+      continuity audit session.jsonl --max-calls 10
+    """
+    from continuity.audit import report as reports
+
+    with _progress_bar() as progress:
+        report = reports.build(list(paths), os.path.realpath(os.curdir), line, max_calls, progress)
+    if html:
+        from continuity.audit import page
+
+        page.write(report, html)
+    if as_json:
+        output.print_json(reports.as_json(report))
+    else:
+        from continuity.audit import terminal
+
+        terminal.show(report, output.in_colour())
+        if html:
+            output.say(f"Wrote {html}.")
+    if over := report.over():
+        output.warn(f"continuity: {counted(len(over), 'session')} made more than {counted(max_calls or 0, 'call')}.")
+        sys.exit(1)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Appears on a terminal once the run has proved long."""
+    due, bar = time.monotonic() + _BAR_AFTER, None
+
+    def progress(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() > due and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar.add_task("Reading transcripts")
+        if bar:
+            bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield progress

@@ -1,0 +1,138 @@
+"""Gemini CLI's chats: a message is written again whenever it changes. Older files are one JSON object."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from continuity.hosts import gemini, history
+from continuity.hosts.common import count, flatten, is_person
+from continuity.hosts.history import Part, Shape, Stamp, Steps
+from continuity.record import Json
+from continuity.store.paths import is_within
+
+call = gemini.call
+
+_CHATS = ("/chats/**/*.jsonl", "/chats/**/*.json")
+_OPENING, _CLOSING = "<hook_context>", "</hook_context>"
+
+
+class _Response(Shape):
+    response: dict[str, Any] | None = None
+
+
+class _Answer(Shape):
+    functionResponse: _Response | None = None
+
+
+class _Use(Shape):
+    id: str = ""
+    name: str = ""
+    args: dict[str, Any] | None = None
+    status: str = ""
+    result: list[_Answer] | _Answer | str | None = None
+
+
+class _Message(Shape):
+    id: str = ""
+    type: str = ""
+    timestamp: Stamp = None
+    content: str | list[Part] | Part | None = None
+    tokens: dict[str, Any] | None = None
+    toolCalls: list[_Use] | None = None
+
+
+class _Update(Shape):
+    messages: list[_Message] | None = None
+
+
+class Entry(_Message):
+    sessionId: str = ""
+    kind: str = ""
+    messages: list[_Message] | None = None
+    update: _Update | None = msgspec.field(name="$set", default=None)
+
+
+def transcripts(tree: str) -> list[str]:
+    projects = os.path.join(history.home("GEMINI_CLI_HOME", ""), ".gemini", "tmp", "")
+    # Older versions named the folder by a hash of the project's path.
+    folders = [projects + hashlib.sha256(os.fsencode(tree)).hexdigest()]
+    for marker in history.matching(projects, "*/.project_root"):
+        with suppress(OSError), open(marker, "rb") as file:
+            if is_within(os.fsdecode(file.read(8192)).strip(), tree):
+                folders.append(os.path.dirname(marker))
+    return [path for folder in folders for path in history.matching(folder, *_CHATS)]
+
+
+def recognises(record: Json) -> bool:
+    return record.get("type") == "gemini" or (
+        "sessionId" in record and ("projectHash" in record or "messages" in record)
+    )
+
+
+def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
+    return _Reader(path, steps).read
+
+
+class _Reader:
+    def __init__(self, path: str, steps: Steps) -> None:
+        self.folder, self.steps = os.path.basename(os.path.dirname(path)), steps
+        self.prompts: set[int] = set()
+        self.compacted = ""  # the second in which it last was
+
+    def read(self, entry: Entry) -> None:
+        if entry.sessionId:
+            self.steps.session(entry.sessionId, parent=self.folder if entry.kind == "subagent" else "")
+        for message in (entry.update or entry).messages or [entry]:
+            self.steps.stamp = message.timestamp
+            if message.type == "user":
+                self.user(message)
+            elif message.type == "gemini":
+                _model(message, self.steps)
+
+    def user(self, message: _Message) -> None:
+        steps, words, second = self.steps, history.joined(message.content), str(message.timestamp)[:19]
+        if gemini.is_summary({"type": "user", "content": words}):
+            self.compacted = second
+            steps.compaction(message.id)
+            steps.reply(message.id, words)
+            return
+        typed = gemini.typed_prompt(words)
+        steps.context(words[: len(words) - len(typed)])
+        typed = history.without_suffixes(typed, _OPENING, _CLOSING, steps)
+        # A compaction writes the messages that it keeps again, under new ids.
+        kept = second == self.compacted and hash(typed) in self.prompts
+        if not is_person(typed):
+            steps.context(typed)
+        elif typed.strip() and not kept and not typed.startswith("<session_context>"):
+            self.prompts.add(hash(typed))
+            steps.prompt(message.id, typed)
+
+
+def _model(message: _Message, steps: Steps) -> None:
+    tokens = message.tokens or {}
+    if usage := gemini.usage({"type": "gemini", "tokens": tokens}):
+        steps.request(message.id, usage.size or 0, count(tokens.get("input")), count(tokens.get("output")))
+    steps.reply(message.id, history.joined(message.content))
+    uses = message.toolCalls or []
+    for use in uses:
+        steps.call(use.id, use.name, use.args or {})
+    for use in uses:
+        if use.status in ("success", "error", "cancelled"):
+            output = history.without_suffixes(_output(use), _OPENING, _CLOSING, steps)
+            result = gemini.result(output, use.status == "error")
+            result.ran = use.status != "cancelled" and not output.startswith("Tool execution blocked")
+            steps.result(use.id, result, result.failed)
+
+
+def _output(use: _Use) -> str:
+    if isinstance(use.result, str):
+        return use.result
+    answers = use.result if isinstance(use.result, list) else [use.result]
+    responses = (answer.functionResponse.response or {} for answer in answers if answer and answer.functionResponse)
+    return "\n".join(flatten(response.get("output") or response.get("error")) for response in responses)
