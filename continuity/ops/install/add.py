@@ -97,6 +97,7 @@ def _wire(plan: Plan, host: Wiring, store: Store, choices: Choices, language: st
         editor.set_status_line(status_line)
     if not place.user:
         _keep_out_of_commits(plan, place)
+        _mark_worktrees(plan, place, store)
     _align_siblings(plan, place, store)
     has_command = slash.add(plan, place, project if place.user else user, language)
     return host.first_step + (f" To hand off at any time, type {host.slash['typed']}." if has_command else "")
@@ -135,6 +136,16 @@ def _align_siblings(plan: Plan, place: Place, store: Store) -> None:
                 if remove.keeps_hooks(plan, other):
                     with plan.editing(other, f"hooks for {other.wiring.title}") as editor:
                         editor.add_hooks()
+
+
+def _mark_worktrees(plan: Plan, main: Place, store: Store) -> None:
+    host = main.wiring
+    for place in host.in_trees(store.root) if host.worktree_marker else ():
+        # Even a folder that is there may go: hosts leave empty ones behind, and branches differ.
+        if place.folder != main.folder and os.path.isdir(os.path.dirname(place.folder)):
+            text = f"This folder makes {host.title} run the main worktree's hooks here.\n"
+            plan.write(place.file(host.worktree_marker), text, f"brings the hooks for {host.title} to this worktree")
+            exclude.add(plan, place.file(host.worktree_marker))
 
 
 def _keep_out_of_commits(plan: Plan, place: Place) -> None:

@@ -25,7 +25,7 @@ def is_exposed(path: str) -> bool:
 def add(plan: Plan, path: str) -> None:
     file, entry = _entry(path)
     text = plan.read(file) or ""
-    if not re.search(_pattern(entry), text):
+    if file and not re.search(_pattern(entry), text):
         # At the top, where it can be taken out again whatever the file ends in.
         mark = "\ufeff" * text.startswith("\ufeff")
         plan.write(file, mark + entry + text.removeprefix(mark), "keeps this machine's files out of commits")

@@ -38,10 +38,11 @@ def switched_off(places: list[Place]) -> list[str]:
         for path, value in given[:1]:
             if value is switch["value"] or (isinstance(value, list) and switch["value"] in value):
                 found.append(f"`{'.'.join(switch['key'])}` in {path} turns the hooks off.")
-    for place in places if wiring.only_keys else ():
-        if settings.our_hooks(loaded[place.path], wiring):
-            unknown = (key for key in loaded[place.path] if key not in wiring.only_keys)
-            found += [f"`{key}` in {place.path} makes {wiring.title} ignore the whole file." for key in unknown]
+    for place in settings.hooked(places):
+        causes = [f"`{key}`" for key in loaded[place.path] if wiring.only_keys and key not in wiring.only_keys]
+        if wiring.rejects_bom and (settings.read(place.path) or "").startswith("\ufeff"):
+            causes.append("The byte order mark (BOM)")
+        found += [f"{cause} in {place.path} makes {wiring.title} reject the whole file." for cause in causes]
     return found
 
 

@@ -53,23 +53,18 @@ def other_roots(root: str) -> list[str]:
 
 def strip(plan: Plan, place: Place) -> None:
     """Takes everything of ours out of one place."""
-    if _mentions_us(place.path):
+    if settings.mentions_us(place.path):
         with plan.editing(place, f"our entries for {place.wiring.title}") as editor:
             editor.remove_hooks()
             editor.set_status_line(False)
     if not place.user:
         exclude.remove(plan, place.path)
+    if place.wiring.worktree_marker and not place.user:
+        plan.write(place.file(place.wiring.worktree_marker), "", "our marker", empty=True)
+        exclude.remove(plan, place.file(place.wiring.worktree_marker))
     twins = [each.for_tree(os.path.dirname(place.folder)) for each in place.wiring.siblings() if not place.user]
     if not any(keeps_hooks(plan, twin) for twin in settings.hooked(twins)):  # they share the command's file
         slash.remove(plan, place)
-
-
-def _mentions_us(path: str) -> bool:
-    """A broken file that holds nothing of ours is no reason to stop."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return any(b"launch.py" in row or b"continuity statusline" in row for row in file)
 
 
 def keeps_hooks(plan: Plan, place: Place) -> bool:

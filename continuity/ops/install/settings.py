@@ -12,6 +12,7 @@ from continuity.ops.install.wiring import Place, Wiring
 from continuity.record import Json, Record
 from continuity.store import files
 
+UNCHANGED = " Nothing was changed."
 _MAX_BYTES = 4 << 20
 
 
@@ -84,6 +85,14 @@ def our_hooks(settings: Json, wiring: Wiring) -> list[Hook]:
 
 def hooked(places: list[Place]) -> list[Place]:
     return [place for place in places if our_hooks(values(place.path, place.wiring), place.wiring)]
+
+
+def mentions_us(path: str) -> bool:
+    """For a file that may be broken: one that holds nothing of ours is none of our business."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return any((b" -I -S " in row and b"launch.py" in row) or b"-m continuity statusline" in row for row in file)
 
 
 def has_our_status_line(settings: Json, wiring: Wiring) -> bool:
@@ -187,4 +196,4 @@ def _objects(items: object) -> list[tuple[int, Json]]:
 
 
 def _broken(where: str, cause: str) -> Refused:
-    return Refused("broken_settings", f"{where}: {cause}. Nothing was changed. Mend it and run the command again.")
+    return Refused("broken_settings", f"{where}: {cause}.{UNCHANGED} Mend it and run the command again.")

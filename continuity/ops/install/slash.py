@@ -22,7 +22,7 @@ def add(plan: Plan, place: Place, beside: Place, language: str) -> bool:
     """False if the user has a command of that name, here or `beside`, which ours would replace or hide."""
     slash = place.wiring.slash
     name = slash["typed"].split()[0]
-    for file in (each.file(name) for each in (place, beside) for name in (slash["path"], *slash["rivals"])):
+    for file in (each.file(rival) for each in (place, beside) for rival in (slash["path"], *slash["rivals"])):
         if _whose(plan, file) == "theirs":
             plan.remark(f"{file} is your own {name}, so ours is not added.")
             remove(plan, place)

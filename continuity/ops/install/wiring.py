@@ -20,12 +20,14 @@ class Wiring(Record):
     private: bool = False  # by the host's convention, that file is never committed
     also_reads: tuple[str, ...] = ()  # other settings in that folder, strongest first
     worktrees_share: bool = False  # a linked worktree gets the main worktree's hooks
+    worktree_marker: str = ""  # but only if it has the folder too, which this file is put there to make
     user_variable: str  # moves the user's folder
     user_variable_suffix: str = ""
     user_folders: list[str]  # otherwise it is the first of these that exists
     user_settings: str
     user_also_reads: tuple[str, ...] = ()
     comments: bool = False  # the host allows them in its JSON
+    rejects_bom: bool = False
     only_keys: tuple[str, ...] = ()  # any other key at the top makes the host ignore the file
     shell: str  # runs hooks on Linux and macOS
     windows_shells: list[str]  # the first of these that is there
