@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -48,8 +49,9 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
+@lru_cache(maxsize=8)  # sealing reads the same front matter several times
 def load(text: str, place: Place, first_line: int = 1) -> dict[str, Node]:
-    """The keys of a YAML mapping; none if the text holds only comments."""
+    """The keys of a YAML mapping; none if the text holds only comments. The result is shared: do not change it."""
     text = "".join(line.rstrip("\r\n") + "\n" for line in split_lines(text.removeprefix("\ufeff")))
     try:
         root = _Reader(text, place, first_line).document()
@@ -76,6 +78,10 @@ def _broken(error: Exception, text: str, place: Place, first_line: int) -> Refus
     fix = "Write `key: value`, line up the indentation, and quote a value that holds `: ` or starts with a symbol."
     if "\\t" in problem:
         fix = "Use spaces, not tabs."
+    elif re.search("^```", text, re.MULTILINE):
+        fix = "Remove the lines of ``` around it."
+    elif re.search(r"(?:^ *|:)[\xa0\u3000]", text, re.MULTILINE):
+        fix = "Retype its no-break or full-width spaces as plain ones."
     return place.refuse(first_line + line, f"broken YAML ({problem}). {fix}")
 
 

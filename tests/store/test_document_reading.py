@@ -195,3 +195,18 @@ def test_refused_goals():
 )
 def test_no_false_alarm(body):
     assert validate(f"## Goal\nShip\n## Decisions\n{body}", "b.md").goal == "Ship"
+
+
+def test_a_table_below_the_steps_is_not_more_steps():
+    table = "| Host | Port |\n|--|--|\n| a | 1 |"
+    bundle = read(f"## Next\n1. A\n\n{table}")
+    assert (bundle.next, bundle.other) == (["A"], [["Next", table]])
+
+
+def test_a_bundle_pasted_with_its_fence_is_told_so():
+    with pytest.raises(Refused, match="outside the code fence"):
+        validate("```markdown\n## Goal\nShip\n```", "b.md")
+
+
+def test_too_many_lines():
+    assert refusal("## Goal\nShip" + "\n" * 50_000) == ("too_large", 1)

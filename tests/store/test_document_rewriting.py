@@ -198,3 +198,10 @@ def test_noise_is_read_or_refused(noise, frame):
         assert refusal.message.startswith("b.md:")
     else:
         assert read(with_stamp(text, "b.md", STAMP)).digest == digest
+
+
+@seeded
+@given(documents, st.booleans())
+def test_a_bare_goal_gets_the_rest_back(previous, everything):
+    before, after = read(previous), read(carry_over("### Goal\nNew", previous, "b.md", everything=everything))
+    assert (after.goal, after.next, after.done) == ("New", before.next, before.done)

@@ -26,6 +26,8 @@ def validate(text: str, origin: str) -> Bundle:
     if not bundle.goal.strip():
         line = next((section.head[0].number for section in source.named("goal")), 1)
         message = "there is no goal. Under `## Goal`, or with --goal, say what is true when this work is done."
+        if text.lstrip("\ufeff \r\n").startswith("```"):
+            message = "there is no goal outside the code fence. Remove the lines of ``` around the bundle."
         raise source.place.refuse(line, message, "no_goal")
     for line, found in _placeholders(source, bundle):
         message = f"`{found.strip()[:80]}` is a placeholder. Replace it with the real text, or delete it."

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from continuity.record import Json
 from continuity.store.document import keys as front_keys
 from continuity.store.document import spelling, steps
+from continuity.store.document.headings import LABEL
 from continuity.store.document.lines import RULE, Line, visible
 from continuity.store.document.reading import parse, text_of
 from continuity.store.document.sections import Section
@@ -33,7 +34,7 @@ def update(
         front_keys.put(source.front, name, value, source.newline)
     if goal is not None:
         wanted["goal"] = spelling.normal(goal)
-        set_text(source, "goal", wanted["goal"], language)
+        _set_text(source, "goal", wanted["goal"], language)
     if done or next is not None:
         new = None if next is None else [spelling.normal(step) for step in next if step.strip()]
         wanted["next"] = _change_steps(source, done, new, language)
@@ -62,12 +63,13 @@ def with_stamp(text: str, origin: str, stamp: Json) -> str:
     return source.render()
 
 
-def set_text(source: Source, name: str, value: str, language: str) -> None:
+def _set_text(source: Source, name: str, value: str, language: str) -> None:
     if source.named(name) and text_of(source, name) == value:
         return
     first = source.ensure(name, language)
+    texts = spelling.text(value, labelled=first.heading.level == LABEL)
     for section in source.named(name):
-        _replace_body(source, section, spelling.text(value) if section is first else [])
+        _replace_body(source, section, texts if section is first else [])
 
 
 def _replace_body(source: Source, section: Section, texts: list[str]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from continuity.store.document import names
@@ -55,27 +56,26 @@ def hashes(text: str) -> Heading | None:
     return heading if title and spaced else None
 
 
-def label(text: str) -> Heading | None:
+def label(text: str, section_of: Callable[[str], str] = names.section_of) -> Heading | None:
+    def labelled(title: str, rest: str, style: str) -> Heading:
+        return Heading(title.rstrip(":： "), LABEL, section_of(title), style, rest)
+
     text = text.rstrip()
     if not text or text[0].isspace():
         return None
     if found := _BOLD.match(text):
         title, rest = found[2].strip(), text[found.end() :]
-        if not rest and (split := _COLON.match(title)) and title[split.end() :] and names.section_of(split[1]):
-            return _label(split[1], title[split.end() :], "bold")
-        return _label(title, rest, "bold") if not rest or found[3] or title.endswith((":", "：")) else None
+        if not rest and (split := _COLON.match(title)) and title[split.end() :] and section_of(split[1]):
+            return labelled(split[1], title[split.end() :], "bold")
+        return labelled(title, rest, "bold") if not rest or found[3] or title.endswith((":", "：")) else None
     if (found := _BRACKETS.match(text) or _COLON.match(text)) and not BULLET.match(text):
-        heading = _label(found[1], text[found.end() :], "plain")
+        heading = labelled(found[1], text[found.end() :], "plain")
         if not heading.rest:
             return heading if heading.section or len(heading.title.split()) <= 3 else None
         # `TODO: x`, `DONE: x` and `✅ Done: x` mark a step.
         marks = heading.section == "done" and not text[0].isalnum() and text[0] != "【"
         return heading if heading.section and not marks and found[1] not in ("TODO", "DONE") else None
     return None
-
-
-def _label(title: str, rest: str, style: str) -> Heading:
-    return Heading(title.rstrip(":： "), LABEL, names.section_of(title), style, rest)
 
 
 def _underlined(lines: list[Line], at: int) -> Heading | None:

@@ -12,6 +12,7 @@ from continuity.store.yamltext import Place
 
 CJK = "\u3040-\u30ff\u3400-\u9fff"
 MAX_NESTING = 32
+MAX_LINES = 40_000  # time goes by lines, and only near-empty ones fit this many into a bundle
 VERBATIM = "verbatim"  # the language of a fence that holds a value which would otherwise read as structure
 RULE = re.compile(r"\s*+([-*_=])(?:[ \t]*+\1){2,}+\s*$")
 BULLET = re.compile(

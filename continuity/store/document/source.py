@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from continuity.errors import Refused
 from continuity.store.bundle import FORMAT, MAX_BYTES
 from continuity.store.document import front, lines, names, sections
 from continuity.store.document.headings import LABEL, Heading
-from continuity.store.document.lines import CJK, Line
+from continuity.store.document.lines import CJK, MAX_LINES, Line
 from continuity.store.document.sections import Section
 from continuity.store.yamltext import Place, split_lines
 
@@ -20,16 +19,14 @@ class Source:
     def __init__(self, text: str, origin: str) -> None:
         self.place = Place(origin, "bad_bundle")
         # Sealing must not push a bundle over the limit, so the stamp has room of its own.
-        if len(text) > 2 * MAX_BYTES:
-            raise self._too_large()
+        self._check_size(len(text) // 2, max(text.count("\n"), text.count("\r")) // 2)
         self.bom = BOM if text.startswith(BOM) else ""
         ending = re.search(r"\r\n?|\n", text)
         self.newline = ending[0] if ending else "\n"
         raws = split_lines(text.removeprefix(BOM))
         self.front, taken = front.split(raws, self.place)
         self.content = self._content(raws[taken:])
-        if len(self.content) > MAX_BYTES + 1:
-            raise self._too_large()
+        self._check_size(len(self.content) - len(b"\0"), self.content.count(b"\n"))
         self.sections = sections.split(lines.scan(raws[taken:], self.place, taken + 1))
 
     def named(self, name: str) -> list[Section]:
@@ -86,6 +83,8 @@ class Source:
         text = "".join(raw for raw in keys if raw.rstrip() != f"format: {FORMAT}") + "\0" + "".join(body)
         return re.sub(r"\r\n?", "\n", text).encode(errors="surrogatepass")
 
-    def _too_large(self) -> Refused:
-        message = f"the bundle is over {MAX_BYTES // 1024} KiB. Move the detail into a file, and list that in `files`."
-        return self.place.refuse(1, message, "too_large")
+    def _check_size(self, size: int, line_count: int) -> None:
+        if size > MAX_BYTES or line_count > MAX_LINES:
+            limit = f"{MAX_BYTES // 1024} KiB" if size > MAX_BYTES else f"{MAX_LINES:,} lines"
+            message = f"the bundle is over {limit}. Move the detail into a file, and list that in `files`."
+            raise self.place.refuse(1, message, "too_large")

@@ -15,11 +15,12 @@ def normal(value: str) -> str:
     return re.sub(r"\r\n?", "\n", value) if value.strip() else ""
 
 
-def text(value: str) -> list[str]:
+def text(value: str, *, labelled: bool = False) -> list[str]:
+    """A section's body. One that is `labelled` (`**Goal**`) would end at any other label."""
     if not value:
         return []
     plain = value.split("\n")
-    scanned = _scan(plain)
+    scanned = _scan(plain, labelled)
     return plain if scanned and lines.visible(scanned) == value else lines.wrap(value)
 
 
@@ -35,11 +36,12 @@ def _hang(texts: list[str], bullet: str) -> list[str]:
     return [bullet + texts[0], *(" " * len(bullet) + text if text else "" for text in texts[1:])]
 
 
-def _scan(texts: list[str]) -> list[Line]:
+def _scan(texts: list[str], labelled: bool = False) -> list[Line]:
     """Nothing, if any of the lines could be taken for structure in some document."""
     try:
         scanned = lines.scan(texts, Place("", ""))
     except Refused:
         return []
     ruled = any(not line.fence and lines.RULE.match(line.text) for line in scanned)
-    return [] if ruled or headings.find(scanned) else scanned
+    headed = any(labelled or found.section or found.level < headings.LABEL for found in headings.find(scanned).values())
+    return [] if ruled or headed else scanned

@@ -62,6 +62,7 @@ class _Reader:
         self.log = log
         self.steps = Steps()
         self.listed = any(line.text and (_bullet(line) or (not line.fence and is_divider(line.text))) for line in body)
+        self.has_list = False  # so far
         self.group_done = False
 
     def read(self) -> Steps:
@@ -78,7 +79,7 @@ class _Reader:
         if title := _title(line):
             return self.titled(at, title)
         if bullet := _bullet(line):
-            width = bullet.end()
+            width, self.has_list = bullet.end(), True
             return self.add(at, self.end_of(at, lazy=True), bullet.string[width:], width)
         if "|" in line.text and at + 1 < len(self.body) and is_divider(self.body[at + 1].text):
             return self.table(at)
@@ -120,18 +121,22 @@ class _Reader:
 
     def table(self, at: int) -> int:
         aside = [bool(_ASIDE_COLUMN.fullmatch(names.fold(cell))) for cell in _cells(self.body[at].text)]
-        at += 2
-        while at < len(self.body) and "|" in self.body[at].text and not _bullet(self.body[at]):
-            cells = _cells(self.body[at].text)
+        end = at + 2
+        while end < len(self.body) and "|" in self.body[end].text and not _bullet(self.body[end]):
+            end += 1
+        if self.has_list and not self.log:  # below a list of steps, a table is there to be consulted
+            self.steps.prose += self.body[at:end]
+            return end
+        for row in range(at + 2, end):
+            cells = _cells(self.body[row].text)
             said = [cell for column, cell in enumerate(cells) if column >= len(aside) or not aside[column]]
             said = [cell for cell in said or cells if cell and not cell.isdigit() and not marks.is_mark(cell)]
             first, done = marks.read(said[0] if said else "")
             text = "" if marks.is_none(first) else " — ".join([first, *said[1:]])
             ticks = [cell for cell, status in zip(cells, aside, strict=False) if status or not any(aside[1:])]
             done = done or self.group_done or any(marks.is_mark(cell) for cell in ticks)
-            self.steps.items.append(Step(text, done, at, at + 1))
-            at += 1
-        return at
+            self.steps.items.append(Step(text, done, row, row + 1))
+        return end
 
     def end_of(self, start: int, *, lazy: bool) -> int:
         """An item takes in what is indented below it, code, and (if `lazy`) unindented lines that touch it."""
