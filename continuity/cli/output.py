@@ -52,3 +52,8 @@ def refusal(error: Refused) -> None:
 
 def in_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def document(text: str) -> None:
+    """Byte for byte when it is going to a file or a pipe."""
+    click.echo(harmless(text) if sys.stdout.isatty() else text.encode("utf-8", "replace"), nl=False)

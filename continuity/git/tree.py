@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
-from continuity.git.repository import Repository, Status
+from continuity.git.repository import GitError, Repository, Status
 from continuity.store.paths import ancestors
 
 
@@ -30,11 +31,23 @@ class Tree:
         return {name: status.branch for name, status in self.statuses().items() if not status.error}
 
     def uncommitted(self) -> list[str]:
+        statuses = self.statuses().items()
         return [
-            ("" if name == "." else f"{name}/") + path.removeprefix(self.repositories[name].prefix)
-            for name, status in self.statuses().items()
-            for path in (*status.changed, *status.untracked)
+            self._from_top(name, path) for name, status in statuses for path in (*status.changed, *status.untracked)
         ]
+
+    def changed_since(self, commits: dict[str, str], time: float) -> list[str]:
+        """Files that were committed since those commits, or are uncommitted and were written since that time."""
+        paths = [(name, os.path.join(self.path, name)) for name in self.uncommitted()]
+        found = [name for name, path in paths if not os.path.exists(path) or os.path.getmtime(path) >= time]
+        for name, repository in self.repositories.items():
+            with suppress(GitError, KeyError):
+                names = repository.git("diff-tree", "-rz", "--name-only", commits[name], "HEAD", *repository.pathspec)
+                found += [self._from_top(name, path) for path in names.split("\0") if path]
+        return sorted(set(found))
+
+    def _from_top(self, repository: str, path: str) -> str:
+        return ("" if repository == "." else f"{repository}/") + path.removeprefix(self.repositories[repository].prefix)
 
 
 def _is_top(folder: str) -> bool:

@@ -19,6 +19,8 @@ class Traits(Record):
     announces_compaction: bool = True
     marks_subagents: bool = True
     scheduler_tool: str = ""  # the tool by which the model schedules a session
+    scheduler_call: dict[str, str] | None = None  # its arguments, with {name}, {prompt}, {time} and {folder}
+    flushes_late: bool = False  # at a terminal, the last reply may reach the transcript just after Stop
 
 
 class Call(Record):
@@ -75,6 +77,7 @@ class Usage(Record):
     size: int | None  # None: a compaction, after which the size is unknown
     window: int | None = None
     model: str = ""
+    continues: bool = False  # the reply is known not to be its turn's last
 
 
 class Launch(Record):

@@ -14,6 +14,15 @@ TRAITS = Traits(
     edit_modes=codebuddy.TRAITS.edit_modes,
     memory_files=(".workbuddy/memory/**/*.md", ".workbuddy/automations/*/memory.md", "~/.workbuddy/MEMORY.md"),
     scheduler_tool="automation_update",
+    scheduler_call={
+        "mode": "create",
+        "name": "{name}",
+        "prompt": "{prompt}",
+        "scheduleType": "once",
+        "scheduledAt": "{time}",
+        "cwds": "{folder}",
+        "status": "ACTIVE",
+    },
 )
 
 read_event = codebuddy.read_event

@@ -25,7 +25,10 @@ class Project:
 
     def __init__(self, store: Store, cwd: str = "", patience: float = 60) -> None:
         self.store, self.cwd, self.patience = store, cwd, patience
-        self.config, self.config_errors = config.load(store, hosts.NAMES)
+        self.reload_config()
+
+    def reload_config(self) -> None:
+        self.config, self.config_errors = config.load(self.store, hosts.NAMES)
 
     @cached_property
     def db(self) -> database.Database:

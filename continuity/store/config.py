@@ -50,16 +50,16 @@ def _values(path: str, cached: str, trusted: bool, hosts: tuple[str, ...], error
         return {}
     origin = path if trusted else f"{STORE}/config.yaml"
 
-    def parse() -> Json:
+    def values() -> Json:
         if all(row.strip()[:1] in ("", "#") for row in text.split("\n")):
             return {}
-        from continuity.store import config_schema
+        from continuity.store.config_schema import parse
 
-        return config_schema.parse(text, origin, trusted=trusted, hosts=hosts)
+        return parse(text, origin, trusted=trusted, hosts=hosts)
 
     try:
         text = files.read_text(path, _MAX_BYTES, origin)
-        return cache.parsed(cached, text, parse)
+        return cache.parsed(cached, text, values)
     except Refused as error:
         errors.append(error)
         return cache.last_parsed(cached)

@@ -24,13 +24,13 @@ def read(store: Store, name: str) -> str:
     return files.read_text(store.bundle_path(name), MAX_BYTES, origin(name), within=store.dir)
 
 
-def parse(store: Store, name: str, text: str) -> Bundle:
+def parse(store: Store, name: str, text: str, shelf: str = "lines") -> Bundle:
     def fields() -> Json:
         from continuity.store import document
 
         return vars(document.parse(text, origin(name)))
 
-    return Bundle(**cache.parsed(cache.place(store, f"lines/{name}"), text, fields))
+    return Bundle(**cache.parsed(cache.place(store, f"{shelf}/{name}"), text, fields))
 
 
 def load(store: Store, name: str) -> Line:

@@ -40,7 +40,9 @@ class Session(Record):
     wrote_this_turn: bool = False
     edits_allowed: bool = False  # the host has let it edit a file
     running: dict[str, Json]  # calls that have not answered yet
+    last_call: str = ""
     agents: tuple[str, ...] = ()
+    awaiting_agents: bool = False  # its turn has ended but for subagents in the background
     files: tuple[str, ...] = ()  # edited since its last handoff
     last_message: str = ""
 
@@ -49,12 +51,13 @@ class Session(Record):
     edited: dict[str, str]  # line -> the path of the edit that is yet to be sealed
     created: tuple[str, ...] = ()
     handoff: str = ""  # the tree's content when it last updated its bundle
-    sealed_at: float = 0
+    handoff_at: float = 0
 
     # The guard
     size: int | None = None
     scanned: int = 0  # transcript bytes already looked at
     pinned_ahead: bool = False
+    owed_pin: bool = False
     tier: int = 0
     snooze: int = 0  # left alone below this size
     due: str = ""  # why it must hand off: context | budget | timeout, or compacted once that has lapsed
@@ -63,6 +66,7 @@ class Session(Record):
     blocks: int = 0
     gave_up: bool = False
     registered: str = ""  # its successor
+    announced: str = ""  # the successor that its user has been told of
 
 
 class Lease(Record):
@@ -78,6 +82,7 @@ class Lease(Record):
     busy: bool = False  # a tool call is running
     expires: float | None = None
     process: Json | None = None
+    keeper: Json | None = None  # the runner or `lock run`, which clears up after `process`
     transcript: str = ""
 
 
@@ -124,9 +129,11 @@ class Automation(Record):
     successor: str = ""
     idle_hops: int = 0  # hops in a row before it that closed no step
     retries: int = 0
+    call: Json | None = None  # the arguments for the host's own scheduler
     runner: Json | None = None
     pulse: Json
     notified: bool = False
+    stopped: bool = False  # its user asked for its process to be ended
     dismissed: bool = False  # the user has dealt with how it ended
 
     # From its start
@@ -135,8 +142,12 @@ class Automation(Record):
     session: str = ""
     process: Json | None = None
     children: tuple[Json, ...] = ()
-    overdue: bool = False
+    began: Json | None = None  # `started` as a moment, so that sleep does not count towards `timeout`
+    timeout: float = 0
+    sealed: bool = False
     steps: tuple[str, ...] = ()
+    done_before: int = 0
+    commits: dict[str, str] | None = None  # by repository
     content: str = ""
     snapshots: tuple[str, ...] = ()  # repositories in which `refs/continuity/<id>` was saved
     closed_steps: tuple[str, ...] = ()

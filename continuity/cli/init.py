@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+import os
+
+import click
+
+from continuity.cli import output
+from continuity.ops.init import init as init_store
+from continuity.ops.screen import BEGIN
+
+
+@click.command()
+@output.json_option
+def init(as_json: bool) -> None:
+    """Create and enrol the store, without hooks.
+
+    It goes at the top of the repository, or in this folder if there is none. `install` does this too.
+
+    \b
+    Example:
+      continuity init
+    """
+    project, new = init_store(os.getcwd())
+    text = f"{'Created' if new else 'Enrolled'} {project.store.dir}\n{BEGIN}"
+    output.report({"store": project.store.dir, "created": new}, text, as_json)

@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import click
+
+from continuity.cli import common, output
+from continuity.ops import leases, locking
+from continuity.store import names
+
+_wait = click.option("--wait", metavar="DURATION", default="0", callback=common.duration, help="Wait this long for it.")
+
+
+@click.group()
+def lock() -> None:
+    """Use the lock by hand or from a script.
+
+    There is one writer in a working tree, and one on a line. Exit status 75 means that the lock is busy.
+
+    \b
+    Example:
+      continuity lock run billing -- make migrate
+    """
+
+
+@lock.command()
+@output.json_option
+def status(as_json: bool) -> None:
+    """Show who holds the lock, in every worktree.
+
+    \b
+    Example:
+      continuity lock status --json
+    """
+    held = leases.live(common.project().for_reading())
+    rows = [f"held by {leases.describe(lease)}, in {lease.tree}" for lease in held]
+    output.report({"locks": list(map(leases.as_json, held))}, "\n".join(rows) or "free", as_json)
+
+
+@lock.command()
+@common.line_argument
+@click.option("--owner", metavar="NAME", help="Who holds it; the same name renews it. Default: your user name.")
+@click.option(
+    "--for",
+    "lasting",
+    metavar="DURATION",
+    default="2h",
+    show_default=True,
+    callback=common.duration,
+    help="When it lapses.",
+)
+@_wait
+@output.json_option
+def acquire(line: str, owner: str | None, lasting: float, wait: float, as_json: bool) -> None:
+    """Take the lock for a line.
+
+    \b
+    Example:
+      continuity lock acquire billing --owner deploy --for 30m --wait 5m
+    """
+    project = common.project()
+    lease = locking.acquire(project, names.resolve(project.store, line), owner, lasting, wait)
+    output.report({"status": "acquired", **leases.as_json(lease)}, f"Acquired: {leases.describe(lease)}.", as_json)
+
+
+@lock.command()
+@click.option("--owner", metavar="NAME", help="The name that acquired it.")
+@click.option("--force", is_flag=True, help="Release this tree's lock, whoever holds it.")
+@output.json_option
+def release(owner: str | None, force: bool, as_json: bool) -> None:
+    """Give the lock back.
+
+    \b
+    Example:
+      continuity lock release --owner deploy
+    """
+    released = locking.release(common.project(), owner, force)
+    rows = [f"Released {lease.line} ({lease.owner})." for lease in released]
+    rows += [
+        f"Its hop still runs: `continuity auto cancel {lease.automation}` stops it."
+        for lease in released
+        if lease.kind == "hop"
+    ]
+    data = {"status": "released" if released else "free", "locks": list(map(leases.as_json, released))}
+    output.report(data, "\n".join(rows) or "The lock was free.", as_json)
+
+
+@lock.command()
+@common.line_argument
+@click.argument("command", metavar="-- CMD...", nargs=-1, required=True)
+@_wait
+def run(line: str, command: tuple[str, ...], wait: float) -> None:
+    """Run a command under the lock.
+
+    Signals are passed on to it, and its exit status is passed back.
+
+    \b
+    Example:
+      continuity lock run billing --wait 10m -- make migrate
+    """
+    project = common.project()
+    code = locking.run(project, names.resolve(project.store, line), command, wait)
+    if code < 0:  # end as the command did, which is how a shell knows to stop its script
+        with suppress(OSError):
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    sys.exit(code if code >= 0 else 128 - code)

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import click
+
+from continuity.cli import common, output
+from continuity.ops import prompt
+from continuity.ops.install import installed_hosts
+from continuity.rules import brakes
+from continuity.store import enrolment, lines
+
+
+@click.command("gen-prompt")
+@click.argument("line", metavar="[LINE|BUNDLE]", required=False, shell_complete=common.complete_line)
+@output.json_option
+def gen_prompt(line: str | None, as_json: bool) -> None:
+    """Print the prompt that continues a line.
+
+    LINE may be left out only when just one line is open.
+
+    \b
+    Example:
+      claude "$(continuity gen-prompt billing)"
+    """
+    project = common.project().with_valid_config()
+    root, name = project.store.root, prompt.choose(project, line)
+    text = prompt.generate(project, name, installed_hosts(root) if enrolment.has(root) else [])
+    if why := brakes.against_line(lines.load(project.store, name)):
+        output.warn(f"continuity: note that {why}.")
+    output.report({"line": name, "prompt": text}, text, as_json)

@@ -1,0 +1,55 @@
+"""Event in, reply out. A fault of ours is logged, and the host carries on as if we were not there."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from continuity import hosts
+from continuity.hook.visit import Visit
+from continuity.ops.project import Project
+from continuity.store import paths
+
+PATIENCE = 2
+# Each kind of event, and the module and function that handle it.
+_HANDLERS = {
+    "start": ("opening", "session_starts"),
+    "prompt": ("opening", "prompt"),
+    "before": ("before_tool", "before_tool"),
+    "after": ("after_tool", "after_tool"),
+    "compacting": ("guard", "about_to_compact"),
+    "compacted": ("guard", "has_compacted"),
+    "stop": ("closing", "turn_ends"),
+    "abort": ("closing", "cut_short"),
+    "end": ("closing", "cut_short"),
+    "agent_start": ("closing", "subagent"),
+    "agent_stop": ("closing", "subagent"),
+}
+
+
+def answer(store: paths.Store, host: str, payload: bytes) -> bytes:
+    try:
+        reply = _answer(store, host, payload)
+    except Exception as error:
+        from continuity.store import faults
+
+        faults.record(store, f"{host} hook", error)
+        return b""
+    return json.dumps(reply).encode() if reply else b""
+
+
+def _answer(store: paths.Store, host: str, payload: bytes) -> object:
+    fields = json.loads(payload.decode("utf-8-sig", "replace"))
+    if not isinstance(fields, dict):
+        raise ValueError("the host's payload is not a JSON object")
+    fields["cwd"] = cwd if isinstance(cwd := fields.get("cwd"), str) and cwd else os.getcwd()
+    event = hosts.load(host).read_event(fields)
+    if event is None or not event.session:
+        return None
+    # The agent may have moved into another worktree of the same store.
+    here = paths.find(event.cwd)
+    store = here if here and here.root == store.root else store
+    visit = Visit(Project(store, patience=PATIENCE), event)
+    module, function = _HANDLERS[event.kind]
+    getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)(visit)
+    return visit.host.write_reply(event, visit.reply())

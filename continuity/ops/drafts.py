@@ -1,0 +1,71 @@
+"""Bundles that are not in the store: a linked worktree's drafts, and texts that would otherwise be lost."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from continuity.errors import Refused
+from continuity.store import files, lines
+from continuity.store.bundle import MAX_BYTES
+from continuity.store.paths import Store
+
+_KEPT = 100
+
+
+def keep(store: Store, line: str, data: bytes) -> str:
+    files.private_folder(store.run_path())
+    path = store.run_path("drafts", f"{line}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.md")
+    files.write_bytes(path, data)
+    files.keep_newest(os.path.dirname(path), _KEPT)
+    return path
+
+
+def stored(store: Store, line: str) -> str:
+    return lines.read(store, line) if os.path.lexists(store.bundle_path(line)) else ""
+
+
+def _base_path(store: Store, line: str) -> str:
+    """A copy of the draft as it was handed out, which tells an edited draft from one that is merely old."""
+    return os.path.join(os.path.dirname(store.draft_path(line)), f".{line}.base")
+
+
+def _read(path: str) -> str | None:
+    return files.read_text(path, MAX_BYTES, within=os.path.dirname(path)) if os.path.exists(path) else None
+
+
+def edited(store: Store, line: str) -> str | None:
+    draft = _read(store.draft_path(line)) if store.tree != store.root else None
+    return None if draft is None or draft == _read(_base_path(store, line)) else draft
+
+
+def hand_out(store: Store, line: str, text: str) -> None:
+    if store.tree != store.root:
+        files.private_folder(os.path.dirname(store.draft_path(line)))
+        for path in (store.draft_path(line), _base_path(store, line)):
+            if not os.path.exists(path) or _read(path) != text:
+                files.write_text(path, text)
+
+
+def refresh(store: Store, line: str) -> None:
+    """An edit that was never sealed is kept aside; it must not pass for the line's state."""
+    if store.tree != store.root:
+        if (draft := edited(store, line)) is not None:
+            keep(store, line, draft.encode())
+        hand_out(store, line, stored(store, line))
+
+
+def working_text(store: Store, line: str) -> str:
+    """The bundle as it was last edited from this tree."""
+    current, draft = stored(store, line), edited(store, line)
+    if draft is None:
+        return current
+    if _read(_base_path(store, line)) not in (None, current):
+        kept = keep(store, line, draft.encode())
+        hand_out(store, line, current)
+        raise Refused(
+            "superseded",
+            f"The bundle changed after this draft was made. {store.draft_path(line)} now holds the new text, and your "
+            f"edit is kept in {kept}. Make the edit again.",
+        )
+    return draft

@@ -1,0 +1,156 @@
+"""What `handoff`, `import` and `done` do around sealing."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+
+from continuity.errors import Refused
+from continuity.ops import automations, drafts, sessions
+from continuity.ops.project import Project
+from continuity.ops.seal import Request, Sealed, seal
+from continuity.record import Json, Record
+from continuity.rules.anchor import quote
+from continuity.rules.text import counted
+from continuity.store import document, files, lines, paths
+
+
+class Changes(Record):
+    given: str | None = None  # a whole or partial bundle
+    origin: str = ""
+    goal: str | None = None
+    next: list[str] | None = None
+    done: tuple[int, ...] = ()
+    keys: Json
+    note: str = ""
+    new_goal: bool = False
+
+
+def hand_off(project: Project, line: str, changes: Changes) -> Sealed | None:
+    """None if the store cannot be written from here, and the change waits in a draft for the hook to seal."""
+    store = project.store
+    flags = changes.goal is not None or changes.next is not None or changes.done or changes.keys
+    if not (flags or changes.given is not None or _exists(project, line)):
+        start = f'continuity handoff {quote(line)} --goal "..." --next "..."'
+        raise Refused("no_goal", f"There is no line {line!r} yet, and a new one needs a goal. Run `{start}`.")
+    if store.tree != store.root and not os.access(store.dir, os.W_OK):
+        _write_draft(project, line, changes)
+        return None
+
+    def compose(text: str) -> str:
+        if changes.given is not None and text and not _is_sealed(text):
+            drafts.keep(store, line, text.encode())  # an edit that the given sections are about to replace
+        return _apply(project, line, text, changes)
+
+    request = Request(line=line, compose=compose, new_goal=changes.new_goal, note=changes.note)
+    return _seal_as_caller(project, request)
+
+
+def _exists(project: Project, line: str) -> bool:
+    return os.path.lexists(project.store.bundle_path(line)) or os.path.exists(project.store.draft_path(line))
+
+
+def _is_sealed(text: str) -> bool:
+    try:
+        return lines.is_sealed(document.parse(text, ""))
+    except Refused:
+        return False
+
+
+def _seal_as_caller(project: Project, request: Request) -> Sealed:
+    request.session = sessions.caller(project, request.line)
+    if request.session and (why := sessions.forbidden(project, request.session, request.line)):
+        raise Refused("not_yours", why)
+    return seal(project, request)
+
+
+def _apply(project: Project, line: str, text: str, changes: Changes) -> str:
+    origin, keys = lines.origin(line), dict(changes.keys)
+    was_done = bool(text) and document.parse(text, origin).status == "done"
+    if changes.given is not None:
+        document.parse(changes.given, changes.origin)  # so that a fault is reported at its own line
+        text = document.carry_over(changes.given, text, changes.origin, everything=True)
+    if was_done and (changes.next or (changes.given and document.parse(changes.given, origin).next)):
+        keys.setdefault("status", "open")
+    if changes.goal is None and changes.next is None and not (changes.done or keys):
+        return text
+    language = project.config.language
+    return document.update(
+        text, origin, goal=changes.goal, next=changes.next, done=changes.done, keys=keys, language=language
+    )
+
+
+def _write_draft(project: Project, line: str, changes: Changes) -> None:
+    store, origin = project.store, lines.origin(line)
+    if changes.new_goal:
+        raise Refused("cannot_write", "The store is read-only from here. Change the goal from outside the sandbox.")
+    if (text := drafts.edited(store, line)) is None:
+        drafts.hand_out(store, line, text := drafts.stored(store, line))
+    text = _apply(project, line, text, changes)
+    if changes.note:
+        note = " ".join(changes.note.split()).lstrip("#`~<")
+        text = f"{text.rstrip()}\n\n## Closing note\n{note}\n"
+    document.validate(text, origin)
+    files.write_text(store.draft_path(line), text)
+
+
+def in_tree(project: Project, path: str) -> str:
+    """A path as typed in the working directory, from the top of the tree; empty if it lies outside."""
+    folder, name = os.path.split(os.path.abspath(path))
+    full = os.path.join(os.path.realpath(folder), name)
+    if not os.path.lexists(full) and os.path.lexists(from_top := os.path.join(project.store.tree, path)):
+        full = os.path.normpath(from_top)
+    inside = paths.is_within(full, project.store.tree)
+    return os.path.relpath(full, project.store.tree).replace(os.sep, "/") if inside else ""
+
+
+def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
+    """Runs the line's check, which writes to the file descriptor `output`, and closes the line if all is well."""
+    origin, name = lines.origin(line), quote(line)
+    checked = document.validate(drafts.working_text(project.store, line), origin)
+    if not force:
+        verify = checked.verify or _sealed_check(project, line, checked.digest)
+        _run_check(project, line, verify, output)
+        if checked.next:
+            raise Refused(
+                "open_steps",
+                f"{line} has {counted(len(checked.next), 'open step')}. Mark one done with `continuity handoff {name} "
+                f"--done 1`, or close it anyway with `continuity done {name} --force`.",
+            )
+
+    def compose(text: str) -> str:
+        if document.parse(drafts.working_text(project.store, line), origin).digest != checked.digest:
+            raise Refused("superseded", f"The bundle changed while the check ran. Run `continuity done {name}` again.")
+        return document.update(text, origin, keys={"status": "done"})
+
+    how = "forced" if force else "checked" if verify else "unchecked"
+    sealed = _seal_as_caller(project, Request(line=line, compose=compose, closed=how))
+    automations.cancel_waiting(project, line, "the line was closed")
+    return sealed
+
+
+def _sealed_check(project: Project, line: str, digest: str) -> str:
+    """A rewrite that leaves `verify` out has not removed the check."""
+    latest, origin = project.db.latest_version(line), lines.origin(line)
+    if latest is None or latest.digest == digest:
+        return ""
+    text = document.carry_over(drafts.working_text(project.store, line), latest.text, origin)
+    return document.parse(text, origin).verify
+
+
+def _run_check(project: Project, line: str, command: str, output: int) -> None:
+    from continuity.rules.text import harmless
+
+    if not command:
+        return
+    print(harmless(f"$ {command}"), file=sys.stderr, flush=True)
+    code = subprocess.run(
+        command, shell=True, cwd=project.store.tree, stdin=subprocess.DEVNULL, stdout=output
+    ).returncode
+    if code:
+        raise Refused(
+            "check_failed",
+            f"The check failed with exit status {code}, so {line} stays open. Mend that and run "
+            f"`continuity done {quote(line)}` again, or add --force.",
+        )

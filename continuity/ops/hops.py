@@ -1,0 +1,217 @@
+"""A hop from its start to its verdict, and what follows it."""
+
+from __future__ import annotations
+
+import time
+
+from continuity import hosts
+from continuity.errors import Refused
+from continuity.hosts.values import Outcome
+from continuity.ops import automation_status, automations, edits, gauge, leases, processes, work
+from continuity.ops.automation_status import ACTIVE, ACTIVE_SQL
+from continuity.ops.project import Project
+from continuity.rules import brakes
+from continuity.rules.anchor import quote
+from continuity.rules.text import some
+from continuity.store import lines, process
+from continuity.store.rows import Automation, Lease
+
+
+def add(project: Project, line: str, host: str, delay: float, until_done: bool) -> Automation:
+    """For a user who asks for a hop, and so has chosen it."""
+    settle(project)
+    traits, configured = hosts.load(host).TRAITS, project.config.automation_launcher
+    automation = automations.new(project, line, host)
+    automation.due, automation.chosen = time.time() + delay, True
+    automation.until_done = automation.until_done or until_done
+    automation.launcher = "headless" if configured == "auto" else configured
+    if traits.scheduler_tool:
+        automation.launcher, automation.reason = "manual", f"only a session in {traits.title} can use its scheduler"
+    with project.db.transaction():
+        if other := project.db.automations.first(f"line = ? AND {ACTIVE_SQL}", line):
+            cancel = f"continuity auto cancel {other.id}"
+            raise Refused(
+                "already_registered", f"{line} has a {other.status} automation. To replace it, run `{cancel}`."
+            )
+        automations.register(project, automation)
+    return automations.set_off(project, automation)
+
+
+def begin(project: Project, automation: Automation) -> Lease | None:
+    """Takes the lease for a hop and marks it running, or returns the lease in the way. The caller has a transaction."""
+    wanted = Lease(
+        tree=automation.tree,
+        line=automation.line,
+        owner=automation.id,
+        kind="hop",
+        host=automation.host,
+        automation=automation.id,
+        idle=max(project.config.lock_idle, 3 * automation_status.HEARTBEAT),
+        pulse=process.moment(),
+        process=automation.runner,
+        keeper=automation.runner,
+    )
+    if holder := leases.take(project, wanted):
+        return holder
+    bundle = lines.load(project.store, automation.line).bundle
+    automation.status, automation.reason, automation.started = "running", "", time.time()
+    automation.began, automation.timeout = wanted.pulse, project.config.automation_timeout
+    automation.steps, automation.done_before = (tuple(bundle.next), len(bundle.done)) if bundle else ((), 0)
+    project.db.automations.put(automation)
+    return None
+
+
+def prepare(project: Project, hop: Automation) -> None:
+    """Records the tree as the hop finds it, and saves what git could not otherwise bring back."""
+    from continuity.git import content, snapshot
+
+    tree, saved = project.in_tree(hop.tree).tree(), []
+    for name, status in tree.statuses().items():
+        if status.changed:
+            snapshot.save(tree.repositories[name], status, hop.id, hop.started)
+            saved.append(name)
+    commits = {name: status.commit for name, status in tree.statuses().items()}
+    automations.update(project, hop.id, content=content.of_tree(tree), commits=commits, snapshots=saved)
+
+
+def _closed_steps(project: Project, hop: Automation) -> tuple[str, ...]:
+    bundle = lines.load(project.store, hop.line).bundle
+    return brakes.closed_steps(hop.steps, bundle.next, len(bundle.done) - hop.done_before) if bundle else ()
+
+
+def following(project: Project, hop: Automation) -> tuple[Automation, str]:
+    """The successor of a hop, and the brake that holds it back, if one does."""
+    project = project.in_tree(hop.tree)
+    successor, line = automations.like(project, hop), lines.load(project.store, hop.line)
+    successor.idle_hops = 0 if _closed_steps(project, hop) else hop.idle_hops + 1
+    session = project.db.sessions.get(hop.session)
+    first = gauge.first_size(hosts.load(session.host), session.transcript) if session else None
+    held_back = brakes.against_line(line) or brakes.against_hop(
+        steps_changed=line.bundle is None or line.bundle.next != list(hop.steps),
+        tree_changed=project.content() != hop.content,
+        born_full=bool(session and first and first >= gauge.handoff_point(project, session)),
+    )
+    return successor, held_back
+
+
+def goes_on(project: Project, hop: Automation) -> bool:
+    """With `until_done`, while steps remain."""
+    line = lines.load(project.store, hop.line)
+    return hop.until_done and line.status != "done" and bool(line.bundle is None or line.bundle.next)
+
+
+def conclude(project: Project, automation_id: str, outcome: Outcome, cause: str = "") -> Automation | None:
+    """Hosts' exit codes lie, so the verdict rests on what was sealed. `cause`: why we ended it, if we did."""
+    if (hop := _wound_up(project, automation_id)) is None:
+        return None
+    successor, held_back = None, ""
+    session = project.db.sessions.get(hop.session)
+    taken_over = bool(session and session.attended)
+    if hop.sealed and not (hop.successor or taken_over) and goes_on(project, hop):
+        successor, held_back = following(project, hop)
+    elif outcome.limited and not hop.sealed and hop.retries < brakes.MOST_RETRIES:
+        successor = automations.like(project, hop)
+        successor.due, successor.retries = time.time() + brakes.backoff(project.config, hop.retries), hop.retries + 1
+    if hop.sealed:
+        status, reason = "finished", _how_it_finished(project, hop)
+    elif taken_over:
+        status, reason = "cancelled", "its user took the session over"
+    else:
+        status, reason = "failed", _why_it_failed(project, hop, outcome, cause)
+    with project.db.transaction():
+        leases.give_up(project, hop.id)
+        if automations.end(project, hop.id, ("running",), status, reason) is None:
+            return None
+        if successor:
+            automations.register(project, successor, held_back)
+        ended = automations.update(project, hop.id, denied=outcome.denied)
+    if successor:
+        automations.set_off(project, successor)
+    return ended
+
+
+def _wound_up(project: Project, automation_id: str) -> Automation | None:
+    """Seals what a hop wrote and did not live to seal, and records what it changed."""
+    hop = project.db.automations.get(automation_id)
+    if hop is None or hop.status != "running":
+        return None
+    here = project.in_tree(hop.tree)
+    if session := project.db.sessions.get(hop.session):
+        edits.seal_leftovers(here, session)
+        work.compare_with_baseline(here, session)
+        work.salvage(here, session)
+    files = here.tree().changed_since(hop.commits or {}, hop.started)[: work.MOST_FILES]
+    return automations.update(project, hop.id, closed_steps=_closed_steps(project, hop), files=files)
+
+
+def _how_it_finished(project: Project, hop: Automation) -> str:
+    line = lines.load(project.store, hop.line)
+    if line.status == "done":
+        return "it closed the line"
+    return "it sealed a handoff" + (f"; {why}" if (why := brakes.against_line(line)) else "")
+
+
+def _why_it_failed(project: Project, hop: Automation, outcome: Outcome, cause: str) -> str:
+    host, session = hosts.load(hop.host), project.db.sessions.get(hop.session)
+    parts = [cause or "it ended without a handoff"]
+    if outcome.error:
+        parts.append(f"the host said: {outcome.error}")
+    if session is None:
+        parts.append("no hook of ours ran in it (`continuity doctor` says why)")
+    elif outcome.denied or not (session.edits_allowed or outcome.limited or cause):
+        bundle = lines.load(project.store, hop.line).bundle
+        lead = f"it was denied {some(outcome.denied)}" if outcome.denied else "it edited nothing; if it was not let"
+        parts.append(f"{lead}: {host.how_to_allow(bundle.verify if bundle else '')}")
+    return "; ".join(parts)
+
+
+def settle(project: Project) -> None:
+    """Brings the records of automations whose runner has died in line with the facts."""
+    for automation in filter(automation_status.is_abandoned, project.db.automations.where(ACTIVE_SQL)):
+        if not automation.sealed:
+            processes.end(list(automation.children))
+        automation = _wound_up(project, automation.id) or automation
+        with project.db.transaction():
+            current = project.db.automations.get(automation.id)
+            if current is None or not automation_status.is_abandoned(current):
+                continue
+            verdict = automation_status.standing(current)
+            ended = automations.end(project, current.id, ACTIVE, verdict.status, verdict.reason)
+            leases.give_up(project, current.id)
+        if ended:
+            automations.set_off(project, ended)
+
+
+def resume(project: Project) -> list[Automation]:
+    """Starts again, each as a new automation, those that were missed or failed and that nothing has overtaken."""
+    settle(project)
+    resumed = []
+    for old in filter(automation_status.needs_attention, automation_status.recent(project)):
+        if old.status not in ("missed", "failed"):
+            continue
+        again = automations.like(project, old)
+        again.due = time.time()
+        # One that never ran still waits for its own branch; one that ran may have changed branch itself.
+        again.branches = again.branches if old.started else old.branches
+        if again.launcher in hosts.NAMES:
+            again.launcher = "manual"
+        with project.db.transaction():
+            current = project.db.automations.get(old.id)
+            if current is None or current.successor or current.status in ACTIVE:
+                continue
+            if project.db.automations.first(f"line = ? AND {ACTIVE_SQL}", old.line):
+                automations.update(project, old.id, dismissed=True)
+                continue
+            automations.register(project, again)
+        resumed.append(automations.set_off(project, again))
+    return resumed
+
+
+def default_host(project: Project, line: str, installed: list[str]) -> str:
+    """The host that last worked on the line, or the only one with hooks."""
+    if last := project.db.sessions.first("line = ? ORDER BY seen DESC", line):
+        return last.host
+    if len(installed) == 1:
+        return installed[0]
+    fix = f"continuity auto add {quote(line)} --host HOST" if installed else "continuity install"
+    raise Refused("which_host", f"Hooks are installed for: {', '.join(installed) or 'no host'}. Run `{fix}`.")

@@ -1,0 +1,123 @@
+"""The lock: leases that outlive the short processes which take them."""
+
+from __future__ import annotations
+
+import os
+
+from continuity import hosts
+from continuity.ops.project import Project
+from continuity.record import Json
+from continuity.rules import lease as rules
+from continuity.store import process
+from continuity.store.rows import Lease, Session
+
+# `lock run` passes its owner down, so that an agent started under it is not locked out by it.
+OWNER_VARIABLE = "CONTINUITY_LEASE"
+_OF_SESSIONS = ("session", "hop")
+
+
+def is_live(lease: Lease) -> bool:
+    alive = process.is_alive(lease.keeper) or process.is_alive(lease.process)
+    # Esc fires no hook on some hosts; the transcript is the only sign.
+    interrupted = hosts.load(lease.host).interrupted_at(lease.transcript) if lease.transcript else 0
+    return not rules.has_lapsed(lease, process.moment(), alive, interrupted)
+
+
+def live(project: Project) -> list[Lease]:
+    return list(filter(is_live, project.db.leases.where()))
+
+
+def holders(session: str) -> tuple[str, ...]:
+    return (session, os.environ.get(OWNER_VARIABLE, ""))
+
+
+def rival(project: Project, tree: str, line: str, own: tuple[str, ...] = ()) -> Lease | None:
+    """Someone else's live lease on this tree or this line."""
+    competing = (lease for lease in project.db.leases.where() if rules.competes(lease, tree, line))
+    return next((lease for lease in competing if not rules.is_own(lease, own) and is_live(lease)), None)
+
+
+def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | None:
+    """Returns the lease that is in the way, or None once the caller holds one."""
+    with project.db.transaction():
+        if holder := rival(project, wanted.tree, wanted.line, own):
+            return holder
+        for lease in project.db.leases.where():
+            if lease.tree == wanted.tree and rules.is_own(lease, own) and _covers(lease, wanted):
+                return None
+            if rules.competes(lease, wanted.tree, wanted.line) and not rules.is_own(lease, own):
+                project.db.leases.drop(lease.tree)  # it has lapsed, and its holder's next hook must not revive it
+        project.db.leases.put(wanted)
+    return None
+
+
+def _covers(held: Lease, wanted: Lease) -> bool:
+    """A lease that the caller has already is kept, unless it asks for it on other terms."""
+    if wanted.kind == "manual":
+        return False
+    return held.line == wanted.line if held.kind in _OF_SESSIONS else is_live(held)
+
+
+def of_session(project: Project, session: Session, tree: str) -> Lease:
+    return Lease(
+        tree=tree,
+        line=session.line,
+        owner=session.id,
+        kind="hop" if session.automation and not session.attended else "session",
+        host=session.host,
+        session=session.id,
+        automation=session.automation,
+        idle=project.config.lock_idle,
+        pulse=session.pulse,
+        busy=bool(session.running),
+        process=session.process,
+        transcript=session.transcript,
+    )
+
+
+def _held_by(project: Project, session: Session) -> list[Lease]:
+    return [lease for lease in project.db.leases.where() if lease.session == session.id and lease.kind in _OF_SESSIONS]
+
+
+def renew(project: Project, session: Session) -> None:
+    for lease in _held_by(project, session):
+        lease.pulse, lease.busy, lease.transcript = session.pulse, bool(session.running), session.transcript
+        lease.process = session.process or lease.process
+        lease.kind = "session" if session.attended else lease.kind
+        project.db.leases.put(lease)
+
+
+def release(project: Project, session: Session) -> None:
+    for lease in _held_by(project, session):
+        project.db.leases.drop(lease.tree)
+
+
+def amend(project: Project, holder: str, **fields: object) -> None:
+    """A sign of life, and perhaps other news, from the runner or `lock run`."""
+    with project.db.transaction():
+        for lease in project.db.leases.where():
+            if holder in (lease.owner, lease.automation):
+                vars(lease).update(fields, pulse=process.moment())
+                project.db.leases.put(lease)
+
+
+def give_up(project: Project, holder: str) -> None:
+    with project.db.transaction():
+        for lease in project.db.leases.where():
+            if holder in (lease.owner, lease.automation):
+                project.db.leases.drop(lease.tree)
+
+
+def describe(lease: Lease) -> str:
+    from continuity.store.units import show_duration
+
+    now = process.moment()
+    if lease.expires is not None:
+        return f"{lease.line} ({lease.owner}), {show_duration(max(0, lease.expires - now['wall']))} left"
+    who = f"{lease.host} {lease.owner[:8]}" if lease.host else lease.owner
+    hop = ", unattended" if lease.kind == "hop" else ""
+    return f"{lease.line} ({who}{hop}), active {show_duration(rules.elapsed(lease.pulse, now))} ago"
+
+
+def as_json(lease: Lease) -> Json:
+    return {"line": lease.line, "owner": lease.owner, "tree": lease.tree, "kind": lease.kind, "host": lease.host}

@@ -1,0 +1,193 @@
+"""Sealing: validate a bundle, stamp it, and keep the version."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from continuity.errors import Refused
+from continuity.git.tree import Tree
+from continuity.hosts.common import mapping
+from continuity.ops import drafts, sessions, stamps, work
+from continuity.ops import notes as note_ops
+from continuity.ops.project import Project
+from continuity.record import Json, Record
+from continuity.rules.anchor import quote
+from continuity.store import document, files, lines, notes
+from continuity.store.bundle import MAX_BYTES, Bundle
+from continuity.store.rows import Session, Version
+
+
+class Request(Record):
+    line: str
+    compose: Callable[[str], str] | None = None  # from the text as edited to the text to seal
+    new_goal: bool = False
+    note: str = ""
+    closed: str = ""  # how the line was closed: checked | unchecked | forced
+    session: Session | None = None
+    content: str | None = None  # the tree's content when the session wrote the bundle, if that was earlier
+
+
+class Sealed(Record):
+    bundle: Bundle
+    version: int
+    changed: bool
+
+
+class _Earlier(Record):
+    text: str
+    bundle: Bundle
+
+
+def seal(project: Project, request: Request) -> Sealed:
+    store, name, origin = project.store, request.line, lines.origin(request.line)
+    # Whatever is slow comes before the lock.
+    tree, db = project.tree(), project.db
+    tree.statuses()
+    committed = _committed(project, name)
+    if request.session and request.content is None:
+        request.content = project.content()
+    with project.documents_locked():
+        on_disk, text = drafts.stored(store, name), drafts.working_text(store, name)
+        latest = db.latest_version(name)
+        previous = _last_sealed([on_disk, latest.text if latest else "", committed], origin)
+        if previous and text != previous.text:
+            text = _completed(text, previous, request, origin)
+        text = request.compose(text) if request.compose else text
+        _check_goal(document.validate(text, origin), previous, committed, request)
+        text, closing_note = document.take_closing_note(text, origin)
+        new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
+        bundle = document.parse(text, origin)
+        text = document.with_stamp(text, origin, _stamp(project, tree, bundle, previous, request))
+        files.within_limit(text.encode(errors="replace"), MAX_BYTES, origin)
+        _add_notes(project, name, new_notes)
+        version = _commit(project, request, text, on_disk, bundle)
+        drafts.hand_out(store, name, text)
+        changed = bool(new_notes) or latest is None or version != latest.number
+        return Sealed(bundle=lines.parse(store, name, text), version=version, changed=changed)
+
+
+def _completed(text: str, previous: _Earlier, request: Request, origin: str) -> str:
+    """Agents often rewrite the whole file, and leave out what they did not think of."""
+    return document.carry_over(text, previous.text, origin) if text.strip() or not request.compose else previous.text
+
+
+def _committed(project: Project, line: str) -> str:
+    repository = project.in_tree(project.store.root).tree().repositories.get(".")
+    return repository.committed(lines.origin(line)) if repository else ""
+
+
+def _parsed(text: str, origin: str) -> Bundle | None:
+    with suppress(Refused):
+        return document.parse(text, origin) if text else None
+    return None
+
+
+def _last_sealed(texts: list[str], origin: str) -> _Earlier | None:
+    """The file itself if it is as sealed; else the newer of this machine's version and the committed one."""
+    sealed = []
+    for index, text in enumerate(texts):
+        if (bundle := _parsed(text, origin)) and lines.is_sealed(bundle):
+            sealed.append(_Earlier(text=text, bundle=bundle))
+            if index == 0:
+                break
+    return max(sealed, key=lambda earlier: stamps.sealed_at(earlier.bundle.stamp) or 0, default=None)
+
+
+def _check_goal(bundle: Bundle, previous: _Earlier | None, committed: str, request: Request) -> None:
+    if previous is None or request.new_goal or bundle.goal.split() == previous.bundle.goal.split():
+        return
+    in_git = _parsed(committed, "")
+    if in_git is None or bundle.goal.split() != in_git.goal.split():
+        name = quote(request.line)
+        raise Refused(
+            "goal_changed",
+            f"{lines.origin(request.line)}: the Goal is not the sealed one. Restore it word for word (`continuity log "
+            f"{name} --show last` has it), or, if the user has changed it, seal with `continuity handoff {name} "
+            "--new-goal`.",
+        )
+
+
+def _files(tree: Tree, bundle: Bundle, previous: _Earlier | None, request: Request) -> list[str]:
+    if outside := [path for path in bundle.files if not stamps.is_inside(path)]:
+        raise Refused("bad_file", f"`files` lists {outside[0]}. Give paths inside the tree, from its top: {tree.path}")
+    if bundle.files:
+        return bundle.files
+    touched = dict.fromkeys([*(request.session.files if request.session else ()), *tree.uncommitted()])
+    touched = dict.fromkeys(path for path in touched if path.isprintable())
+    before = list(mapping(previous.bundle.stamp.get("files"))) if previous and not previous.bundle.files else []
+    # Committing a file does not end the next steps' resting on it.
+    return before if touched.keys() <= set(before) else list(touched)[: work.MOST_FILES]
+
+
+def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: _Earlier | None, request: Request) -> Json:
+    """The old stamp for as long as it is true, so that sealing twice changes nothing."""
+    stamp = stamps.make(tree, bundle, _files(tree, bundle, previous, request))
+    old = previous.bundle.stamp if previous else {}
+    if old.get("digest") == bundle.digest and old.get("closed") and not request.closed:
+        return old
+    stamp |= {"session": request.session.id} if request.session else {}
+    stamp |= {"closed": request.closed} if request.closed else {}
+    if all(old.get(key) == stamp.get(key) for key in ("digest", "files", "closed")):
+        marks = [mark for mark in project.db.marks.where("line = ?", request.line) if mark.changed]
+        if not stamps.judge(tree, {request.line: old}, marks)[request.line].stale:
+            return old
+    return stamp
+
+
+def _add_notes(project: Project, line: str, texts: list[str]) -> None:
+    """An agent that writes its closing note again must not double it, nor bring a retracted one back."""
+    known = {note.text for note in notes.load(project.store, line)} if texts else set()
+    for text in dict.fromkeys(texts):
+        if text not in known:
+            notes.append(project.store, line, text)
+
+
+def _commit(project: Project, request: Request, text: str, on_disk: str, bundle: Bundle) -> int:
+    db, name = project.db, request.line
+    if on_disk and drafts.edited(project.store, name) is not None and not _last_sealed([on_disk], ""):
+        drafts.keep(project.store, name, on_disk.encode())
+    with db.transaction():
+        session = request.session and db.sessions.get(request.session.id)
+        automation = db.automations.get(session.automation if session else _automation_here())
+        if automation and (automation.line, automation.status) != (name, "running"):
+            automation = None
+        latest = db.latest_version(name)
+        if latest is None or latest.text != text:
+            latest = Version(
+                line=name,
+                number=latest.number + 1 if latest else 1,
+                time=time.time(),
+                digest=bundle.digest,
+                text=text,
+                session=session.id if session else "",
+                automation=automation.id if automation else "",
+            )
+            db.versions.put(latest)
+        db.marks.drop_where("line = ?", name)
+        if automation:
+            automation.sealed = True
+            db.automations.put(automation)
+        if session:
+            _credit(project, session, request, latest.number, new=not on_disk)
+        if text != on_disk:
+            files.write_text(project.store.bundle_path(name), text)
+    return latest.number
+
+
+def _automation_here() -> str:
+    return os.environ.get(sessions.AUTOMATION_VARIABLE, "")
+
+
+def _credit(project: Project, session: Session, request: Request, version: int, new: bool) -> None:
+    if not session.line:
+        sessions.bind(project, session, request.line)
+    if session.line == request.line:
+        session.version, session.handoff_at, session.files = version, time.time(), ()
+        session.handoff = request.content or ""
+    elif new:
+        session.created = (*session.created, request.line)
+    session.edited.pop(request.line, None)
+    project.db.sessions.put(session)

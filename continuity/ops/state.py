@@ -1,0 +1,171 @@
+"""Gathering the first screen's facts. Every user's text in the result has been through withholding."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from continuity.errors import Refused
+from continuity.git.repository import Status
+from continuity.hosts.common import text
+from continuity.ops import automation_status, leases, notes, stamps, work
+from continuity.ops.project import Project
+from continuity.record import Json, Record
+from continuity.rules.anchor import quote
+from continuity.rules.lease import competes
+from continuity.rules.staleness import Verdict
+from continuity.rules.withholding import Withholder
+from continuity.store import database, enrolment, faults, lines, names
+from continuity.store.bundle import Bundle
+from continuity.store.lines import Line
+from continuity.store.notes import Note, Summary
+from continuity.store.rows import Automation, Lease, Mark
+
+
+class LineState(Record):
+    name: str
+    status: str
+    path: str
+    draft: str = ""
+    bundle: Bundle | None
+    sealed: bool
+    error: str
+    verdict: Verdict
+    warnings: list[str]
+    notes: list[Note]
+    withheld: int
+
+
+class State(Record):
+    tree: str
+    locks: list[Lease]
+    git: dict[str, Status]
+    lines: list[LineState]
+    automations: list[Automation]
+    warnings: list[str]
+    viewer: str = ""  # the session that is looking
+
+
+def gather(project: Project, only: str = "") -> State:
+    """With `only`, nothing of any other line but a lease that is in its way."""
+    store, tree = project.store, project.tree()
+    warnings = [f"{error.message} Until then the last good values apply." for error in project.config_errors]
+    held, marks, automations = _run_state(project, warnings)
+    found = [lines.load(store, only)] if only else lines.unfinished(store)
+    known = notes.summaries(project)
+    withhold = notes.withholder(known)
+    verdicts = stamps.judge(tree, {line.name: line.bundle.stamp if line.bundle else {} for line in found}, marks)
+    if faults.is_recent(store):
+        warnings.append(f"A fault was logged in {project.shown(faults.path(store))}. Run `continuity doctor`.")
+    if not enrolment.has(store.root):
+        warnings.append("Hooks do nothing in this store until you run `continuity install`.")
+    for automation in automations:
+        automation.reason = withhold(automation.reason)
+    return State(
+        tree=store.tree,
+        locks=[lease for lease in held if not only or competes(lease, store.tree, only)],
+        git=tree.statuses(),
+        lines=[_line(project, line, verdicts[line.name], marks, known, withhold) for line in found],
+        automations=[automation for automation in automations if only in ("", automation.line)],
+        warnings=warnings,
+    )
+
+
+def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list[Mark], list[Automation]]:
+    try:
+        held = leases.live(project)
+        return held, work.abandoned(project, held), automation_status.recent(project)
+    except sqlite3.Error as error:
+        warnings.append(f"{database.explain(error).message} The lock and automations are unknown.")
+    except Refused as error:
+        warnings.append(error.message)
+    project.db = database.empty()
+    return [], [], []
+
+
+def _line(
+    project: Project, line: Line, verdict: Verdict, marks: list[Mark], known: dict[str, Summary], withhold: Withholder
+) -> LineState:
+    store = project.store
+    summary = known.get(line.name) or known.get(names.same(list(known), line.name))
+    kept = [project.shown(mark.salvage) for mark in marks if mark.line == line.name and mark.salvage]
+    return LineState(
+        name=line.name,
+        status=line.status,
+        path=project.shown(store.bundle_path(line.name)),
+        draft=project.shown(store.draft_path(line.name)) if store.tree != store.root else "",
+        bundle=line.bundle and withheld(line.bundle, withhold),
+        sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
+        error=withhold(line.error),
+        verdict=verdict,
+        warnings=[*_warnings(project, line), *(f"what that session left is in {path}" for path in kept)],
+        notes=[Note(**vars(note) | {"text": withhold(note.text)}) for note in summary.latest] if summary else [],
+        withheld=len(summary.dead) if summary else 0,
+    )
+
+
+def _warnings(project: Project, line: Line) -> list[str]:
+    if (bundle := line.bundle) is None:
+        return []
+    found, name = [], quote(line.name)
+    if not lines.is_sealed(bundle):
+        found.append(f"not sealed: `continuity handoff {name}` seals the file as edited")
+        if (sealed := last_sealed(project, line.name)) and sealed.goal.split() != bundle.goal.split():
+            found.append(f"its Goal is not the sealed one, which `continuity log {name} --show last` has")
+    if bundle.status == "done" and bundle.next and line.status != "done":
+        found.append("it says `status: done` but lists open steps")
+    if line.status == "done" and text(bundle.stamp.get("closed")) != "checked":
+        found.append("closed without a check")
+    return found
+
+
+def last_sealed(project: Project, line: str) -> Bundle | None:
+    latest = project.db.latest_version(line)
+    return lines.parse(project.store, line, latest.text, "sealed") if latest else None
+
+
+def withheld(bundle: Bundle, withhold: Withholder) -> Bundle:
+    texts = ("goal", "constraints", "decisions", "dead_ends", "closing_note", "verify")
+    changes: Json = {key: withhold(getattr(bundle, key)) for key in texts}
+    changes |= {"next": list(map(withhold, bundle.next)), "done": list(map(withhold, bundle.done))}
+    changes["other"] = [list(map(withhold, section)) for section in bundle.other]
+    return Bundle(**vars(bundle) | changes)
+
+
+def as_json(state: State, detailed: bool = False) -> Json:
+    return {
+        "locks": list(map(leases.as_json, state.locks)),
+        "git": [_git_json(path, status) for path, status in state.git.items()],
+        "lines": [_line_json(line, detailed) for line in state.lines],
+        "automations": list(map(automation_status.as_json, state.automations)),
+        "warnings": state.warnings,
+    }
+
+
+def _git_json(path: str, status: Status) -> Json:
+    return {
+        "path": path,
+        "branch": status.branch or None,
+        "commit": status.commit or None,
+        "changed": len(status.changed),
+        "untracked": len(status.untracked),
+        "remarks": status.remarks,
+        "error": status.error or None,
+    }
+
+
+def _line_json(line: LineState, detailed: bool) -> Json:
+    bundle = line.bundle
+    details = ("verify", "constraints", "done", "decisions", "dead_ends") if detailed and bundle else ()
+    return {
+        "name": line.name,
+        "status": line.status,
+        "goal": bundle.goal if bundle else None,
+        "next": bundle.next if bundle else [],
+        "bundle": line.path,
+        "stale": line.verdict.stale,
+        "notes": [{"id": note.id, "text": note.text} for note in line.notes],
+        "sealed": line.sealed,
+        "remarks": [*line.warnings, *line.verdict.mentions],
+        "error": line.error or None,
+        **{key: getattr(bundle, key) for key in details},
+    }

@@ -1,0 +1,62 @@
+"""Whether another paid session may start, by what means, and with which permissions."""
+
+from __future__ import annotations
+
+from continuity.hosts.values import Traits
+from continuity.rules.anchor import quote
+from continuity.store.config import Config
+from continuity.store.lines import Line
+
+MOST_RETRIES = 3
+
+
+def against_line(line: Line) -> str:
+    name = quote(line.name)
+    if line.bundle is None:
+        return line.error
+    if line.status == "blocked":
+        return f"the line is blocked and needs you; then run `continuity handoff {name} --status open`"
+    if line.status == "done":
+        return "the line is done"
+    if line.bundle.next and line.status != "open":
+        return "the bundle says `status: done` but lists open steps; correct one of the two"
+    return "" if line.bundle.next else f"the line has no open step; `continuity done {name}` checks and closes it"
+
+
+def against_chain(config: Config, idle_hops: int, started_today: int) -> str:
+    if idle_hops >= config.automation_max_hops:
+        return f"{idle_hops} hops in a row closed no step (automation.max_hops); split the first open step"
+    if started_today >= config.automation_max_per_day:
+        return f"{started_today} hops have started in 24 hours (automation.max_per_day)"
+    return ""
+
+
+def against_hop(steps_changed: bool, tree_changed: bool, born_full: bool) -> str:
+    if born_full:
+        return "the last hop was over the handoff point on its first reply; raise guard.handoff_at"
+    return "" if steps_changed or tree_changed else "the last hop changed neither the open steps nor the tree"
+
+
+def closed_steps(before: tuple[str, ...], open_now: list[str], newly_done: int) -> tuple[str, ...]:
+    """Rewording a step closes nothing: the list must have shrunk, or the list of done things grown."""
+    gone = tuple(step for step in before if step not in open_now)
+    return gone if newly_done > 0 or len(open_now) < len(before) else ()
+
+
+def launcher(configured: str, host: Traits, *, attended: bool, in_tmux: bool, chosen: bool, may_edit: bool) -> str:
+    """Nothing invisible starts after an attended session unless its user chose that."""
+    if host.scheduler_tool:
+        return "manual" if configured == "manual" else host.name
+    if configured != "auto":
+        return configured
+    if attended and in_tmux:
+        return "tmux"
+    return "headless" if chosen or (may_edit and not attended) else "manual"
+
+
+def headless_mode(host: Traits, predecessor_mode: str, chosen: bool) -> str:
+    return host.edit_modes[0] if chosen and predecessor_mode not in host.edit_modes else predecessor_mode
+
+
+def backoff(config: Config, retries: int) -> float:
+    return config.automation_backoff * float(3**retries)

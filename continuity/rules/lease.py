@@ -1,0 +1,35 @@
+"""One writer in a working tree, and one on a line across all of them."""
+
+from __future__ import annotations
+
+from continuity.record import Json
+from continuity.store.rows import Lease
+
+LONGEST_CALL = 3600
+
+
+def elapsed(then: Json, now: Json) -> float:
+    """Time awake where that is known: a laptop's sleep is nobody's silence, and a clock may be set."""
+    if then["boot"] == now["boot"] and now["awake"] >= then["awake"] - 1:
+        return max(0.0, float(now["awake"] - then["awake"]))
+    return abs(float(now["wall"] - then["wall"]))
+
+
+def has_lapsed(lease: Lease, now: Json, alive: bool | None, interrupted_at: float = 0) -> bool:
+    """`alive` is None where the holder's process is unknown or cannot be seen."""
+    if alive is False or interrupted_at > lease.pulse["wall"]:
+        return True
+    if lease.expires is not None:
+        return bool(now["wall"] >= lease.expires)
+    if lease.kind == "run" and alive:
+        return False
+    return elapsed(lease.pulse, now) > (max(lease.idle, LONGEST_CALL) if lease.busy else lease.idle)
+
+
+def is_own(lease: Lease, holders: tuple[str, ...]) -> bool:
+    """`holders` are the ids that a caller may act as."""
+    return any(holder and holder in (lease.owner, lease.session) for holder in holders)
+
+
+def competes(lease: Lease, tree: str, line: str) -> bool:
+    return lease.tree == tree or lease.line == line

@@ -1,0 +1,80 @@
+"""Keeping a running hop's lease alive, and ending the hop when it must end."""
+
+from __future__ import annotations
+
+import sqlite3
+import subprocess
+import time
+from contextlib import suppress
+
+from continuity.ops import automations, leases, processes
+from continuity.ops.automation_status import HEARTBEAT
+from continuity.ops.project import Project
+from continuity.record import Json
+from continuity.rules.lease import elapsed
+from continuity.runner import logs
+from continuity.runner.launchers import Launched
+from continuity.store import process
+from continuity.store.rows import Automation
+from continuity.store.units import show_duration
+
+_PAUSE = 0.5
+_MOST_CHILDREN = 100
+
+
+def until_over(project: Project, hop_id: str, launched: Launched) -> str:
+    """Returns why the hop was ended, if it did not end by itself."""
+    roots = list(filter(None, [launched.process]))
+    children: list[Json] = []
+    beat, cause = 0.0, ""
+    while not cause and _runs_on(launched):
+        logs.bound(logs.path(project.store, hop_id))
+        # A killed host leaves its tools' processes behind, and by then nothing says whose they were.
+        known, children = children, _family(roots, children)
+        # A full disk or a busy database must not leave a paid session with nobody to end it.
+        with suppress(sqlite3.OperationalError):
+            hop = project.db.automations.get(hop_id)
+            if hop and hop.status != "running" and not (launched.child or hop.stopped):
+                return ""  # judged at its turn's end; the window is now its user's
+            cause = _cause_to_end(project, hop) if hop else "its record is gone"
+            if children != known or time.monotonic() > beat:
+                with project.db.transaction():
+                    automations.update(project, hop_id, children=children, pulse=process.moment())
+                    leases.amend(project, hop_id)
+                beat = time.monotonic() + HEARTBEAT
+    code = launched.child.returncode if launched.child else None
+    if cause or (code is not None and code < 0):
+        processes.end([*roots, *children])
+    return cause or (f"its host was killed by signal {-code}" if code and code < 0 else "")
+
+
+def _runs_on(launched: Launched) -> bool:
+    if launched.child is None:
+        time.sleep(_PAUSE)
+        return bool(process.is_alive(launched.process))
+    with suppress(subprocess.TimeoutExpired):
+        launched.child.wait(_PAUSE)
+    return launched.child.returncode is None
+
+
+def _family(roots: list[Json], known: list[Json]) -> list[Json]:
+    found = {child["pid"]: child for child in (*known, *processes.descendants(roots)) if process.is_alive(child)}
+    return list(found.values())[:_MOST_CHILDREN]
+
+
+def _cause_to_end(project: Project, hop: Automation) -> str:
+    if hop.status != "running":
+        return f"it is {hop.status}"
+    session, now = project.db.sessions.get(hop.session), process.moment()
+    if session and session.attended:
+        return ""
+    age, grace = elapsed(hop.began or now, now), project.config.automation_grace
+    if age > hop.timeout + grace:
+        return f"it ran past automation.timeout ({show_duration(hop.timeout)})"
+    if hop.launcher != "headless":
+        return ""
+    if session is None and age > max(grace, 60):
+        return "it never checked in, so nothing was guarding it"
+    if session and not session.in_turn and hop.sealed and elapsed(session.pulse, now) > grace:
+        return "its host stayed on after its turn"  # waiting for a dev server, say
+    return ""
