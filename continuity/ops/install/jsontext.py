@@ -63,7 +63,7 @@ class JsonText:
             return
         outer = self._margin(parent.start)
         margin = self._margin(members[-1].start) if members else outer + self.indent
-        tail = "" if members or "\n" in self.text[at:closer] else self.newline + outer
+        tail = self.newline + outer if at == parent.value + 1 and "\n" not in self.text[at:closer] else ""
         self._splice(*comma, (at, at, f"{self.newline}{margin}{label}{self._dump(value, margin)}{tail}"))
 
     def remove(self, pointer: Pointer) -> None:
@@ -75,8 +75,8 @@ class JsonText:
             self._splice((span.start, span.end, ""), (comma, _skip(self.text, comma + 1), ""))
             return
         start = len(self.text[: span.start].rstrip(_SPACE))
-        if self._bare[start - 1] == " " and "\n" not in self.text[span.end : _skip(self.text, span.end)]:
-            start = span.start  # the line break before it may be what ends a comment
+        if _ends_in_comment(self.text[:start]) and "\n" not in self.text[span.end : _skip(self.text, span.end)]:
+            start = span.start  # the line break before it is what ends that comment
         commas = [self._bare.index(",", members[index - 1].end)] if index else []
         self._splice(*((comma, comma + 1, "") for comma in commas), (start, span.end, ""))
 
@@ -120,6 +120,10 @@ def _skip(text: str, position: int) -> int:
     while position < len(text) and text[position] in _SPACE:
         position += 1
     return position
+
+
+def _ends_in_comment(text: str) -> bool:
+    return re.sub(_STRING_OR_COMMENT, _blanked, f"{text}.").endswith(" ")
 
 
 def _blanked(match: re.Match[str]) -> str:

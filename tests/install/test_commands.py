@@ -1,0 +1,81 @@
+"""The wiring files, and the commands that they lead to."""
+
+import shlex
+import subprocess
+
+import pytest
+
+from continuity import hosts
+from continuity.ops.install import shells, wiring
+
+WINDOWS = (r"C:\Users\张 三\venv\Scripts\python.exe", r"C:\Users\O'Neil’s $HOME\_data\hooks\launch.py")
+MACOS = ("/Users/dev/Library/Application Support/v/bin/python", "/Users/dev/Application Support/hooks/launch.py")
+
+
+@pytest.mark.parametrize("name", hosts.NAMES)
+def test_exactly_the_events_that_the_host_module_reads_are_wired(name):
+    host = wiring.load(name)
+    known = hosts.load(host.engine)._EVENTS
+    assert host.events.keys() == known.keys()
+    assert known[host.turn_end] == "stop"
+    matchers = {event: options["matcher"] for event, options in host.events.items() if "matcher" in options}
+    assert matchers == {event: "auto" for event, kind in known.items() if kind == "compacting"}
+
+
+def test_timeouts_are_in_each_hosts_unit():
+    assert wiring.load("gemini").events["BeforeTool"]["timeout"] == 60_000
+    assert wiring.load("codebuddy").events["PreToolUse"]["timeout"] == 60
+    assert wiring.load("codex").events["SessionEnd"]["timeout"] == 3
+
+
+def test_macos_paths_stay_whole():
+    assert shlex.split(shells.hook_command("claude", "posix", *MACOS))[:5] == [MACOS[0], "-I", "-S", MACOS[1], "claude"]
+
+
+def test_git_bash_gets_whole_paths_with_forward_slashes():
+    words = shlex.split(shells.hook_command("claude", "bash", *WINDOWS))
+    assert [words[0], words[3]] == [path.replace("\\", "/") for path in WINDOWS]
+
+
+def test_powershell_calls_the_quoted_path():
+    assert shells.hook_command("codex", "powershell", *WINDOWS) == (
+        r"try { & 'C:\Users\张 三\venv\Scripts\python.exe' -I -S 'C:\Users\O''Neil’’s $HOME\_data\hooks\launch.py' "
+        "codex 2>$null } catch {}; exit 0"
+    )
+
+
+@pytest.mark.parametrize(("shell", "paths"), [("posix", MACOS), ("bash", MACOS), ("powershell", WINDOWS)])
+def test_our_commands_are_known_again(shell, paths):
+    command = shells.hook_command("codex", shell, *paths)
+    assert shells.is_hook(command, "codex")
+    assert not shells.is_hook(command, "gemini")
+    assert shells.programs(command, "codex", shell) == paths
+    assert shells.programs(f"{command}; touch x", "codex", shell) is None
+
+
+@pytest.mark.parametrize("git_bash", [True, False])
+def test_each_hosts_shell_on_windows(git_bash, tmp_path, monkeypatch):
+    for name in ("cmd/git", "bin/bash.exe") if git_bash else ():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "cmd"))
+    chosen = [shells.kind(wiring.load(name), "win32") for name in hosts.NAMES]
+    assert chosen == ["bash" if git_bash else "powershell", "powershell", "powershell", "bash", "bash"]
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_real_shell_takes_any_path_as_text(shell, tmp_path):
+    python = tmp_path / '张 三\'s $HOME `x` \\ $(y) "z"' / "python"
+    python.parent.mkdir()
+    python.write_text('#!/bin/sh\nprintf "%s|" "$@"; echo noise >&2; exit 2\n')
+    python.chmod(0o755)
+    command = shells.hook_command("gemini", "posix", str(python), f"{python}/hooks/launch.py")
+    assert "$HOME" not in command  # Gemini CLI would fill it in
+
+    def run():
+        done = subprocess.run([shell, "-c", command], input="x" * 300_000, capture_output=True, encoding="utf-8")
+        return done.returncode, done.stdout, done.stderr
+
+    assert run() == (0, f"-I|-S|{python}/hooks/launch.py|gemini|", "")
+    python.unlink()
+    assert run() == (0, "", "")

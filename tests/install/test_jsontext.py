@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from continuity.ops.install import settings, wiring
+from continuity.ops.install.jsontext import JsonText
+
+text = st.text('a/*"\\,{}[]: \n税', max_size=6)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | text,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(text, inner, max_size=3),
+    max_leaves=6,
+)
+groups = st.lists(st.fixed_dictionaries({"hooks": st.lists(st.fixed_dictionaries({"command": text}), max_size=2)}))
+events = st.dictionaries(st.sampled_from(["AfterAgent", "SessionEnd", "Other"]), groups)
+documents = st.fixed_dictionaries({}, optional={"before": values, "hooks": events, "after": values})
+gaps = st.sampled_from(["", " ", "\n", "\r\n\t", "\n\n    ", ' // it, "}\n', "/* ], */"])
+
+
+def spell(value, gap):
+    """JSON with any spacing and comments."""
+    if isinstance(value, dict):
+        items = [f"{gap()}{json.dumps(key)}{gap()}:{gap()}{spell(each, gap)}{gap()}" for key, each in value.items()]
+        return "{" + (",".join(items) or gap()) + "}"
+    if isinstance(value, list):
+        return "[" + (",".join(f"{gap()}{spell(each, gap)}{gap()}" for each in value) or gap()) + "]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+@given(documents, st.data())
+def test_removing_our_hooks_undoes_adding_them(value, data):
+    original = data.draw(st.sampled_from(["", "\ufeff"])) + spell(value, lambda: data.draw(gaps)) + data.draw(gaps)
+    place, hollows = wiring.load("gemini").for_tree("/shop"), {}
+    editor = settings.Editor(JsonText(original), place, hollows)
+
+    editor.add_hooks()
+    installed = editor.document.text
+    assert sorted(h.event for h in settings.our_hooks(editor.document.value, place.wiring)) == sorted(
+        place.wiring.events
+    )
+    editor.add_hooks()
+    assert editor.document.text == installed
+
+    editor = settings.Editor(JsonText(installed), place, hollows)
+    editor.remove_hooks()
+    assert editor.document.text == original
+
+
+@given(st.dictionaries(text, values, min_size=1), st.data())
+def test_any_member_can_be_removed(value, data):
+    document = JsonText(spell(value, lambda: data.draw(gaps)))
+    key = data.draw(st.sampled_from(list(value)))
+    document.remove((key,))
+    assert document.value == {other: each for other, each in value.items() if other != key}
+
+
+@pytest.mark.parametrize("indent", [2, 4, "\t"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_what_is_added_follows_the_files_style(indent, newline):
+    def styled(value):
+        return json.dumps(value, indent=indent).replace("\n", newline)
+
+    document = JsonText(styled({"a": [], "b": [1]}))
+    document.append(("a",), {"x": [1]})
+    document.append(("b",), {"y": 2})
+    document.append((), [3], "c")
+    assert document.text == styled({"a": [{"x": [1]}], "b": [1, {"y": 2}], "c": [3]})
+
+
+def test_a_comment_stays_beside_its_value():
+    document = JsonText('{\n  "a": 1 // why\n}')
+    document.append((), 2, "b")
+    assert document.text == '{\n  "a": 1, // why\n  "b": 2\n}'
+
+
+@pytest.mark.parametrize("source", ["{} /* open", "{} /*/", '{"a": NaN}', '{"a": 1,}', '{"a": "', "{}{}"])
+def test_what_hosts_reject_is_rejected(source):
+    with pytest.raises(ValueError):
+        JsonText(source)
