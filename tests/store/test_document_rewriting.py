@@ -205,3 +205,12 @@ def test_noise_is_read_or_refused(noise, frame):
 def test_a_bare_goal_gets_the_rest_back(previous, everything):
     before, after = read(previous), read(carry_over("### Goal\nNew", previous, "b.md", everything=everything))
     assert (after.goal, after.next, after.done) == ("New", before.next, before.done)
+
+
+def test_an_emptied_label_does_not_swallow_the_next_one():
+    assert read(update("Next: A\nNotes:\nkeep", "b.md", done=[1])).other == [["Notes", "keep"]]
+    assert read(take_closing_note("Closing note: Bye\nNotes:\nkeep", "b.md")[0]).other == [["Notes", "keep"]]
+
+
+def test_code_under_next_does_not_join_a_new_step():
+    assert read(update("## Next\nNone\n```\nlog\n```", "b.md", next=["A"])).next == ["A"]

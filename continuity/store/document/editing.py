@@ -131,12 +131,13 @@ def _spans(placed: Placed) -> dict[int, set[int]]:
 
 
 def _remove(source: Source, gone: Placed, placed: Placed, new: dict[int, dict[int, list[str]]] | None = None) -> None:
-    removed, taken = _spans(gone), _spans(placed)
+    removed, taken = _spans(gone), _spans([(section, step) for section, step in placed if step.text])
     for section in source.named("next"):
         lines, added = removed.get(id(section), set()), (new or {}).get(id(section), {})
-        emptied = lines and not added and lines == taken[id(section)]
-        if emptied and visible([line for at, line in enumerate(section.body) if at not in lines]):
-            added = {min(lines): ["- (none)"]}  # with no list beside it, the prose would read as steps
+        emptied = lines and not added and lines >= taken.get(id(section), set())
+        prose = visible([line for at, line in enumerate(section.body) if at not in lines])
+        if emptied and (prose or section.heading.level == LABEL):
+            added = {min(lines): ["- (none)"]}  # with no list, the text beside or below it would read as steps
         _splice(source, section, {at: _set_off(section, at, texts, lines) for at, texts in added.items()}, lines)
 
 
@@ -144,6 +145,12 @@ def _replace_steps(source: Source, placed: Placed, new: list[str], language: str
     first = source.ensure("next", language)
     spots = ((section, step.start) for section, step in placed if not step.done)
     section, at = next(spots, (first, 0 if any(step.done for _, step in placed) else first.end))
+    taken = _spans(placed).get(id(section), set())
+    for below, line in enumerate(section.body[at:], at):
+        if below not in taken and line.fence:
+            at = below + 1  # code right below the list would join its last step
+        elif below not in taken and not line.blank:
+            break
     texts = [text for number, step in enumerate(new, 1) for text in spelling.item(step, f"{number}. ")]
     _remove(source, placed, placed, {id(section): {at: texts}} if texts else None)
 

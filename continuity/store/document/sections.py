@@ -61,7 +61,7 @@ def _begins(new: Heading, current: Heading, levels: dict[str, int], filled: bool
 def _label_begins(new: Heading, current: Heading, levels: dict[str, int], filled: bool) -> bool:
     """Prose is full of `Done: ...`, so a label counts only where no heading does its job."""
     if not new.section:
-        return current.level == LABEL and new.style == current.style and filled
+        return current.level == LABEL and new.style == current.style and (filled or current.section == "closing_note")
     if levels[new.section] < LABEL or (new.rest and new.section == current.section):
         return False
     if current.level == LABEL or not current.section:
