@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 
 from continuity.audit import text
+from continuity.audit.clock import seconds
 from continuity.audit.known import Known
 from continuity.audit.report import Session
 from continuity.record import Json
@@ -56,7 +57,7 @@ def _hop(session: Session, known: Known, point: int, left: float, pitch: float, 
     ]
     handoffs = []
     for handoff in known.handoffs.get(scan.id, ()):
-        index = max(0, bisect_right(scan.requests.times, handoff.time) - 1)
+        index = max(0, bisect_right(scan.requests.stamps, handoff.time, key=lambda stamp: seconds(stamp) or 0) - 1)
         where = {"x": round(left + (index + 0.5) * pitch, 1), "y": _y(sizes[index], top)}
         handoffs.append({**where, "line": handoff.line, "number": handoff.number})
     return {

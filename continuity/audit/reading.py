@@ -1,8 +1,9 @@
-"""From a file's bytes to its `Scan`. No line stops the reading, and memory does not grow with a line's neighbours."""
+"""From a file's bytes to its `Scan`. No line stops the reading, and only one is held at a time."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -19,9 +20,9 @@ from continuity.record import Json
 
 LONGEST = 32 << 20  # of a line, or of a file that is one JSON object
 _LONGEST_MENDED = 12 << 20  # mending makes several copies
-_OPENING_LINES = 500
+_OPENING_LINES, _STARTS_TRIED = 500, 40
 _STRETCH = 16 << 20
-_BUFFER = 1 << 18
+_BUFFER = 1 << 20
 
 Advance = Callable[[int], None]
 
@@ -81,7 +82,7 @@ def _read_lines(
         else:
             take(entry)
         if unreported > _STRETCH:
-            tally.settle()
+            tally.replay.settle()
             advance(unreported)
             unreported = 0
 
@@ -104,7 +105,9 @@ def _mend(data: bytes, decode: Callable[[bytes], Any], take: Callable[[Any], Non
     """The standard parser takes what the fast one refuses: joined lines, bad UTF-8, halves of characters."""
     records = records_in(data)
     if not records or not data.rstrip().endswith(b"}"):
-        tally.skip("torn" if records or data.lstrip().startswith(b"{") else "not_an_object")
+        torn = bool(records) or data.lstrip().startswith(b"{")
+        tally.skip("torn" if torn else "not_an_object")
+        records = records or (_after_tear(data, tally.scan.host) if torn else [])
     while records:
         try:
             entry = decode(json.dumps(records.pop(0), ensure_ascii=False).encode("utf-8", "replace"))
@@ -112,3 +115,15 @@ def _mend(data: bytes, decode: Callable[[bytes], Any], take: Callable[[Any], Non
             tally.skip("unknown_shape")
         else:
             take(entry)
+
+
+def _after_tear(line: bytes, host: str) -> list[Json]:
+    """A host that was killed in mid-line writes its next record straight after the stump."""
+    if len(line) < _BUFFER:
+        for start in islice(re.finditer(rb'\{"', line), 1, _STARTS_TRIED):
+            try:
+                record = json.loads(line[start.start() :])
+            except (ValueError, RecursionError):
+                continue
+            return [record] if history.load(host).recognises(record) else []
+    return []

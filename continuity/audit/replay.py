@@ -1,20 +1,23 @@
 """The breakers, replayed on a transcript.
 
-The detector costs more for a call than reading the call does, and most calls cannot trip it. So calls wait in a
-queue, which is played only once a cheap count shows that something could be found, and dropped when all is forgotten.
+The detector costs more for a call than reading the call does, and few calls can trip it. So calls wait in a queue,
+which is played only if the calls between two edits hold something to find, and is dropped when all is forgotten.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 
 import msgspec
 
 from continuity.audit.clock import seconds
+from continuity.audit.scan import Finding
 from continuity.hosts.history import Stamp
 from continuity.hosts.values import Call, Result
 from continuity.record import Json
 from continuity.rules import breakers
+from continuity.rules.text import counted, some
 
 _encode = msgspec.json.Encoder(order="sorted").encode
 
@@ -30,42 +33,51 @@ class Use(msgspec.Struct, gc=False):
     stamp: Stamp
     row: int | None
     number: int
-    key: int = 0
     call: Call | None = None
 
 
 class Replay:
-    def __init__(
-        self, make_call: Callable[[str, Json, str, str], Call], report: Callable[[breakers.Finding, Use], None]
-    ) -> None:
-        self.make_call, self.report = make_call, report
+    def __init__(self, make_call: Callable[[str, Json, str, str], Call], note: Callable[[Finding], None]) -> None:
+        self.make_call, self.note = make_call, note
         self.watch = breakers.new_watch()
         self.queue: list[tuple[Use, Result | None]] = []
-        self.edits: dict[str, bool] = {}
-        # Since the last edit:
-        self.counts: dict[int, int] = {}
+        self.edits: dict[str, bool] = {}  # by tool
+        self.would_refuse = 0
+        self.refused: dict[str, tuple[Finding, int]] = {}  # by label
+        # Since the last edit, which starts every other call's count again:
+        self.recent: list[Use] = []
         self.empty = 0
-
-    def forget(self) -> None:
-        breakers.forget(self.watch)
-        self.queue, self.counts, self.empty = [], {}, 0
+        self.last_edit: Json | None = None
+        self.playing = False
 
     def before(self, use: Use) -> None:
         self.queue.append((use, None))
-        use.key = hash((use.tool, _encode(breakers.essence(use.arguments))))
-        self.counts[use.key] = count = self.counts.get(use.key, 0) + 1
-        if count >= breakers.REMARK_AT:
-            self.play()
+        self.recent.append(use)
 
     def after(self, use: Use, result: Result, alone: bool) -> None:
         """`alone`: no other call is under way."""
         self.queue.append((use, result))
         self.empty += result.empty
-        count = self.counts.get(use.key, 0)
-        if count >= breakers.REMARK_AT or self.empty >= breakers.EMPTY_SEARCHES:
+        if alone and self.is_edit(use.tool) and result.ran and not result.failed:
+            edit = breakers.essence(use.arguments)
+            if edit != self.last_edit:
+                self.screen()
+                self.recent, self.last_edit = [use], edit
+
+    def forget(self) -> None:
+        self.screen()
+        breakers.forget(self.watch)
+        self.queue, self.refused, self.last_edit = [], {}, None
+
+    def settle(self) -> None:
+        """Lets go of the calls and results that wait, and with them of the means to screen the next few."""
+        self.play()
+        self.recent, self.playing = [], True
+
+    def screen(self) -> None:
+        if self.playing or self.empty >= breakers.EMPTY_SEARCHES or _repeats(self.recent):
             self.play()
-        elif alone and self.is_edit(use.tool) and result.ran and not result.failed:
-            self.counts, self.empty = {use.key: count}, 0
+        self.recent, self.empty, self.playing = [], 0, False
 
     def is_edit(self, tool: str) -> bool:
         if tool not in self.edits:
@@ -81,8 +93,38 @@ class Replay:
         for use, result in self.queue:
             call, now = self.call(use), seconds(use.stamp) or 0
             if result is not None:
-                for finding in breakers.after(self.watch, call, result, now):
-                    self.report(finding, use)
+                for found in breakers.after(self.watch, call, result, now):
+                    self.note(_finding(found, use))
             elif refusal := breakers.before(self.watch, call, now):
-                self.report(refusal, use)
+                self.refusal(refusal, use)
         self.queue = []
+
+    def refusal(self, found: breakers.Finding, use: Use) -> None:
+        """One finding for all the refusals of one call."""
+        label = found.labels[0]
+        finding, more = self.refused.get(label) or (Finding("would_refuse", "", use.row, use.number), 0)
+        finding.detail = f"{label} was asked for {counted(more + 1, 'more time')} after {found.count} equal results"
+        self.refused[label] = finding, more + 1
+        self.would_refuse += 1
+        if not more:
+            self.note(finding)
+
+
+def _repeats(uses: list[Use]) -> bool:
+    """Whether one call is among them often enough for a remark. The first two tests are only quicker."""
+    spare = breakers.REMARK_AT - 1
+    if len(uses) <= spare:
+        return False
+    targets = {str(use.arguments.get("command") or use.arguments.get("file_path") or use.tool) for use in uses}
+    if len(uses) - len(targets) < spare:
+        return False
+    calls = Counter([(use.tool, _encode(breakers.essence(use.arguments))) for use in uses])
+    return max(calls.values()) > spare
+
+
+def _finding(found: breakers.Finding, use: Use) -> Finding:
+    if found.kind == "repeat":
+        detail = f"{found.labels[0]} ran {found.count} times with nothing changed in between"
+        return Finding("repeated_call", detail, use.row, use.number)
+    detail = f"{found.count} searches in a row found nothing: {some(found.labels)}"
+    return Finding(found.kind, detail, use.row, use.number)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from continuity.audit import sources
+from continuity.audit import ledger, sources
 from continuity.audit.clock import iso
 from continuity.audit.known import Known
 from continuity.audit.scan import Finding, Requests, Scan
@@ -130,13 +130,7 @@ def _resolve(line: str, lines: list[str]) -> str:
 def _against_limits(session: Session, max_calls: int | None) -> list[Finding]:
     scan, found = session.scan, []
     before = scan.calls_before_state
-    improvised = any(finding.kind == "improvised_prompt" for finding in scan.findings)
-    if (
-        scan.state_from == "call"
-        and before
-        and before > _PROBES
-        and (scan.lines or improvised or max_calls is not None)
-    ):
+    if scan.state_from == "call" and before and before > _PROBES:
         detail = f"state was first seen on call {before + 1} of {session.calls}"
         found.append(Finding("late_state", detail, scan.state_row, before + 1, session.path))
     for kind, limit, words in (("over_budget", session.budget, "its budget"), ("over_limit", max_calls, "--max-calls")):
@@ -206,7 +200,7 @@ def _delegated(session: Session) -> list[Requests]:
 
 
 def _subagents(session: Session) -> Json | None:
-    requests, sent, written = _once(_delegated(session))
+    requests, sent, written = ledger.once(_delegated(session))
     if not (requests or session.subagents):
         return None
     own = sum(session.scan.requests.sent) + sum(session.scan.requests.written)
@@ -225,7 +219,7 @@ def totals(report: Report) -> Json:
     mains = report.mains
     scans = [each.scan for session in mains for each in (session, *session.subagents)]
     tables = [table for session in mains for table in (session.scan.requests, *_delegated(session))]
-    requests, sent, written = _once(tables)
+    requests, sent, written = ledger.once(tables)
     return {
         "sessions": len(mains),
         "prompts": sum(session.scan.prompts for session in mains),
@@ -238,16 +232,6 @@ def totals(report: Report) -> Json:
         "compactions": sum(len(session.scan.compactions) for session in mains),
         "would_refuse": sum(scan.would_refuse for scan in scans),
     }
-
-
-def _once(tables: list[Requests]) -> tuple[int, int, int]:
-    """Requests, input and output."""
-    sent: dict[int, int] = {}
-    written: dict[int, int] = {}
-    for table in tables:
-        sent.update(zip(table.keys, table.sent, strict=True))
-        written.update(zip(table.keys, table.written, strict=True))
-    return len(sent), sum(sent.values()), sum(written.values())
 
 
 def _credits(scans: Iterable[Scan]) -> float | None:

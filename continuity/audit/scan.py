@@ -20,7 +20,7 @@ class Requests(msgspec.Struct):
     sizes: list[int] = []  # 0 where none was recorded
     sent: list[int] = []
     written: list[int] = []
-    times: list[float] = []
+    stamps: list[str | float | None] = []
 
 
 class Scan(msgspec.Struct):

@@ -83,7 +83,9 @@ def scan_all(found: list[str], progress: Progress) -> tuple[dict[str, Scan], dic
         except Refused as error:
             left_out[path] = error.message
         except OSError as error:
-            left_out[path] = error.strerror or "unreadable"
+            left_out[path] = f"unreadable ({error.strerror})"
+        except RecursionError:
+            left_out[path] = "nested too deeply"
         advance(goal - done)
     cache.prune()
     return scans, left_out

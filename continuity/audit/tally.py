@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import zlib
-
-from continuity.audit import wording
-from continuity.audit.clock import seconds
+from continuity.audit import ledger, wording
+from continuity.audit.clock import Clock, seconds
 from continuity.audit.replay import Replay, Use
-from continuity.audit.scan import Finding, Requests, Scan
+from continuity.audit.scan import Finding, Scan
 from continuity.hosts import history
 from continuity.hosts.values import SIGNATURE, Result
 from continuity.record import Json
 from continuity.rules import anchor, breakers
-from continuity.rules.text import counted, one_line, some
+from continuity.rules.text import counted, one_line
 
 _MOST_OF_A_KIND = 100
 _MOST_UNDER_WAY = 256
-_LARGEST = 1 << 53  # a count beyond this is damage
-# Hosts stamp a reply with the time at which it began, and may write it after later records.
-_CLOCK_SLACK = 60
 
 
 class Tally:
@@ -26,24 +21,25 @@ class Tally:
 
     def __init__(self, host: str) -> None:
         self.scan = Scan(host=host)
-        self.replay = Replay(history.load(host).call, self.tripped)
+        self.replay = Replay(history.load(host).call, self.note)
+        self.clock = Clock()
         self.row: int | None = None
         self.stamp: history.Stamp = None
         self.cwd = ""
-        self.requests: dict[int, int] = {}  # key -> index
-        self.delegations: dict[int, int] = {}
+        self.requests: ledger.Ledger = {}
+        self.delegations: ledger.Ledger = {}
+        self.credits: dict[str, float] = {}
+        self.calls: dict[str, str] = {}  # each with the request before it
+        self.last_request = ""
         self.agents: set[str] = set()
         self.seen: set[int] = set()
         self.under_way: dict[str, Use] = {}
-        self.found: dict[str, int] = {}
+        self.found: dict[str, int] = {}  # findings, by kind
         self.first_failures: dict[str, Use] = {}
-        self.refused: dict[int, tuple[Finding, int]] = {}
         self.unanswered: Use | None = None
         self.pinned = False  # since the latest request
         self.unpinned: Finding | None = None  # a compaction that waits for its goal
-        self.latest: float | None = None
         self.jump: Finding | None = None  # the first step back in time
-        self.jumps = 0
 
     def session(self, session_id: str, cwd: str = "", parent: str = "") -> None:
         scan = self.scan
@@ -85,16 +81,20 @@ class Tally:
             self.unpinned = self.finding("unpinned_compaction", "no goal was pinned after this compaction")
 
     def request(self, request_id: str, size: int, sent: int, written: int) -> None:
-        if _put(self.scan.requests, self.requests, self.key(request_id), size, sent, written):
-            self.pinned = False
-            self.scan.requests.times.append(self.tick())
+        key = request_id or self.unique()
+        if key not in self.requests:
+            self.pinned, self.last_request = False, key
+            self.tick()
+        elif not size:
+            return
+        self.requests[key] = size, sent, written, self.stamp
 
     def delegated(self, agent: str, request_id: str, sent: int, written: int) -> None:
         self.agents.add(agent)
-        _put(self.scan.delegated, self.delegations, self.key(request_id), 0, sent, written)
+        self.delegations[request_id or self.unique()] = 0, sent, written, None
 
     def credit(self, charge_id: str, amount: float) -> None:
-        self.scan.credits[self.key(charge_id)] = amount if abs(amount) < _LARGEST else 0
+        self.credits[charge_id or self.unique()] = amount if abs(amount) < ledger.LARGEST else 0
 
     def reply(self, reply_id: str, text: str) -> None:
         if not text or not self.is_new(text, reply_id):
@@ -104,12 +104,11 @@ class Tally:
             self.note(self.finding("repeated_phrase", f'a reply says "{phrase}" over and over'))
 
     def call(self, call_id: str, tool: str, arguments: Json, written_as: str = "") -> None:
-        if not self.is_new("call", call_id):
+        if call_id in self.calls:
             return
-        scan, name = self.scan, (written_as or tool)[:200]
+        scan, name = self.scan, written_as or tool
+        self.calls[call_id or f"{self.unique()} {len(self.calls)}"] = self.last_request
         scan.call_rows.append(self.row)
-        # Some providers number calls from 1 in every session; a copy also follows the same request.
-        scan.call_keys.append(self.key(call_id) ^ (scan.requests.keys[-1] if scan.requests.keys else self.key(scan.id)))
         scan.tools[name] = scan.tools.get(name, 0) + 1
         use = Use(call_id, tool, name, arguments, self.cwd, self.stamp, self.row, len(scan.call_rows))
         self.under_way[call_id], self.unanswered = use, None
@@ -131,29 +130,37 @@ class Tally:
     def skip(self, why: str) -> None:
         self.scan.skipped[why] = self.scan.skipped.get(why, 0) + 1
 
-    def settle(self) -> None:
-        """Lets go of the calls and results that wait to be replayed."""
-        self.replay.play()
-
     def finish(self) -> Scan:
         scan = self.scan
         self.tick()
+        self.replay.forget()
+        self.closing_findings()
+        scan.started, scan.ended = self.clock.started, seconds(self.clock.ending())
+        scan.requests, scan.delegated = ledger.columns(self.requests), ledger.columns(self.delegations)
+        scan.credits = dict(zip(ledger.keys(self.credits), self.credits.values(), strict=True))
+        # Some providers number calls from 1 in every session, but only a copy also follows the same request.
+        scan.call_keys = ledger.keys(call + (request or scan.id) for call, request in self.calls.items())
+        scan.agents, scan.replied = len(self.agents), scan.replied or bool(self.calls)
+        scan.would_refuse = self.replay.would_refuse
+        return scan
+
+    def closing_findings(self) -> None:
+        scan = self.scan
         self.close_compaction()
         if self.jump:
-            self.jump.detail += f", and {counted(self.jumps - 1, 'more time')} later" if self.jumps > 1 else ""
+            if self.clock.jumps > 1:
+                self.jump.detail += f", and {counted(self.clock.jumps - 1, 'more time')} later"
             self.note(self.jump)
         for name, use in self.first_failures.items():
             detail = f"{one_line(name, 60)} failed in {scan.failures[name]} of {counted(scan.tools[name], 'call')}"
             self.note(Finding("failures", detail, use.row, use.number))
-        if use_ := self.unanswered:
-            detail = f"it ends on the result of {breakers.label(self.replay.call(use_))}, with no reply"
-            self.note(Finding("unanswered_result", detail, use_.row, use_.number))
+        if last := self.unanswered:
+            detail = f"it ends on the result of {breakers.label(self.replay.call(last))}, with no reply"
+            self.note(Finding("unanswered_result", detail, last.row, last.number))
         scan.findings.sort(key=lambda finding: (finding.row or 0, finding.call))
         for kind, number in self.found.items():
             if number > _MOST_OF_A_KIND:
-                scan.findings.append(self.finding(kind, f"{number - _MOST_OF_A_KIND:,} more of this kind"))
-        scan.agents, scan.replied = len(self.agents), scan.replied or bool(scan.call_rows)
-        return scan
+                scan.findings.append(Finding(kind, f"{number - _MOST_OF_A_KIND:,} more of this kind"))
 
     def is_new(self, kind: str, step_id: str) -> bool:
         key = hash((kind, step_id))
@@ -162,36 +169,21 @@ class Tally:
         self.seen.add(key)
         return True
 
-    def key(self, step_id: str) -> int:
-        """The same number in every run. A step without an id is like no other."""
-        data = (step_id or f"{self.scan.id} {self.row} {self.stamp} {len(self.requests)}").encode()
-        return zlib.crc32(data) << 32 | zlib.crc32(data[::-1])
+    def unique(self) -> str:
+        """An id for a step that has none."""
+        return f"{self.scan.id} {self.row} {self.stamp} {len(self.requests)}"
 
     def forget(self) -> None:
         self.replay.forget()
-        self.unanswered, self.refused = None, {}
+        self.unanswered = None
 
     def bind(self, line: str) -> None:
         if line and self.scan.lines[-1:] != [line := line[:200]]:
             self.scan.lines = [*(other for other in self.scan.lines[-20:] if other != line), line]
 
-    def tick(self) -> float:
-        now, scan = seconds(self.stamp), self.scan
-        if now is None:
-            return self.latest or 0
-        if self.latest is None:
-            scan.started = scan.ended = now
-        elif now < self.latest - _CLOCK_SLACK:
-            self.went_back(self.latest - now)
-        elif now > (scan.ended or 0):
-            scan.ended = now
-        self.latest = now
-        return now
-
-    def went_back(self, amount: float) -> None:
-        if self.jump is None:
+    def tick(self) -> None:
+        if (amount := self.clock.back_by(self.stamp)) and not self.jump:
             self.jump = self.finding("time_backwards", f"the clock goes back by {amount:,.0f} s")
-        self.jumps += 1
 
     def asks_for_state(self, use: Use) -> bool:
         command = use.arguments.get("command")
@@ -212,28 +204,6 @@ class Tally:
             self.note(self.unpinned)
         self.unpinned = None
 
-    def tripped(self, found: breakers.Finding, use: Use) -> None:
-        if found.kind == "refusal":
-            self.scan.would_refuse += 1
-            self.refusal(found, use)
-        elif found.kind == "repeat":
-            detail = f"{found.labels[0]} ran {found.count} times with nothing changed in between"
-            self.note(Finding("repeated_call", detail, use.row, use.number))
-        else:
-            detail = f"{found.count} searches in a row found nothing: {some(found.labels)}"
-            self.note(Finding(found.kind, detail, use.row, use.number))
-
-    def refusal(self, found: breakers.Finding, use: Use) -> None:
-        """One finding for all the refusals of one call."""
-        if use.key not in self.refused:
-            self.refused[use.key] = Finding("would_refuse", "", use.row, use.number), 0
-            self.note(self.refused[use.key][0])
-        finding, more = self.refused[use.key]
-        finding.detail = (
-            f"{found.labels[0]} was asked for {counted(more + 1, 'more time')} after {found.count} equal results"
-        )
-        self.refused[use.key] = finding, more + 1
-
     def finding(self, kind: str, detail: str) -> Finding:
         return Finding(kind, detail, self.row, len(self.scan.call_rows))
 
@@ -241,19 +211,3 @@ class Tally:
         self.found[finding.kind] = self.found.get(finding.kind, 0) + 1
         if self.found[finding.kind] <= _MOST_OF_A_KIND:
             self.scan.findings.append(finding)
-
-
-def _put(table: Requests, indexes: dict[int, int], key: int, size: int, sent: int, written: int) -> bool:
-    """Whether the request is a new one."""
-    if not (size < _LARGEST and 0 <= sent < _LARGEST and 0 <= written < _LARGEST):
-        size = sent = written = 0
-    index = indexes.get(key)
-    if index is None:
-        indexes[key] = len(indexes)
-        table.keys.append(key)
-        table.sizes.append(size)
-        table.sent.append(sent)
-        table.written.append(written)
-    elif sent or written:
-        table.sizes[index], table.sent[index], table.written[index] = size, sent, written
-    return index is None

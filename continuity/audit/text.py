@@ -44,6 +44,10 @@ def state(figures: Json) -> str:
     return f"call {before + 1}" if figures["state_from"] == "call" else f"hook@{before}" if before else "hook"
 
 
+def _credits(amount: float) -> str:
+    return f"{amount:.10g} credit{'' if amount == 1 else 's'}"
+
+
 def facts(figures: Json) -> str:
     """What a row of the table has no room for."""
     said = [counted(figures["prompts"], "prompt")]
@@ -52,7 +56,7 @@ def facts(figures: Json) -> str:
     if figures["compactions"]:
         said.append(counted(figures["compactions"], "compaction"))
     if figures["credits"] is not None:
-        said.append(f"{figures['credits']:g} credits")
+        said.append(_credits(figures["credits"]))
     if agents := figures["subagents"]:
         share = "" if agents["share"] is None else f" with {agents['share']:.0%} of the tokens"
         said.append(counted(agents["count"], "subagent") + share)
@@ -74,7 +78,7 @@ def summary(totals: Json) -> str:
         said.append(counted(totals["requests"], "request"))
         said.append(f"{tokens(totals['input_tokens'])} tokens in and {tokens(totals['output_tokens'])} out")
     if totals["credits"] is not None:
-        said.append(f"{totals['credits']:g} credits")
+        said.append(_credits(totals["credits"]))
     return f"In all, subagents included: {', '.join(said)}."
 
 

@@ -16,7 +16,7 @@ _CONTINUES = (
     r"|\b(?:previous|last|earlier) session\b|\bwhere \w+ left off\b|\bhand-?off\.md\b|上一?[个次轮]会话|交接(?:文档|单)"
 )
 _LAUNCHERS = ("continuity", "env", "pipx", "poetry", "py", "uv")
-_PROBES, _PROBE = 8, 16
+_PROBES, _PROBE, _SHORTEST_LOOP = 8, 16, 48
 _LOOKED_AT = 1 << 15
 
 
@@ -72,8 +72,10 @@ def repeated_phrase(reply: str) -> str:
 
 def _loop_at(text: str) -> int | None:
     """That rule is too slow for every reply, so a few places are probed for three copies in a row."""
-    for at in range(0, len(text) - 2 * _PROBE, len(text) // _PROBES + _PROBE):
+    for at in range(0, len(text) - _SHORTEST_LOOP, len(text) // _PROBES + 2 * _PROBE):
         again = text.find(text[at : at + _PROBE], at + 1, at + 4000)
-        if again > 0 and text.startswith(text[at:again] * 3, at) and any(map(str.isalpha, text[at:again])):
-            return at
+        if again > 0:
+            unit = text[at:again]
+            if text.startswith(unit * max(3, _SHORTEST_LOOP // len(unit)), at) and any(map(str.isalpha, unit)):
+                return at
     return None

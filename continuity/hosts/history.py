@@ -57,6 +57,8 @@ class Steps(Protocol):
     def result(self, call_id: str, result: Result, failed: bool) -> None:
         """`result` is as a hook gets it; a transcript may know better whether the call failed."""
 
+    def skip(self, why: str) -> None: ...
+
 
 class History(Protocol):
     @property

@@ -22,6 +22,7 @@ TRAITS = Traits(
     usage_marks=(b'"input_tokens"', b'"compact_boundary"'),
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
     memory_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/projects/{slug}/memory/*.md"),
+    flushes_late=True,
 )
 
 _EVENTS = {
@@ -51,7 +52,7 @@ _DENIED = (
     "Permission to use",
     "Permission for",
 )
-_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # The host compacts this far short of its compaction window, which by default is no larger than this.
 _RESERVE, _DEFAULT_WINDOW = 33_000, 400_000
 
@@ -97,11 +98,19 @@ def usage(record: Json) -> Usage | None:
     message = mapping(record.get("message"))
     if record.get("type") != "assistant" or record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
         return None
-    figures = mapping(message.get("usage"))
-    # The top-level figures add up every iteration of the request.
-    figures = [figures, *(step for step in mappings(figures.get("iterations")) if step.get("type") == "message")][-1]
-    size = sum(count(figures.get(key)) for key in (*_INPUTS, "output_tokens"))
-    return Usage(size=size, model=text(message.get("model"))) if size else None
+    size = context_size(mapping(message.get("usage")))
+    continues = message.get("stop_reason") == "tool_use"
+    return Usage(size=size, model=text(message.get("model")), continues=continues) if size else None
+
+
+def context_size(figures: Json) -> int:
+    if steps := figures.get("iterations"):  # the top-level figures add up every iteration of the request
+        figures = [figures, *(step for step in mappings(steps) if step.get("type") == "message")][-1]
+    size = 0
+    for key in _TOKENS:
+        if isinstance(tokens := figures.get(key), int) and tokens > 0:
+            size += tokens
+    return size
 
 
 def compacts_at(window: int | None, model: str) -> int | None:

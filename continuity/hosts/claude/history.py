@@ -15,6 +15,10 @@ from continuity.record import Json
 call = claude.call
 
 _OWN_TYPES = ("attachment", "progress", "queue-operation", "system")
+_BOOKKEEPING = tuple(
+    """agent- ai-title api-request atis-latch call-started cost-state custom-title file-history- last-prompt mode
+    permission-mode pr-link summary tag tools-used""".split()  # noqa: SIM905
+)
 # The host files its own commands and their output as the user's words.
 _LOCAL = ("<local-command-", "<command-name>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
 
@@ -32,7 +36,7 @@ class _Block(Shape):
     text: str = ""
     id: str = ""
     name: str = ""
-    input: dict[str, Any] | str | None = None
+    input: dict[str, Any] | None = None
     tool_use_id: str = ""
     content: str | list[Part] | Part | None = None
     is_error: bool | None = None
@@ -89,6 +93,8 @@ def transcripts(tree: str) -> list[str]:
 def recognises(record: Json) -> bool:
     if record.get("type") in ("user", "assistant"):
         return isinstance(record.get("message"), dict)
+    if record.get("type") == "file-history-snapshot":
+        return "timestamp" not in record  # CodeBuddy's have one
     return "leafUuid" in record or (record.get("type") in _OWN_TYPES and "sessionId" in record)
 
 
@@ -126,6 +132,8 @@ class _Reader:
         elif entry.subtype == "compact_boundary" and (self.subagent or not entry.isSidechain):
             steps.stamp = entry.timestamp
             steps.compaction(entry.uuid)
+        elif kind not in _OWN_TYPES and not kind.startswith(_BOOKKEEPING):
+            steps.skip("unknown_shape" if kind in ("user", "assistant") else "unknown_type")
 
     def identify(self, entry: Entry) -> None:
         """A resumed session's file may start with a copy of the earlier one, so the latest id is its own."""
@@ -141,15 +149,14 @@ class _Reader:
         steps, tokens = self.steps, message.usage or {}
         if not message.id or message.id != self.last.id or message.usage != self.last.usage:
             self.last = message
-            usage = claude.usage({"type": "assistant", "message": {"usage": tokens}})
-            size = usage.size if usage else 0
-            steps.request(message.id or entry.uuid, size or 0, _sent(tokens), tokens.get("output_tokens") or 0)
+            size = claude.context_size(tokens)  # type: ignore[arg-type]  # a TypedDict is a dict
+            steps.request(message.id or entry.uuid, size, _sent(tokens), tokens.get("output_tokens") or 0)
         if isinstance(message.content, str):
             steps.reply(entry.uuid, message.content)
             return
         for block in message.content:
             if block.type == "tool_use":
-                steps.call(block.id, block.name, history.parsed_arguments(block.input or {}))
+                steps.call(block.id, block.name, block.input or {})
             elif block.type == "text":
                 steps.reply(entry.uuid, block.text)
 

@@ -16,6 +16,7 @@ from continuity.record import Json
 call = codebuddy.call
 
 _SHELL = re.compile(r"(?s)Stdout: (.*)\nStderr: (.*)\nExit Code: (\S+)\n")
+_BOOKKEEPING = ("message", "reasoning", "summary", "turn-metrics", "-meta", "-snapshot", "-title", "-usage")
 _DENIED = ("Error: PreToolUse:", "Error: Permission to use")
 
 
@@ -91,6 +92,8 @@ def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
             _user(entry, data, steps)
         elif entry.role == "assistant" and entry.status != "incomplete":
             steps.reply(entry.id, history.joined(entry.content))
+        elif not entry.type.endswith(_BOOKKEEPING):
+            steps.skip("unknown_type")
 
     return read
 

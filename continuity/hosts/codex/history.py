@@ -16,7 +16,15 @@ from continuity.store.paths import is_within
 
 call = codex.call
 
-_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_TYPES = (
+    "session_meta",
+    "response_item",
+    "event_msg",
+    "turn_context",
+    "compacted",
+    "token_usage_record",
+    "world_state",
+)
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec")
 # The host files these as the user's words.
 _HOSTS_OWN = (
@@ -108,6 +116,8 @@ class _Reader:
             steps.result(item.call_id or "", *_result(history.joined(item.output)))
         elif item.type == "turn_aborted":
             steps.interruption()
+        elif entry.payload and entry.type not in _TYPES:
+            steps.skip("unknown_type")
 
     def meta(self, item: _Item) -> None:
         """A fork replays its parent, header and all."""

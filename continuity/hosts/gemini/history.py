@@ -94,6 +94,8 @@ class _Reader:
                 self.user(message)
             elif message.type == "gemini":
                 _model(message, self.steps)
+            elif message.type not in ("", "error", "info", "warning"):
+                self.steps.skip("unknown_type")
 
     def user(self, message: _Message) -> None:
         steps, words, second = self.steps, history.joined(message.content), str(message.timestamp)[:19]
