@@ -1,6 +1,7 @@
 """The wiring files, and the commands that they lead to."""
 
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -29,12 +30,18 @@ def test_timeouts_are_in_each_hosts_unit():
 
 
 def test_macos_paths_stay_whole():
-    assert shlex.split(shells.hook_command("claude", "posix", *MACOS))[:5] == [MACOS[0], "-I", "-S", MACOS[1], "claude"]
+    assert shlex.split(shells.hook_command("claude", "posix", *MACOS))[4:9] == [
+        MACOS[0],
+        "-I",
+        "-S",
+        MACOS[1],
+        "claude",
+    ]
 
 
 def test_git_bash_gets_whole_paths_with_forward_slashes():
     words = shlex.split(shells.hook_command("claude", "bash", *WINDOWS))
-    assert [words[0], words[3]] == [path.replace("\\", "/") for path in WINDOWS]
+    assert [words[4], words[7]] == [path.replace("\\", "/") for path in WINDOWS]
 
 
 def test_powershell_calls_the_quoted_path():
@@ -63,19 +70,22 @@ def test_each_hosts_shell_on_windows(git_bash, tmp_path, monkeypatch):
     assert chosen == ["bash" if git_bash else "powershell", "powershell", "powershell", "bash", "bash"]
 
 
-@pytest.mark.parametrize("shell", ["sh", "bash"])
-def test_a_real_shell_takes_any_path_as_text(shell, tmp_path):
-    python = tmp_path / '张 三\'s $HOME `x` \\ $(y) "z"' / "python"
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "fish", "pwsh"])
+def test_a_real_shell_takes_any_path_as_text_and_outlives_the_interpreter(shell, tmp_path):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    python = tmp_path / '张 三\'s ’ $HOME `x` $(y) "z"' / "python"
     python.parent.mkdir()
-    python.write_text('#!/bin/sh\nprintf "%s|" "$@"; echo noise >&2; exit 2\n')
+    python.write_text('#!/bin/sh\nprintf "%s|" "$@" $(wc -c); echo; echo noise >&2; exit 2\n')
     python.chmod(0o755)
-    command = shells.hook_command("gemini", "posix", str(python), f"{python}/hooks/launch.py")
-    assert "$HOME" not in command  # Gemini CLI would fill it in
+    form = "powershell" if shell == "pwsh" else "posix"
+    command = shells.hook_command("gemini", form, str(python), f"{python}/hooks/launch.py")
+    assert shell == "pwsh" or "$HOME" not in command  # Gemini CLI would fill it in
 
     def run():
         done = subprocess.run([shell, "-c", command], input="x" * 300_000, capture_output=True, encoding="utf-8")
         return done.returncode, done.stdout, done.stderr
 
-    assert run() == (0, f"-I|-S|{python}/hooks/launch.py|gemini|", "")
+    assert run() == (0, f"-I|-S|{python}/hooks/launch.py|gemini|300000|\n", "")
     python.unlink()
     assert run() == (0, "", "")

@@ -150,7 +150,7 @@ def _usage(host: Wiring, sessions: list[Session]) -> Iterator[Finding]:
     if any(_has_usage(host, path) for path in kept):
         yield ok("usage", "The guard can read the context's size.")
     elif kept:
-        fix = "Upgrade continuity. If you use a proxy or a custom model, have it report token usage."
+        fix = "If that session did get a reply: upgrade continuity, and have any proxy report token usage."
         yield fault("no_usage", f"The guard is blind: it finds no token usage in {kept[0]}.", fix)
     elif replied and all(session.size is None for session in replied):
         fix = f"Start {host.title} without the option that keeps it from saving sessions."

@@ -18,7 +18,6 @@ from continuity.store import database, enrolment, faults, process
 from continuity.store.paths import Store
 
 _PATIENCE = 20
-_SESSION = "doctor"
 
 
 class Bench:
@@ -33,9 +32,9 @@ class Bench:
 
     def fire(self, event: str, command: str) -> tuple[int, str]:
         """Milliseconds, and what went wrong."""
-        began, start = time.time(), time.monotonic()
+        session, start = os.urandom(8).hex(), time.monotonic()
         try:
-            code, output = self._run(command, json.dumps(self._payload(event)).encode())
+            code, output = self._run(command, json.dumps(self._payload(session, event)).encode())
         except OSError as error:
             return 0, f"its shell did not start ({error})"
         except subprocess.TimeoutExpired:
@@ -45,7 +44,7 @@ class Bench:
             return milliseconds, f"it exited with status {code}"
         if output.strip() and not _is_one_object(output):
             return milliseconds, f"its shell printed {output.strip()[:80]!r}, which is not one JSON object"
-        return milliseconds, self._logged() or ("" if self._fired(event) >= began else "it recorded no session")
+        return milliseconds, self._logged() or ("" if self._recorded(session, event) else "it recorded no session")
 
     def _run(self, command: str, payload: bytes) -> tuple[int, str]:
         pipe, arguments = subprocess.PIPE, shells.invocation(self.wiring, command)
@@ -59,17 +58,17 @@ class Bench:
                 raise
         return shell.returncode, output.decode("utf-8", "replace")
 
-    def _payload(self, event: str) -> Json:
+    def _payload(self, session: str, event: str) -> Json:
         """Every field that any host's event needs."""
         call = {"tool_name": "sample", "tool_input": {"event": event}, "tool_use_id": "sample", "tool_response": "ok"}
-        common = {"session_id": _SESSION, "hook_event_name": event, "cwd": self.store.root, "agent_type": ""}
+        common = {"session_id": session, "hook_event_name": event, "cwd": self.store.root}
         return {**common, **call, "tool_calls": [call], "source": "startup", "trigger": "auto", "prompt": "Hello"}
 
-    def _fired(self, event: str) -> float:
+    def _recorded(self, session: str, event: str) -> bool:
         db = database.connect(self.store, _PATIENCE)
         with closing(db.connection):
-            session = db.sessions.get(_SESSION)
-        return session.fired.get(event, 0) if session else 0
+            row = db.sessions.get(session)
+        return row is not None and event in row.fired
 
     def _logged(self) -> str:
         if not os.path.exists(log := faults.path(self.store)):

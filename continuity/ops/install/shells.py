@@ -10,12 +10,9 @@ from continuity.ops.install.wiring import Wiring
 from continuity.store import paths
 
 # Each always exits 0 and keeps errors quiet: to a host, a missing program can mean "deny" or "keep going".
-# `cat` takes the input that Python did not, which the host would fail to write.
-_FORMS = {
-    "posix": "{} 2>/dev/null || cat >/dev/null 2>&1 || true",
-    "bash": "{} 2>/dev/null || cat >/dev/null 2>&1 || true",
-    "powershell": "try {{ & {} 2>$null }} catch {{}}; exit 0",
-}
+# `test` is for fish, which drops the whole line over a missing program. `cat` takes the input that Python did not.
+_SH = "test -x {python} && {python} {arguments} 2>/dev/null || cat >/dev/null 2>&1 || true"
+_FORMS = {"posix": _SH, "bash": _SH, "powershell": "try {{ & {python} {arguments} 2>$null }} catch {{}}; exit 0"}
 _POWERSHELL_QUOTES = "'‘’‚‛"
 _STATUS_LINE = "-P -m continuity statusline"
 
@@ -29,11 +26,11 @@ def kind(wiring: Wiring, platform: str = sys.platform) -> str:
 
 def hook_command(engine: str, shell: str, python: str = "", launcher: str = "") -> str:
     python, launcher = python or _python(), launcher or paths.shipped("hooks", "launch.py")
-    return _FORMS[shell].format(f"{_quote(python, shell)} -I -S {_quote(launcher, shell)} {engine}")
+    return _FORMS[shell].format(python=_quote(python, shell), arguments=f"-I -S {_quote(launcher, shell)} {engine}")
 
 
 def status_line_command(shell: str) -> str:
-    return _FORMS[shell].format(f"{_quote(_python(), shell)} {_STATUS_LINE}")
+    return _FORMS[shell].format(python=_quote(_python(), shell), arguments=_STATUS_LINE)
 
 
 def is_hook(command: object, engine: str) -> bool:
@@ -55,7 +52,7 @@ def programs(command: str, engine: str, shell: str) -> tuple[str, str] | None:
         words = [re.sub(rf"([{_POWERSHELL_QUOTES}])\1", r"\1", word) for word in quoted]
     else:
         try:
-            words = shlex.split(command)[:4:3]
+            words = shlex.split(command)[4:8:3]
         except ValueError:
             return None
     return (words[0], words[1]) if len(words) == 2 and command == hook_command(engine, shell, *words) else None
