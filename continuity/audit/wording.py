@@ -31,7 +31,9 @@ def delivered_line(context: str) -> str | None:
     _, mark, rest = context.partition(anchor.STATE_MARK)
     if not mark:
         return None
-    return bound_line(anchor.anchor("x").removesuffix("x") + rest[:400].partition("\n")[0])
+    # The name is quoted as in an anchor. It holds no `<`, so one starts the host's closing tag.
+    name = re.split("[\n<]", rest[:400])[0]
+    return bound_line(anchor.anchor("x").removesuffix("x") + name)
 
 
 def improvised(prompt: str) -> str:

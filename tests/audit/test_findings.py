@@ -8,7 +8,7 @@ from tests.audit.transcripts import Claude, CodeBuddy, Codex, failed_hop, genera
 
 
 def test_a_good_hop_has_none(written, tmp_path):
-    written.prompt(generated("覆盖网络线")).hook(f"{state_mark('覆盖网络线')}\nGoal").shell("make").say("Done.")
+    written.prompt(generated("覆盖网络线")).hook(state_mark("覆盖网络线")).shell("make").say("Done.")
     session = written.audited(tmp_path, max_calls=1)
     assert (session["line"], session["calls_before_state"], session["findings"]) == ("覆盖网络线", 0, [])
 
