@@ -18,8 +18,8 @@ from continuity.hosts import history
 from continuity.hosts.transcript import records_in
 from continuity.record import Json
 
-LONGEST = 32 << 20  # of a line, or of a file that is one JSON object
-_LONGEST_MENDED = 12 << 20  # mending makes several copies
+LONGEST = 24 << 20  # of a line, or of a file that is one JSON object
+_LONGEST_MENDED = 8 << 20  # mending makes several copies
 _OPENING_LINES, _STARTS_TRIED = 500, 40
 _STRETCH = 16 << 20
 _BUFFER = 1 << 20
@@ -36,7 +36,7 @@ def read(path: str, advance: Advance) -> Scan:
         source = history.load(host)
         decode, take = msgspec.json.Decoder(source.Entry).decode, source.reader(path, tally)
         if whole:
-            _mend(file.read(), decode, take, tally)
+            _read_whole(file, decode, take, tally)
         else:
             _read_lines(file, decode, take, tally, advance)
     scan = tally.finish()
@@ -52,7 +52,7 @@ def _recognise(file: BinaryIO) -> tuple[str, bool]:
         if file.seek(0, 2) > LONGEST:
             raise Refused("too_large", f"one JSON object of over {LONGEST >> 20} MiB")
         file.seek(0)
-        if host := _host_of(records_in(file.read())):
+        if host := _host_of(_outline(file.read())):
             return host, True
         file.seek(0)
     for line in islice(iter(partial(file.readline, _LONGEST_MENDED), b""), _OPENING_LINES):
@@ -61,6 +61,24 @@ def _recognise(file: BinaryIO) -> tuple[str, bool]:
         if file.tell() > 2 * LONGEST:
             break
     raise Refused("not_a_transcript", "not a transcript of any known host" if first else "empty")
+
+
+def _outline(data: bytes) -> list[Json]:
+    """The object, with its values left unbuilt where that can be done."""
+    try:
+        return [msgspec.json.decode(data, type=dict[str, msgspec.Raw])]
+    except (ValueError, RecursionError):
+        return records_in(data)
+
+
+def _read_whole(file: BinaryIO, decode: Callable[[bytes], Any], take: Callable[[Any], None], tally: Tally) -> None:
+    try:
+        entry = decode(file.read())
+    except (ValueError, RecursionError):
+        file.seek(0)
+        _mend(file.read(), decode, take, tally)
+    else:
+        take(entry)
 
 
 def _host_of(records: list[Json]) -> str:

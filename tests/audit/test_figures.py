@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.audit.transcripts import Claude, CodeBuddy, Codex, Gemini, audit
 
 
@@ -78,8 +80,9 @@ def test_a_format_without_usage_gives_null(tmp_path):
         assert session[key] is report["totals"][key] is None
 
 
-def test_a_file_that_is_one_object(tmp_path):
-    header, *messages = Gemini().prompt("Go.").shell("false", code=1).say("Done.").records
+@pytest.mark.parametrize("prompt", ["Go.", "Half a character: \ud83d"])
+def test_a_file_that_is_one_object(tmp_path, prompt):
+    header, *messages = Gemini().prompt(prompt).shell("false", code=1).say("Done.").records
     (tmp_path / "chat.json").write_text(json.dumps(header | {"messages": messages}, indent=2))
     [session] = audit(tmp_path)["sessions"]
     assert (session["requests"], session["tool_calls"]) == (2, 1)
