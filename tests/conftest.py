@@ -44,3 +44,12 @@ def sandbox(tmp_path):
 def project(sandbox):
     sandbox.run("init")
     return sandbox
+
+
+@pytest.fixture
+def lines(project):
+    """A project with the lines `billing` and `search`, in which no hook may log a fault."""
+    project.open_line("billing")
+    project.open_line("search")
+    yield project
+    assert not project.faults()

@@ -1,6 +1,7 @@
 """The product as its users meet it: real processes, in a scratch home, with an environment built from nothing."""
 
 import json
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -9,7 +10,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from continuity.store import process
+from continuity.store import files, process
+from tests.agent import Agent
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 CONTINUITY = str(Path(sys.executable).with_name("continuity"))
@@ -65,6 +67,35 @@ class Sandbox:
         steps = [word for step in steps for word in ("--next", step)]
         self.run("handoff", name, "--goal", f"The goal of {name}", *steps, *more)
 
+    def agent(self, line=None, cwd=None, **options):
+        agent = Agent(self.env, cwd or self.root, **options)
+        return agent.bind(line) if line else agent
+
+    def stub_host(self, behaviour):
+        """Puts tests/stub_host.py on PATH as `claude`, with our hooks installed for it."""
+        (self.home / "behaviour").write_text(behaviour)
+        if not (self.bin / "claude").exists():
+            command = shlex.join([sys.executable, "-S", str(CHECKOUT / "tests" / "stub_host.py")])
+            self.write(self.bin / "claude", f'#!/bin/sh\nexec {command} "$@"\n').chmod(0o755)
+            self.run("install", "claude")
+
+    def journal(self, event):
+        path = self.home / "journal"
+        entries = map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else [])
+        return [entry for entry in entries if event in (None, entry["event"])]
+
+    def settled(self, seconds=60):
+        """The automations, once no runner or hop is left."""
+
+        def at_rest():
+            rows = self.rows("automations")
+            alive = any(process.is_alive(row.get(key)) for row in rows for key in ("runner", "process"))
+            return not alive and rows == self.rows("automations")
+
+        wait_for(at_rest, seconds)
+        assert not self.faults()
+        return self.json("auto", "list")
+
     def git(self, *arguments, cwd=None, check=True):
         command = ["git", *map(str, arguments)]
         done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True, encoding="utf-8")
@@ -97,7 +128,7 @@ class Sandbox:
 
     def rows(self, table):
         with closing(sqlite3.connect(self.root / ".continuity" / "run" / "state.db", timeout=30)) as db:
-            return [json.loads(data) for (data,) in db.execute(f"SELECT data FROM {table} ORDER BY rowid")]
+            return [files.unpack(data) for (data,) in db.execute(f"SELECT data FROM {table} ORDER BY rowid")]
 
     def end_processes(self):
         """Ends the runners and hosts that this sandbox's automations recorded."""

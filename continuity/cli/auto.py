@@ -8,7 +8,7 @@ from continuity.errors import Refused
 from continuity.ops import automation_status, automations, hop_report, hops
 from continuity.ops.project import Project
 from continuity.rules.text import one_line, pad, width
-from continuity.store import enrolment, lines, names
+from continuity.store import lines, names
 from continuity.store.rows import Automation
 
 
@@ -35,11 +35,11 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
     Example:
       continuity auto add billing --host codex --in 2h --until-done
     """
-    from continuity.ops.install import installed_hosts
+    from continuity.ops.install import guarded_hosts
 
     project = common.project().with_valid_config()
-    name, root = names.resolve(project.store, line), project.store.root
-    installed = installed_hosts(root) if enrolment.has(root) else []
+    name = names.resolve(project.store, line)
+    installed = guarded_hosts(project.store)
     host = host or hops.default_host(project, name, installed)
     if host not in installed:
         raise Refused(

@@ -4,9 +4,9 @@ import click
 
 from continuity.cli import common, output
 from continuity.ops import prompt
-from continuity.ops.install import installed_hosts
+from continuity.ops.install import guarded_hosts
 from continuity.rules import brakes
-from continuity.store import enrolment, lines
+from continuity.store import lines
 
 
 @click.command("gen-prompt")
@@ -22,8 +22,8 @@ def gen_prompt(line: str | None, as_json: bool) -> None:
       claude "$(continuity gen-prompt billing)"
     """
     project = common.project().with_valid_config()
-    root, name = project.store.root, prompt.choose(project, line)
-    text = prompt.generate(project, name, installed_hosts(root) if enrolment.has(root) else [])
+    name = prompt.choose(project, line)
+    text = prompt.generate(project, name, guarded_hosts(project.store))
     if why := brakes.against_line(lines.load(project.store, name)):
         output.warn(f"continuity: note that {why}.")
     output.report({"line": name, "prompt": text}, text, as_json)

@@ -17,9 +17,6 @@ def after_tool(visit: Visit) -> None:
         edited = []
         for call, result in zip(event.calls, event.results, strict=True):
             announced = session.running.pop(breaking.call_key(call), None) is not None
-            if not announced and call.id and call.id == session.last_call:
-                continue  # some calls fire their hooks twice
-            session.last_call = call.id
             session.calls += not (announced or subagent) and result.ran
             edited += _record(visit, session, call, result) if result.ran else []
             breaking.observe(visit, session, call, result)

@@ -10,6 +10,7 @@ from continuity.hook.visit import Visit
 from continuity.hosts.common import text
 from continuity.hosts.values import Call
 from continuity.ops import automations
+from continuity.ops.project import Project
 from continuity.record import Json
 from continuity.rules import anchor
 from continuity.store.rows import Automation, Session
@@ -20,7 +21,12 @@ def scheduler_call(visit: Visit, automation: Automation) -> Json:
 
     values = {
         "name": f"continuity {automation.line} {automation.id}",
-        "prompt": prompt.generate(visit.project, automation.line, [automation.host], automation.id),
+        "prompt": prompt.generate(
+            Project(visit.project.store, automation.tree, visit.project.patience),
+            automation.line,
+            [automation.host],
+            automation.id,
+        ),
         # In whole minutes of local time, and still ahead when the model has made the call.
         "time": time.strftime("%Y-%m-%dT%H:%M", time.localtime(max(automation.due, time.time() + 60) + 59)),
         "folder": automation.tree.replace(os.sep, "/"),

@@ -158,8 +158,7 @@ def _check_delegation(visit: Visit, session: Session) -> None:
     successor = visit.project.db.automations.get(session.registered)
     if not (successor and successor.call) or session.announced == successor.id:
         return
-    why = "the model did not call the scheduler"
-    if ended := automations.end(visit.project, successor.id, ("pending",), "manual", why):
+    if ended := automations.end(visit.project, successor.id, ("pending",), "manual", automation_status.NOT_SCHEDULED):
         successor = automations.set_off(visit.project, ended)
     _announce(visit, session, successor)
 

@@ -19,6 +19,8 @@ ACTIVE = (*WAITING, "running")
 ACTIVE_SQL = "status IN ('pending', 'delegated', 'running')"
 LONGEST_WAIT = 24 * 3600
 HEARTBEAT = 10
+NOT_SCHEDULED = "the model did not call the scheduler"
+_CALL_WAIT = 600
 _LISTED = 50
 
 
@@ -29,7 +31,7 @@ def is_abandoned(automation: Automation) -> bool:
     if automation.launcher in hosts.NAMES:  # the host's own scheduler runs it, so there is no runner
         if automation.began:
             return elapsed(automation.began, now) > 2 * automation.timeout
-        return time.time() > automation.due + LONGEST_WAIT
+        return time.time() > automation.due + (LONGEST_WAIT if automation.status == "delegated" else _CALL_WAIT)
     alive = process.is_alive(automation.runner)
     if alive is None:
         alive = elapsed(automation.pulse, now) < 12 * HEARTBEAT
@@ -40,6 +42,8 @@ def standing(automation: Automation) -> Automation:
     if is_abandoned(automation):
         if automation.sealed and (automation.successor or not automation.until_done):
             automation.status, automation.reason = "finished", "it sealed a handoff"
+        elif automation.status == "pending" and automation.call:
+            automation.status, automation.reason = "manual", NOT_SCHEDULED
         elif automation.status == "delegated":
             automation.status, automation.reason = "missed", "the host's scheduler did not start it within a day"
         else:

@@ -28,7 +28,7 @@ from continuity.store import process
 from continuity.store.rows import Automation
 
 _WINDOW_WAIT = 20
-_CREATE_NO_WINDOW = 0x8000000
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Launched(Record):
@@ -72,10 +72,16 @@ def _record(project: Project, hop: Automation, pid: int) -> tuple[Json | None, b
 
 def _headless(project: Project, hop: Automation, argv: list[str], environment: dict[str, str], text: str) -> Launched:
     logs.make_room(project.store)
-    apart: Json = {"creationflags": _CREATE_NO_WINDOW} if sys.platform == "win32" else {"start_new_session": True}
     with open(logs.path(project.store, hop.id), "ab") as log:
-        child: subprocess.Popen[bytes] = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=hop.tree, env=environment, **apart
+        child = subprocess.Popen(
+            argv,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            cwd=hop.tree,
+            env=environment,
+            start_new_session=True,
+            creationflags=_NO_WINDOW,
         )
     identity, wanted = _record(project, hop, child.pid)
     assert child.stdin

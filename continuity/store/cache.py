@@ -1,8 +1,7 @@
-"""Parsed documents as JSON, so that reading one needs no parser. Losing the cache loses only time."""
+"""Parsed documents, so that reading one needs no parser. Losing the cache loses only time."""
 
 from __future__ import annotations
 
-import json
 import os
 import zlib
 from contextlib import suppress
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 def place(store: Store, name: str) -> str:
     with suppress(OSError):
         files.private_folder(store.run_path())
-    return store.run_path("cache", f"{name}.json")
+    return store.run_path("cache", f"{name}.cache")
 
 
 def parsed(path: str, text: str, parse: Callable[[], Json]) -> Json:
@@ -32,7 +31,7 @@ def parsed(path: str, text: str, parse: Callable[[], Json]) -> Json:
         entry = {"key": key, "value": parse()}
         with suppress(OSError):  # readers work on a read-only store
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-            files.write_bytes(path, json.dumps(entry).encode(), durable=False)
+            files.write_bytes(path, files.pack(entry), durable=False)
     return dict(entry["value"])
 
 
@@ -43,7 +42,7 @@ def last_parsed(path: str) -> Json:
 def _entry(path: str) -> Json:
     try:
         with open(path, "rb") as file:
-            entry = json.loads(file.read())
-    except (OSError, ValueError):
+            entry = files.unpack(file.read())
+    except OSError:
         return {}
-    return entry if isinstance(entry, dict) and isinstance(entry.get("value"), dict) else {}
+    return entry if entry and isinstance(entry.get("value"), dict) else {}

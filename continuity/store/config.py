@@ -39,7 +39,7 @@ def load(store: Store, hosts: tuple[str, ...]) -> tuple[Config, list[Refused]]:
     """The config, with the last good values in place of a file that is wrong, and what is wrong."""
     errors: list[Refused] = []
     shared = _values(store.path("config.yaml"), cache.place(store, "config"), False, hosts, errors)
-    own = _values(user_config("config.yaml"), user_cache("config.json"), True, hosts, errors)
+    own = _values(user_config("config.yaml"), user_cache("config.cache"), True, hosts, errors)
     # The project's cache lies in the repository too, so it is trusted no further than the project's file.
     shared = {key: value for key, value in shared.items() if not key.startswith(_USER_ONLY)}
     return Config(**shared | own), errors

@@ -1,14 +1,13 @@
-"""`run/state.db`. Each row is a record as JSON, beside the few columns that it is looked up by."""
+"""`run/state.db`. Each row is a packed record, beside the few columns that it is looked up by."""
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
 from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
-from continuity.record import Record
+from continuity.record import Json, Record
 from continuity.store import files
 from continuity.store.paths import Store
 from continuity.store.rows import Automation, Compaction, Lease, Mark, Session, Thread, Version
@@ -56,10 +55,10 @@ class Table(Generic[Row]):
 
     def where(self, condition: str = "1", *values: object) -> list[Row]:
         rows = self.connection.execute(f"SELECT data FROM {self.name} WHERE {condition}", _bound(values))
-        return [self.kind(**json.loads(data)) for (data,) in rows]
+        return [self.kind(**_unpacked(data)) for (data,) in rows]
 
     def put(self, row: Row) -> None:
-        values = (*(getattr(row, column) for column in self.columns), json.dumps(vars(row), separators=(",", ":")))
+        values = (*(getattr(row, column) for column in self.columns), files.pack(vars(row)))
         self.connection.execute(f"REPLACE INTO {self.name} VALUES ({', '.join('?' * len(values))})", _bound(values))
 
     def drop(self, *key: object) -> None:
@@ -67,6 +66,12 @@ class Table(Generic[Row]):
 
     def drop_where(self, condition: str, *values: object) -> None:
         self.connection.execute(f"DELETE FROM {self.name} WHERE {condition}", _bound(values))
+
+
+def _unpacked(data: bytes) -> Json:
+    if (fields := files.unpack(data)) is None:
+        raise sqlite3.DatabaseError("a row cannot be read")
+    return fields
 
 
 def _bound(values: tuple[object, ...]) -> list[object]:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import stat
+import zlib
 from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
+from continuity.record import Json
 from continuity.store.paths import Store, is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+_MAX_UNPACKED = 256 << 20
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -62,6 +67,19 @@ def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
         with suppress(OSError):
             os.unlink(aside)
         raise
+
+
+def pack(value: Json) -> bytes:
+    """Compressed, since run/ lies in the tree: an agent's `grep -r` must not find its own words in our state."""
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+
+
+def unpack(data: bytes) -> Json | None:
+    try:
+        value = json.loads(zlib.decompressobj().decompress(data, _MAX_UNPACKED))
+    except (zlib.error, TypeError, ValueError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def signature(path: str) -> str:

@@ -40,7 +40,6 @@ class Session(Record):
     wrote_this_turn: bool = False
     edits_allowed: bool = False  # the host has let it edit a file
     running: dict[str, Json]  # calls that have not answered yet
-    last_call: str = ""
     agents: tuple[str, ...] = ()
     awaiting_agents: bool = False  # its turn has ended but for subagents in the background
     files: tuple[str, ...] = ()  # edited since its last handoff

@@ -39,7 +39,8 @@ _EMPTY = ("No files found", "No matches found")
 def read_event(payload: Json) -> Event | None:
     host = "workbuddy" if payload.get("client") == "WorkBuddy" else TRAITS.name
     event = common.base_event(host, _EVENTS, payload)
-    if event is None:
+    # A deferred tool fires once in this wrapper and once under its own name. Denying the wrapper ends the whole run.
+    if event is None or payload.get("tool_name") == "DeferExecuteTool":
         return None
     if event.kind == "stop" and payload.get("stop_reason", "completed") != "completed":
         event.kind = "abort"  # a block would be discarded
@@ -53,7 +54,7 @@ def read_event(payload: Json) -> Event | None:
 
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
-    if tool == "DeferExecuteTool":  # a deferred tool fires once so wrapped, and once under its own name
+    if tool == "DeferExecuteTool":  # as transcripts have it
         tool, arguments = text(arguments.get("toolName")), mapping(arguments.get("params"))
     return claude.call(tool, arguments, call_id, cwd)
 

@@ -1,0 +1,69 @@
+"""A person at Claude Code's real terminal UI."""
+
+from tests.e2e.relay import Relay, one_step
+from tests.harness import Say, Shell, Write, conversations, wait_until
+
+LOW_POINT = "guard: {handoff_at: 100000}\n"
+
+
+def fills_up(repo):
+    return [*one_step(repo)[:-1], Say("Handed off.", context=110_000)]
+
+
+def test_clear_carries_the_line_on(world, model, claude, repo):
+    relay = Relay(world, claude, repo, config=LOW_POINT + "automation: {launcher: manual}")
+    relay.open_line("billing", "STEP-a", "STEP-b")
+    model.script = conversations(fills_up(repo), [Say("CARRYING ON")])
+    terminal = claude.terminal(repo)
+    terminal.type(relay.prompt("billing").strip())
+    terminal.wait_for("Type /clear")
+    terminal.type("/clear")
+    terminal.wait_for("carries on the line billing")
+    terminal.type("go on")
+    terminal.wait_for("CARRYING ON")
+
+    request = model.conversations[1][0]
+    assert "GOAL-billing" in request.text and "1. STEP-b" in request.text and "Handed off." not in request.text
+
+
+def test_typing_on_cancels_the_successor(world, model, claude, repo):
+    relay = Relay(world, claude, repo, config=LOW_POINT + "automation: {delay: 5m}")
+    relay.open_line("billing", "STEP-a", "STEP-b")
+    model.script = conversations([*fills_up(repo), Say("STILL HERE")])
+    terminal = claude.terminal(repo)
+    terminal.type(relay.prompt("billing").strip())
+    terminal.wait_for("in a new tmux window in 5 min")
+    terminal.type("one more thing")
+    terminal.wait_for("STILL HERE")
+    terminal.wait_for("is cancelled")
+
+    wait_until(lambda: not relay.json("state")["locks"])
+    assert [automation["status"] for automation in relay.json("auto", "list")] == ["cancelled"]
+    assert len(model.requests) == 5
+
+
+def test_the_successor_opens_in_a_tmux_window(world, model, claude, repo):
+    name = "税 #{pid} $x;"
+    relay = Relay(world, claude, repo, config=LOW_POINT)
+    relay.open_line(name, "STEP-a", "STEP-b")
+    command = Shell("continuity handoff '税 #{pid} $x;' --done 1")
+    model.script = conversations([command, Say("Full.", context=110_000)], [command, Say("SECOND WINDOW")])
+    terminal = claude.terminal(repo)
+    terminal.type(relay.prompt(name).strip())
+
+    request = model.wait_for(lambda request: "continuity automation" in request.prompt)
+    assert f"GOAL-{name}" in request.text and "1. STEP-b" in request.text
+    assert len(terminal.tmux("list-windows").splitlines()) == 2
+
+
+def test_esc_frees_the_lock_though_no_hook_fires(world, model, claude, repo):
+    relay = Relay(world, claude, repo)
+    relay.open_line("billing", "STEP-a")
+    model.script = conversations([Write(repo / "a.txt", "a\n"), Shell("touch started; tail -f a.txt")])
+    terminal = claude.terminal(repo)
+    terminal.type(relay.prompt("billing").strip())
+    wait_until((repo / "started").exists)
+    assert [lock["line"] for lock in relay.json("state")["locks"]] == ["billing"]
+
+    terminal.press("Escape")
+    wait_until(lambda: not relay.json("state")["locks"], 20)

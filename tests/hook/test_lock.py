@@ -1,0 +1,189 @@
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+
+
+def holders(project):
+    return [lock["owner"] for lock in project.json("lock", "status")["locks"]]
+
+
+def test_the_first_write_takes_the_lease_and_the_loser_can_only_read(lines):
+    first, second = lines.agent("billing"), lines.agent("search")
+    first.read("vat.py")
+    assert holders(lines) == []
+    assert not first.write("a.txt")
+    assert holders(lines) == [first.id]
+    for answer in (second.write("b.txt"), second.shell("touch b.txt")):
+        assert f"held by billing (claude {first.id[:8]})" in answer.refusal and "Report only" in answer.refusal
+    assert not second.read("vat.py") and not second.shell("git status | cat") and not second.write(lines.home / "x")
+    second.stop()
+    assert holders(lines) == [first.id]
+    first.stop()
+    assert not second.write("b.txt")
+
+
+def test_of_sessions_that_write_at_once_one_wins(lines):
+    agents = [lines.agent(line) for line in ("billing", "search") * 3]
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda agent: agent.before("Write", {"file_path": "a.txt"}), agents))
+    assert sum(not answer.refusal for answer in answers) == 1
+
+
+def test_enforcement_can_be_switched_off(lines):
+    lines.user_config("lock: {enforce: false}")
+    lines.agent("billing").write("a.txt")
+    assert not lines.agent("search").write("b.txt")
+
+
+@pytest.mark.parametrize("ending", ["SessionEnd", "StopFailure"])
+def test_an_ending_without_stop_releases(lines, ending):
+    agent = lines.agent("billing")
+    agent.write("a.txt")
+    agent.fire(ending)
+    assert holders(lines) == []
+
+
+@pytest.mark.parametrize(("kind", "kept"), [("subagent", True), ("shell", False)])
+def test_a_background_subagent_keeps_the_lease_and_a_dev_server_does_not(lines, kind, kept):
+    agent = lines.agent("billing")
+    assert not agent.write("a.txt", agent_id="sub")
+    agent.stop(background_tasks=[{"type": kind, "status": "running"}])
+    assert bool(holders(lines)) == kept
+    agent.stop(background_tasks=[])
+    assert holders(lines) == []
+
+
+def test_an_idle_lease_lapses_but_not_during_a_tool_call(lines):
+    lines.user_config("lock: {idle: 0.3s}")
+    first, second = lines.agent("billing"), lines.agent("search")
+    first.write("a.txt")
+    time.sleep(0.4)
+    assert not second.before("Bash", {"command": "make"})
+    time.sleep(0.4)
+    assert "held by search" in first.write("a.txt").refusal
+
+
+def test_a_killed_holder_frees_the_lease_at_once(lines):
+    with subprocess.Popen(["sleep", "60"]) as host:
+        lines.agent("billing", pid=host.pid).before("Bash", {"command": "make"})
+        assert holders(lines)
+        host.kill()  # and it is a zombie until we wait for it
+        assert not lines.agent("search").write("a.txt")
+
+
+def test_an_interrupt_in_the_transcript_frees_the_lease(lines):
+    agent = lines.agent("billing")
+    agent.before("Bash", {"command": "make"})
+    content = [{"type": "text", "text": "[Request interrupted by user for tool use]"}]
+    agent.record({"type": "user", "message": {"content": content}, "timestamp": datetime.now(UTC).isoformat()})
+    assert holders(lines) == []
+    agent.prompt("go on")
+    agent.write("a.txt")
+    assert holders(lines) == [agent.id]
+
+
+def test_a_sandbox_with_its_own_pids_does_not_take_a_holder_for_dead(lines):
+    sandboxed = ["/usr/bin/unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if subprocess.run(["sh", "-c", " ".join([*sandboxed, "true"])], capture_output=True).returncode:
+        pytest.skip("cannot make a pid namespace here")
+    lines.agent("billing").write("a.txt")
+    command = [*sandboxed, "continuity", "lock", "acquire", "search"]
+    assert subprocess.run(command, cwd=lines.root, env=lines.env, capture_output=True).returncode == 75
+
+
+def test_unbound_sessions_never_block_and_are_told_once(lines):
+    one, two = lines.agent(), lines.agent()
+    assert not one.write("a.txt") and not two.write("b.txt") and holders(lines) == []
+    lines.agent("billing").write("c.txt")
+    assert "being written by the line billing" in one.write("a.txt").context
+    assert not one.write("d.txt")
+
+
+def test_a_manual_lease_stops_an_unbound_sessions_edit_tools_only(lines):
+    lines.run("lock", "acquire", "billing", "--owner", "deploy")
+    agent = lines.agent()
+    assert "deploy" in agent.write("a.txt").refusal
+    assert not agent.shell("touch a.txt").refusal
+
+
+def test_an_agent_is_not_locked_out_by_its_own_commands(lines):
+    agent = lines.agent("billing")
+    agent.shell("continuity lock run billing -- touch ran")
+    assert (lines.root / "ran").exists() and holders(lines) == [agent.id]
+    agent.shell("continuity lock acquire billing --owner me")
+    assert not agent.write("a.txt")
+    agent.stop()
+    assert holders(lines) == ["me"]
+
+
+def test_another_lines_bundle_is_out_of_bounds(lines):
+    agent, before = lines.agent("billing"), lines.bundle("search").read_bytes()
+    for answer in (
+        agent.hand_off("search"),
+        agent.hand_off("SEARCH"),
+        agent.shell("echo x >> .continuity/lines/search.md"),
+        agent.shell("sed -i s/a/b/ .continuity/lines/search.md"),
+        agent.shell("continuity handoff --note hello search"),
+    ):
+        assert "may not change the bundle of search" in answer.refusal
+    assert lines.json("handoff", "search", "--done", "1", env=agent.env, code=1)["reason"] == "not_yours"
+    assert lines.bundle("search").read_bytes() == before
+    assert not agent.shell("cat .continuity/lines/search.md; git add .continuity/lines/search.md")
+
+
+def test_a_bound_session_may_create_lines_and_a_loser_may_hand_off(lines):
+    lines.agent("search").write("a.txt")
+    agent = lines.agent("billing")
+    assert not agent.hand_off("new", "One") and not agent.hand_off("new", "Two") and not agent.hand_off("billing")
+    agent.stop()
+    assert lines.line("new")["sealed"] and lines.line("billing")["next"] == ["Migrate drafts"]
+    assert "held by search" in lines.agent().hand_off("search").refusal
+
+
+def test_a_superseded_session_sees_the_new_state_before_it_writes(lines):
+    agent = lines.agent("billing")
+    lines.run("handoff", "billing", "--next", "A new plan")
+    assert "1. A new plan" in agent.write("a.txt").refusal
+    assert not agent.write("a.txt")
+    agent.stop()
+    lines.run("handoff", "billing", "--next", "A newer plan")
+    assert "1. A newer plan" in agent.prompt("go on").context
+    assert not agent.write("a.txt")
+
+
+def test_each_worktree_has_its_lease_and_each_line_one_writer(lines):
+    side = lines.worktree()
+    lines.agent("billing").write("a.txt")
+    assert "held by billing" in lines.agent("billing", cwd=side).write("a.txt").refusal
+    other = lines.agent("search", cwd=side)
+    assert not other.write("a.txt")
+    assert "held by billing" in other.write(lines.root / "b.txt").refusal
+    assert sorted(lock["tree"] for lock in lines.json("state")["locks"]) == sorted(map(str, (lines.root, side)))
+
+
+def test_a_worktree_edits_a_draft_which_the_hook_seals(lines):
+    lines.commit()
+    side = lines.worktree()
+    agent = lines.agent(cwd=side)
+    draft = side / ".continuity/drafts/billing.md"
+    assert str(draft) in agent.prompt("continuity state --line billing").context
+    assert draft.read_text() == lines.bundle().read_text()
+    assert str(draft) in agent.hand_off("billing").refusal
+    agent.hand_off("billing", "From the side", folder="drafts")
+    agent.stop()
+    assert lines.line("billing")["next"] == ["From the side"] and '"branch": "side"' in lines.bundle().read_text()
+    assert lines.git("status", "--porcelain", cwd=side) == ""
+
+
+def test_a_draft_does_not_overwrite_a_newer_bundle(lines):
+    side = lines.worktree()
+    agent = lines.agent("billing", cwd=side)
+    agent.hand_off("billing", "From the side", folder="drafts")
+    lines.run("handoff", "billing", "--next", "From a person")
+    assert "changed after this draft was made" in agent.stop().refusal
+    assert lines.line("billing")["next"] == ["From a person"]
+    [kept] = (lines.root / ".continuity/run/drafts").iterdir()
+    assert "From the side" in kept.read_text()

@@ -1,0 +1,88 @@
+"""`claude -p` for tests of the runner. `~/behaviour` says what it does, and `~/journal` gets what it did."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from agent import Agent
+
+HOME = Path.home()
+
+
+def journal(**entry):
+    with (HOME / "journal").open("a") as file:
+        file.write(json.dumps(entry | {"pid": os.getpid(), "time": time.monotonic()}) + "\n")
+
+
+def finish(**fields):
+    print(json.dumps({"type": "result", "subtype": "success", "is_error": False} | fields))
+    sys.exit(0)
+
+
+prompt, behaviour = sys.stdin.read(), (HOME / "behaviour").read_text()
+if not prompt:
+    sys.exit(1)
+journal(event="start", argv=sys.argv[1:], env=sorted(os.environ), cwd=os.getcwd(), prompt=prompt)
+if behaviour == "silent":
+    finish()
+agent = Agent(dict(os.environ), os.getcwd(), attended=False, mode="acceptEdits")
+agent.start()
+state = agent.prompt(prompt)
+if state.refusal:
+    finish()
+line = re.search(r"state of line (\S+)", state.context)[1]
+steps = re.findall(r"(?m)^\d+\. (.*)", state.context)
+journal(event="given", line=line, step=steps[0])
+agent.reply(400_000 if behaviour == "born-full" else 20_000)
+
+
+def hand_off(remaining):
+    text = f"## Goal\nThe goal of {line}\n## Next\n" + "".join(f"- {step}\n" for step in remaining)
+    return agent.write(f".continuity/lines/{line}.md", text)
+
+
+def do_step():
+    def effect():
+        journal(event="writing", line=line, step=steps[0])
+        with open(f"{line}.work", "a") as file:
+            file.write(f"{steps[0]} {os.getpid()}\n")
+        time.sleep(0.02)
+        journal(event="written", line=line, step=steps[0])
+        return "File written."
+
+    if agent.use("Write", {"file_path": os.path.abspath(f"{line}.work")}, effect).refusal:
+        finish()
+
+
+if behaviour == "limit":
+    finish(is_error=True, api_error_status=429, result="API Error: usage limit")
+if behaviour in ("step", "full", "born-full", "dies-before-stop", "busywork", "no-handoff", "hang", "budget"):
+    do_step()
+if behaviour in ("full", "full-idle"):
+    agent.reply(400_000)
+if behaviour == "budget":
+    while "budget of tool calls" not in agent.shell(f"echo {time.time()}").context:
+        pass
+if behaviour == "slow":
+    while "run out of time" not in agent.shell("sleep 0.1").context:
+        pass
+if behaviour == "chatty":
+    for _ in range(30):
+        print("x" * 200_000, flush=True)
+    time.sleep(1.2)
+if behaviour == "hang":
+    child = subprocess.Popen(["sleep", "300"], start_new_session=True)
+    journal(event="child", child=child.pid)
+    child.wait()
+if behaviour not in ("nothing", "no-handoff"):
+    if not hand_off(steps if behaviour in ("busywork", "full-idle", "reseal") else steps[1:]).refusal:
+        journal(event="handed", line=line, step=steps[0])
+if behaviour != "dies-before-stop":
+    while agent.stop(last_assistant_message="LAST WORDS").refusal:
+        journal(event="blocked")
+    agent.end()
+finish()
