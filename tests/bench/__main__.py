@@ -1,0 +1,204 @@
+"""Times every command and every hook event as whole processes, from an installed wheel, beside its peers.
+
+    python -m tests.bench [--runs 15] [--only hooks|commands|peer|audit]...
+
+Needs git, tmux, zsh, curl, npm and GNU time. Everything runs in a scratch home.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.bench import audit
+from tests.bench.scene import SETTINGS, Scene, Visitor, serial
+from tests.bench.timing import Run, Timer
+from tests.support import CHECKOUT
+
+SIZES = {
+    "usual": {"lines": 20, "notes": 200, "files": 500, "past_sessions": 100, "megabytes": 1},
+    "large": {"lines": 200, "notes": 10_000, "files": 5000, "past_sessions": 10_000, "megabytes": 1000},
+}
+
+
+def install(folder, requirement):
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", requirement], check=True, capture_output=True)
+    return folder / "bin"
+
+
+def hook_cases(scene, host):
+    """Each case's name, what sets it up and returns its runs, and what it must print."""
+    working = Visitor(scene, host)
+
+    def fresh(make):
+        return lambda: [make(Visitor(scene, host))]
+
+    def after_a_call(name, **fields):
+        def prepare():
+            for run in working.tool("edit"):
+                run.cpu()
+            working.reply()
+            return [working.event(name, **fields)]
+
+        return prepare
+
+    def outside():
+        run = working.event("Stop", cwd=str(scene.home))
+        return [Run(run.argv, scene.home, run.env, run.stdin)]
+
+    def after_shell_only():
+        visitor = Visitor(scene, host)
+        visitor.anchor().cpu()
+        return [*visitor.tool("shell"), visitor.event("Stop")]
+
+    def sealing():
+        bundle = scene.bundle("line0")
+        working.tool("shell")[0].cpu()
+        bundle.write_text(bundle.read_text() + f"- step {next(serial)}\n")
+        return [working.event("Stop")]
+
+    yield "outside any store", outside, ""
+    yield "session start", fresh(lambda visitor: visitor.event("SessionStart", source="startup")), "open work"
+    yield "delivering state", fresh(Visitor.anchor), "state of line"
+    yield "a shell call and Stop, no edit yet", after_shell_only, ""
+    working.anchor().cpu()
+    yield "an edit, both hooks", lambda: working.tool("edit"), ""
+    yield "a shell call, both hooks", lambda: working.tool("shell"), ""
+    yield "a quiet prompt", after_a_call("UserPromptSubmit", prompt="Go on."), ""
+    yield "a quiet Stop", after_a_call("Stop", last_assistant_message="Done."), ""
+    if "PreCompact" in working.hooks:
+        yield "before compaction", lambda: [working.event("PreCompact", trigger="auto")], ""
+        yield "pinning", lambda: [working.event("SessionStart", source="compact")], "pinned"
+    for name in working.hooks.keys() & {"StopFailure", "Interrupt", "SubagentStart", "SubagentStop"}:
+        yield name, after_a_call(name, agent_id="sub" if "Sub" in name else ""), ""
+    if "PostToolUseFailure" in working.hooks:
+        yield "PostToolUseFailure", after_a_call("PostToolUseFailure", tool_name="Edit", error="no match"), None
+    working.event("UserPromptSubmit", prompt="Go on.").cpu()
+    yield "a Stop that seals", sealing, "sealed"
+    yield "session end", after_a_call("SessionEnd"), ""
+
+
+def command_cases(scene):
+    def fixed(*arguments, before=None):
+        def prepare():
+            if before:
+                scene.command(*before).cpu()
+            return [scene.command(*(str(word).replace("#", str(next(serial))) for word in arguments))]
+
+        return prepare
+
+    def retract():
+        added = scene.command("note", "add", "line1", scene.prose(8))
+        added.cpu()
+        return [scene.command("note", "retract", added.output.strip(), "--why", "wrong")]
+
+    def cold():
+        subprocess.run(["rm", "-rf", scene.root / ".continuity/run/cache"], check=True)
+        return [scene.command("state")]
+
+    def show():
+        listed = scene.command("auto", "list", "--json")
+        listed.cpu()
+        return [scene.command("auto", "show", json.loads(listed.output)[-1]["id"])]
+
+    scene.write("HANDOFF.md", f"# Goal\n{scene.prose(10)}\n# Next steps\n- {scene.prose(10)}\n")
+    scene.user_config("automation: {launcher: manual}")
+    for words in ("--version", "state", "state --json", "state --line line1", "gen-prompt line1", "log line1"):
+        yield words.removesuffix(" line1"), fixed(*words.split())
+    yield "state, nothing cached", cold
+    yield "statusline", fixed("statusline")
+    yield "handoff", fixed("handoff", "line1", "--next", "step #")
+    yield "done", fixed("done", "line2", "--force", before=("handoff", "line2", "--next", "again"))
+    yield "note add", fixed("note", "add", "line1", "fact #")
+    yield "note retract", retract
+    yield "note list", fixed("note", "list")
+    yield "lock status", fixed("lock", "status")
+    yield "lock acquire", fixed("lock", "acquire", "line1", "--owner", "me")
+    yield "lock release", fixed("lock", "release", "--force", before=("lock", "acquire", "line1", "--owner", "me"))
+    yield "lock run", fixed("lock", "run", "line1", "--", "true")
+    yield "auto add", fixed("auto", "add", "line1", "--host", "claude")
+    yield "auto list", fixed("auto", "list")
+    yield "auto show", show
+    yield "auto cancel", fixed("auto", "cancel", "--all", before=("auto", "add", "line1", "--host", "claude"))
+    yield "auto resume", fixed("auto", "resume")
+    yield "import", fixed("import", "HANDOFF.md", "--line", "new#")
+    yield "init", fixed("init")
+    yield "uninstall", fixed("uninstall", "gemini", before=("install", "gemini"))
+    yield "install", fixed("install", "gemini", before=("uninstall", "gemini"))
+    scene.command("uninstall", "codex", "gemini", "codebuddy").cpu()
+    yield "doctor", fixed("doctor")
+
+
+def peer_cases(scene, program):
+    scene.write(scene.bin / "claude", "#!/bin/sh\necho 2.1.358\n").chmod(0o755)
+    for tool in ("zsh", "curl"):
+        (scene.bin / tool).symlink_to(f"/usr/bin/{tool}")
+    (scene.bin / "cc-continuity").symlink_to(program)
+    Run([program, "install", "--ntfy", "off"], scene.root, scene.env).cpu()
+    hooks = json.loads((scene.home / ".claude/settings.json").read_text())["hooks"]
+    visitor = Visitor(scene, "claude")
+    visitor.hooks = hooks | {"PostToolBatch": hooks["PostToolUse"]}
+
+    def call():
+        before, after = visitor.tool("edit")
+        fields = json.loads(after.stdin)
+        after.stdin = json.dumps(fields | fields.pop("tool_calls")[0] | {"hook_event_name": "PostToolUse"})
+        return [before, after]
+
+    yield "session start", lambda: [visitor.event("SessionStart", source="startup")]
+    yield "an edit, both hooks", call
+    yield "a quiet Stop", lambda: [visitor.event("Stop")]
+    yield "status", lambda: [Run([program, "status"], scene.root, scene.env)]
+
+
+def table(title, figures):
+    """`figures` maps (row, column) to a Figure."""
+    rows, columns = (list(dict.fromkeys(key[part] for key in figures)) for part in (0, 1))
+    print(f"\n| {title} | {' | '.join(columns)} | most wall ms | most MB |\n|{'---|' * (len(columns) + 3)}")
+    for row in rows:
+        cells = [figures.get((row, column)) for column in columns]
+        found = list(filter(None, cells))
+        multiples = " | ".join(f"{cell.multiple:.1f}" if cell else "" for cell in cells)
+        print(
+            f"| {row} | {multiples} | {max(c.wall_ms for c in found):.0f} | {max(c.megabytes for c in found):.0f} |",
+            flush=True,
+        )
+
+
+def main():
+    parts = ["hooks", "commands", "peer", "audit"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--only", action="append", choices=parts)
+    options = parser.parse_args()
+    parts = options.only or parts
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        ours = install(folder / "ours", CHECKOUT)
+        timer = Timer(str(ours / "python"), options.runs)
+        scenes = {size: Scene(folder / size, ours / "continuity", **SIZES[size]) for size in SIZES}
+        if "hooks" in parts:
+            places = [(host, "usual") for host in SETTINGS] + [("claude", "large")]
+            cases = ((f"{host}, {size}", case) for host, size in places for case in hook_cases(scenes[size], host))
+            table("Hook", {(name, column): timer(prepare, expect) for column, (name, prepare, expect) in cases})
+            assert not any(scene.faults() for scene in scenes.values())
+        if "commands" in parts:
+            table("Command", {(name, size): timer(run) for size in SIZES for name, run in command_cases(scenes[size])})
+        if "peer" in parts:
+            program = install(folder / "peer", "cc-continuity==0.1.1") / "cc-continuity"
+            cases = ((size, case) for size in SIZES for case in peer_cases(scenes[size], program))
+            table("cc-continuity", {(name, size): timer(run) for size, (name, run) in cases})
+        if "audit" in parts:
+            audit.CONTINUITY, ccusage = ours / "continuity", audit.install_ccusage(folder)
+            for megabytes, one_file in ((30, False), (300, False), (1000, True)):
+                audit.compare(ccusage, folder, megabytes, one_file, 5)
+        if timer.bare_times:
+            print(f"\nBare interpreter: {statistics.median(timer.bare_times) * 1000:.1f} ms of CPU")
+
+
+if __name__ == "__main__":
+    main()
