@@ -1,3 +1,16 @@
-from continuity.cli.main import main
+import gc
 
-main()
+
+def main() -> None:
+    # A command makes little garbage, and tracing the objects of its imports, then again at exit, costs a sixth of it.
+    gc.set_threshold(100_000)
+    from continuity.cli.main import run
+
+    try:
+        run()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

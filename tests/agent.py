@@ -1,4 +1,4 @@
-"""A stand-in for Claude Code that fires the real hooks as real processes, with payloads and a transcript like its own."""
+"""A stand-in for Claude Code that fires the real hooks as processes, with payloads and a transcript like its own."""
 
 import json
 import os

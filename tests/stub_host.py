@@ -78,9 +78,9 @@ if behaviour == "hang":
     child = subprocess.Popen(["sleep", "300"], start_new_session=True)
     journal(event="child", child=child.pid)
     child.wait()
-if behaviour not in ("nothing", "no-handoff"):
-    if not hand_off(steps if behaviour in ("busywork", "full-idle", "reseal") else steps[1:]).refusal:
-        journal(event="handed", line=line, step=steps[0])
+remaining = steps if behaviour in ("busywork", "full-idle", "reseal") else steps[1:]
+if behaviour not in ("nothing", "no-handoff") and not hand_off(remaining).refusal:
+    journal(event="handed", line=line, step=steps[0])
 if behaviour != "dies-before-stop":
     while agent.stop(last_assistant_message="LAST WORDS").refusal:
         journal(event="blocked")

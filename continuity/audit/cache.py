@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-import zlib
 from contextlib import suppress
 
 import msgspec
 
 from continuity import __version__
 from continuity.audit.scan import Scan
+from continuity.checksum import checksum
 from continuity.store import files
 from continuity.store.paths import user_cache
 
@@ -52,4 +52,4 @@ def prune() -> None:
 
 def _place(path: str) -> str:
     name = os.fsencode(path)
-    return user_cache("audit", f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}")
+    return user_cache("audit", checksum(name))

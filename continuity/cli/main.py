@@ -61,7 +61,7 @@ def cli(folder: str | None) -> None:
         os.chdir(folder)
 
 
-def main() -> None:
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 
+from continuity.checksum import checksum
 from continuity.git.repository import GitError, Repository, Status
 from continuity.git.tree import Tree
 
@@ -29,7 +29,7 @@ def of_path(path: str, limit: int = _LISTED_BYTES) -> str:
             return _by_stat(path)
         with open(path, "rb") as file:
             # A teammate's checkout may have other line endings.
-            return hashlib.sha256(file.read().replace(b"\r\n", b"\n")).hexdigest()[:16]
+            return checksum(file.read().replace(b"\r\n", b"\n"))
     except OSError:
         return "unreadable"
 
@@ -55,9 +55,7 @@ def _of_repository(repository: Repository, status: Status) -> str:
     for name in (*status.changed, *status.untracked):
         path = os.path.join(repository.top, name)
         if os.path.islink(path):
-            target = os.fsencode(os.readlink(path))
-            algorithm = "sha256" if len(status.commit) == 64 else "sha1"
-            blobs[name] = hashlib.new(algorithm, b"blob %d\0%s" % (len(target), target)).hexdigest()
+            blobs[name] = repository.git("hash-object", "--stdin", stdin=os.readlink(path)).strip()
         elif os.path.isdir(path):  # a submodule, or a repository inside this one
             nested = Tree(os.path.normpath(path), (), repository.patience)
             if nested.repositories["."].top == nested.path:
@@ -94,4 +92,4 @@ def _by_stat(path: str) -> str:
 
 
 def _digest(parts: dict[str, str]) -> str:
-    return hashlib.sha256(ascii(sorted(parts.items())).encode()).hexdigest()[:16]
+    return checksum(ascii(sorted(parts.items())))

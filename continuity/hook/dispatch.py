@@ -39,9 +39,10 @@ def answer(store: paths.Store, host: str, payload: bytes) -> bytes:
 
 
 def _answer(store: paths.Store, host: str, payload: bytes) -> object:
-    fields = json.loads(payload.decode("utf-8-sig", "replace"))
-    if not isinstance(fields, dict):
-        raise ValueError("the host's payload is not a JSON object")
+    try:
+        fields = dict(**json.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
+    except (TypeError, ValueError):
+        raise ValueError("the host's payload is not a JSON object; check the hook with `continuity doctor`") from None
     fields["cwd"] = cwd if isinstance(cwd := fields.get("cwd"), str) and cwd else os.getcwd()
     event = hosts.load(host).read_event(fields)
     if event is None or not event.session:

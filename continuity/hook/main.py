@@ -1,5 +1,6 @@
 """A hook's process. Outside an enrolled store it ends before it has loaded even a JSON parser."""
 
+import gc
 import os
 import sys
 
@@ -31,6 +32,7 @@ def main(host: str) -> None:
         payload = sys.stdin.buffer.read()
         store = None if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0") else _enrolled_store(host)
         if store:
+            gc.disable()
             if sys.flags.no_site:
                 sys.meta_path.append(_Libraries())  # type: ignore[arg-type]
             from continuity.hook.dispatch import answer

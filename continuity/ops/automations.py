@@ -78,8 +78,8 @@ def register(project: Project, automation: Automation, held_back: str = "") -> N
     with project.db.transaction():
         cancel_waiting(project, automation.line, f"replaced by {automation.id}")
         for older in project.db.automations.where("line = ? AND status != 'finished'", automation.line):
-            older.dismissed = older.dismissed or older.status not in ACTIVE
-            project.db.automations.put(older)
+            if not (older.dismissed or older.status in ACTIVE):
+                update(project, older.id, dismissed=True)
         if why := held_back or brake(project, automation):
             automation.status, automation.reason = "refused", why
         elif automation.launcher == "manual":

@@ -67,9 +67,9 @@ def caller(project: Project, line: str = "") -> Session | None:
 def prune(project: Project) -> None:
     """Sealed versions are kept for good. Sessions go after a week, or after 90 days if they were on a line."""
     db, now = project.db, time.time()
-    old = "seen < ? AND (line = '' OR seen < ?)"
     # Only a few at a time, so that no one hook pays for a backlog.
-    for session in db.sessions.where(f"{old} LIMIT 50", now - 7 * _DAY, now - 90 * _DAY):
+    unbound = db.sessions.where("line = '' AND seen < ? LIMIT 20", now - 7 * _DAY)
+    for session in (*unbound, *db.sessions.where("seen < ? LIMIT 20", now - 90 * _DAY)):
         db.sessions.drop(session.id)
         db.threads.drop_where("session = ?", session.id)
     db.automations.drop_where("created < ? AND status NOT IN ('pending', 'running')", now - 90 * _DAY)

@@ -64,7 +64,7 @@ def gather(project: Project, only: str = "") -> State:
         tree=store.tree,
         locks=[lease for lease in held if not only or competes(lease, store.tree, only)],
         git=tree.statuses(),
-        lines=[_line(project, line, verdicts[line.name], marks, known, withhold) for line in found],
+        lines=[_line(project, line, verdicts[line.name], marks, known, withhold, bool(only)) for line in found],
         automations=[automation for automation in automations if only in ("", automation.line)],
         warnings=warnings,
     )
@@ -83,7 +83,13 @@ def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list
 
 
 def _line(
-    project: Project, line: Line, verdict: Verdict, marks: list[Mark], known: dict[str, Summary], withhold: Withholder
+    project: Project,
+    line: Line,
+    verdict: Verdict,
+    marks: list[Mark],
+    known: dict[str, Summary],
+    withhold: Withholder,
+    detailed: bool,
 ) -> LineState:
     store = project.store
     summary = known.get(line.name) or known.get(names.same(list(known), line.name))
@@ -93,7 +99,7 @@ def _line(
         status=line.status,
         path=project.shown(store.bundle_path(line.name)),
         draft=project.shown(store.draft_path(line.name)) if store.tree != store.root else "",
-        bundle=line.bundle and withheld(line.bundle, withhold),
+        bundle=line.bundle and _withheld(line.bundle, withhold, detailed),
         sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
         error=withhold(line.error),
         verdict=verdict,
@@ -123,11 +129,13 @@ def last_sealed(project: Project, line: str) -> Bundle | None:
     return lines.parse(project.store, line, latest.text, "sealed") if latest else None
 
 
-def withheld(bundle: Bundle, withhold: Withholder) -> Bundle:
-    texts = ("goal", "constraints", "decisions", "dead_ends", "closing_note", "verify")
-    changes: Json = {key: withhold(getattr(bundle, key)) for key in texts}
-    changes |= {"next": list(map(withhold, bundle.next)), "done": list(map(withhold, bundle.done))}
-    changes["other"] = [list(map(withhold, section)) for section in bundle.other]
+def _withheld(bundle: Bundle, withhold: Withholder, detailed: bool) -> Bundle:
+    """What the overview does not show is dropped rather than searched."""
+    details = ("constraints", "decisions", "dead_ends", "closing_note", "verify")
+    changes: Json = {key: withhold(getattr(bundle, key)) if detailed else "" for key in details}
+    changes |= {"goal": withhold(bundle.goal), "next": list(map(withhold, bundle.next))}
+    changes["done"] = list(map(withhold, bundle.done)) if detailed else []
+    changes["other"] = [list(map(withhold, section)) for section in bundle.other] if detailed else []
     return Bundle(**vars(bundle) | changes)
 
 

@@ -7,8 +7,8 @@ change its answer has happened, and it is refused only once its answer has been 
 from __future__ import annotations
 
 import json
-import zlib
 
+from continuity.checksum import checksum
 from continuity.hosts.shell import is_live_file
 from continuity.hosts.values import Call, Result
 from continuity.record import Json, Record
@@ -90,18 +90,13 @@ def essence(arguments: Json) -> Json:
 
 
 def fingerprint(call: Call) -> str:
-    return _digest(json.dumps([call.tool, essence(call.arguments)], sort_keys=True, default=str))
+    return checksum(json.dumps([call.tool, essence(call.arguments)], sort_keys=True, default=str))
 
 
 def label(call: Call) -> str:
     target = next((value for key in _TARGETS if isinstance(value := call.arguments.get(key), str)), "")
     words = " ".join(target[:400].split())
     return f"{call.tool} {words[:99] + '…' if len(words) > 100 else words}".strip()
-
-
-def _digest(text: str) -> str:
-    data = text.encode("utf-8", "replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def _remember(table: Json, key: str, value: object) -> None:
@@ -129,7 +124,7 @@ def _start(watch: Watch, call: Call, entry: Json, now: float) -> None:
 
 
 def _take_result(entry: Json, result: Result) -> bool:
-    digest = entry["result"] if result.unchanged else _digest(result.text)
+    digest = entry["result"] if result.unchanged else checksum(result.text)
     as_before = bool(digest == entry["result"])
     if not as_before and entry["results"]:
         entry.update(equal=1, results=0)

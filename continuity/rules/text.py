@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+from itertools import accumulate
+
 # Controls that move a cursor or reorder text, and halves of characters.
 _UNSAFE = ((0, 8), (11, 31), (0x7F, 0x9F), (0x2028, 0x202E), (0x2066, 0x2069), (0xD800, 0xDFFF))
 
@@ -19,19 +22,19 @@ def one_line(text: str, most: int) -> str:
     text = harmless(" ".join(text[: most * 8].split()))
     if width(text) <= most:
         return text
-    used = 0
-    for index, char in enumerate(text):
-        if (used := used + width(char)) >= most:
-            return text[:index].rstrip() + "…"
-    return text
+    fitting = sum(used < most for used in accumulate(map(_columns, text[: most * 2])))
+    return text[:fitting].rstrip() + "…"
 
 
 def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+@cache
+def _columns(char: str) -> int:
     from unicodedata import category, east_asian_width
 
-    return sum(0 if category(c) in ("Mn", "Me", "Cf") else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+    return 0 if category(char) in ("Mn", "Me", "Cf") else 2 if east_asian_width(char) in "WF" else 1
 
 
 def pad(text: str, columns: int) -> str:

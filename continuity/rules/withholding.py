@@ -10,6 +10,7 @@ _SQUEEZE = dict.fromkeys(map(ord, _IGNORED))
 _ENDINGS = ".!;,。！；，"
 # A note as short as "ok" is withheld only where it is all that a row says.
 _SHORT_BYTES = 6
+_LEAD = 12
 
 Span = tuple[int, int, Note]
 
@@ -23,16 +24,19 @@ class _Finder:
 
     def __init__(self, notes: list[Note]) -> None:
         self.notes = {key: note for note in notes if (key := _squeezed(note.text).rstrip(_ENDINGS))}
-        self.lengths: dict[str, set[int]] = {}
+        self.lengths: dict[int, dict[str, set[int]]] = {}  # by the size of a key's start, then by that start
         for key in self.notes:
-            self.lengths.setdefault(key[0], set()).add(len(key))
+            size = _LEAD if len(key) >= _LEAD else 1
+            self.lengths.setdefault(size, {}).setdefault(key[:size], set()).add(len(key))
 
     def spans(self, text: str) -> list[Span]:
         flat = _squeezed(text) if self.notes else ""
         hits = [
             (start, start + length, note)
-            for start, char in enumerate(flat)
-            for length in self.lengths.get(char, ())
+            for size, lengths in self.lengths.items()
+            for start in range(len(flat) - size + 1)
+            if (lead := flat[start : start + size]) in lengths
+            for length in lengths[lead]
             if start + length <= len(flat) and (note := self.notes.get(flat[start : start + length]))
         ]
         if not hits:

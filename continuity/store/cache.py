@@ -3,45 +3,41 @@
 from __future__ import annotations
 
 import os
-import zlib
 from contextlib import suppress
 
 from continuity import __version__
+from continuity.checksum import checksum
 from continuity.record import Json
 from continuity.store import files
-from continuity.store.paths import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def place(store: Store, name: str) -> str:
-    with suppress(OSError):
-        files.private_folder(store.run_path())
-    return store.run_path("cache", f"{name}.cache")
-
-
-def parsed(path: str, text: str, parse: Callable[[], Json]) -> Json:
+def parsed(folder: str, name: str, text: str, parse: Callable[[], Json]) -> Json:
     # By content, not by stat: two edits within one tick of the file system's clock would look alike.
-    data = text.encode("utf-8", "replace")
-    key = f"{__version__} {len(data)} {zlib.crc32(data)} {zlib.adler32(data)}"
-    entry = _entry(path)
+    key = f"{__version__} {checksum(text)}"
+    entry = _entry(folder, name)
     if entry.get("key") != key:
         entry = {"key": key, "value": parse()}
         with suppress(OSError):  # readers work on a read-only store
-            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-            files.write_bytes(path, files.pack(entry), durable=False)
+            files.private_folder(folder)
+            files.write_bytes(_path(folder, name), files.pack(entry), durable=False)
     return dict(entry["value"])
 
 
-def last_parsed(path: str) -> Json:
-    return dict(_entry(path).get("value", {}))
+def last_parsed(folder: str, name: str) -> Json:
+    return dict(_entry(folder, name).get("value", {}))
 
 
-def _entry(path: str) -> Json:
+def _path(folder: str, name: str) -> str:
+    return os.path.join(folder, "cache", f"{name}.cache")
+
+
+def _entry(folder: str, name: str) -> Json:
     try:
-        with open(path, "rb") as file:
+        with open(_path(folder, name), "rb", buffering=0) as file:
             entry = files.unpack(file.read())
     except OSError:
         return {}

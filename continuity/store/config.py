@@ -38,8 +38,8 @@ class Config(Record):
 def load(store: Store, hosts: tuple[str, ...]) -> tuple[Config, list[Refused]]:
     """The config, with the last good values in place of a file that is wrong, and what is wrong."""
     errors: list[Refused] = []
-    shared = _values(store.path("config.yaml"), cache.place(store, "config"), False, hosts, errors)
-    own = _values(user_config("config.yaml"), user_cache("config.cache"), True, hosts, errors)
+    shared = _values(store.path("config.yaml"), store.run_path(), False, hosts, errors)
+    own = _values(user_config("config.yaml"), user_cache(), True, hosts, errors)
     # The project's cache lies in the repository too, so it is trusted no further than the project's file.
     shared = {key: value for key, value in shared.items() if not key.startswith(_USER_ONLY)}
     return Config(**shared | own), errors
@@ -59,7 +59,7 @@ def _values(path: str, cached: str, trusted: bool, hosts: tuple[str, ...], error
 
     try:
         text = files.read_text(path, _MAX_BYTES, origin)
-        return cache.parsed(cached, text, values)
+        return cache.parsed(cached, "config", text, values)
     except Refused as error:
         errors.append(error)
-        return cache.last_parsed(cached)
+        return cache.last_parsed(cached, "config")

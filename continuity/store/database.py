@@ -25,6 +25,7 @@ FORMAT = 1
 _SCHEMA = f"""
 CREATE TABLE sessions (id PRIMARY KEY, line, pid, seen, data);
 CREATE INDEX sessions_by_time ON sessions (seen);
+CREATE INDEX sessions_by_line ON sessions (line, seen);
 CREATE INDEX sessions_by_pid ON sessions (pid) WHERE pid IS NOT NULL;
 CREATE TABLE threads (session, agent, data, PRIMARY KEY (session, agent));
 CREATE TABLE leases (tree PRIMARY KEY, data);

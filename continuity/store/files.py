@@ -30,7 +30,7 @@ def decode(data: bytes, origin: str) -> str:
 def read_text(path: str, limit: int, origin: str = "", within: str = "") -> str:
     """`within`: a repository must not be able to show an agent other files by way of a link."""
     origin = origin or path
-    if within and not (is_within(os.path.realpath(path), os.path.realpath(within)) and os.path.isfile(path)):
+    if within and not (os.path.isfile(path) and _stays_within(path, within)):
         raise Refused("not_a_file", f"{origin}:1: this is not a plain file in the store. Replace it with one.")
     with open(path, "rb") as file:
         # Asking for the whole limit would allocate it. A pipe has no size.
@@ -38,6 +38,13 @@ def read_text(path: str, limit: int, origin: str = "", within: str = "") -> str:
         data = file.read(min(size or limit, limit) + 1)
         data += file.read(limit + 1 - len(data)) if len(data) > size else b""
     return within_limit(data, limit, origin)
+
+
+def _stays_within(path: str, folder: str) -> bool:
+    step = path
+    while len(step) > len(folder) and not os.path.islink(step):
+        step = os.path.dirname(step)
+    return step == folder or is_within(os.path.realpath(path), os.path.realpath(folder))
 
 
 def within_limit(data: bytes, limit: int, origin: str) -> str:

@@ -30,7 +30,7 @@ def parse(store: Store, name: str, text: str, shelf: str = "lines") -> Bundle:
 
         return vars(document.parse(text, origin(name)))
 
-    return Bundle(**cache.parsed(cache.place(store, f"{shelf}/{name}"), text, fields))
+    return Bundle(**cache.parsed(store.run_path(), f"{shelf}/{name}", text, fields))
 
 
 def load(store: Store, name: str) -> Line:

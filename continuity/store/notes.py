@@ -62,7 +62,7 @@ def summary(store: Store, line: str) -> Summary:
         return {key: [vars(note) for note in group] for key, group in groups.items()}
 
     text = _read(store, line)
-    groups = cache.parsed(cache.place(store, f"notes/{line}"), text, fields)
+    groups = cache.parsed(store.run_path(), f"notes/{line}", text, fields)
     return Summary(**{key: [Note(**note) for note in group] for key, group in groups.items()})
 
 
