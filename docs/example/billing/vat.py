@@ -1,0 +1,2 @@
+def total(prices, rate):
+    return round(sum(prices) * rate, 2)

@@ -1,0 +1,66 @@
+import json
+import re
+import subprocess
+
+import pytest
+
+from continuity.store import config_schema
+from continuity.store.config import Config
+from tests import commands_doc
+from tests.support import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(encoding="utf-8"))
+
+
+def test_the_commands_page_is_current():
+    assert commands_doc.PATH.read_text(encoding="utf-8") == commands_doc.render(), "run python -m tests.commands_doc"
+
+
+def test_every_command_has_an_example():
+    assert [context.command_path for context in commands_doc.contexts() if "Example:" not in context.get_help()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, fragment in (link.partition("#") for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8"))):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8")) if fragment else []
+        assert not fragment or fragment in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_readmes_commands_run(sandbox):
+    sandbox.stub_host("step")
+    sandbox.user_config("automation: {delay: 0s}")
+    script = "".join(block for block in blocks("README.md", "sh") if block.startswith("continuity "))
+    done = subprocess.run(["sh", "-e"], input=script, cwd=sandbox.root, env=sandbox.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Continue the work line billing" in done.stdout and "20 hops a day" in done.stdout
+    assert len(sandbox.settled()) >= 1
+
+
+def test_the_documented_bundle_seals(project):
+    project.run("handoff", "billing", "-", stdin=blocks("docs/bundles.md", "markdown")[0])
+    assert project.line("billing")["next"] == ["Round in `vat.total`.", "Migrate stored drafts."]
+
+
+def test_the_documented_config_is_every_default():
+    text = "".join(blocks("docs/config.md", "yaml")[:2])
+    values = config_schema.parse(text, "config.md", trusted=True, hosts=("claude",))
+    assert values.pop("hosts") == {"claude": {"command": "claude", "args": []}}
+    assert values == {key: getattr(Config, key) for key in Config.__annotations__ if key != "hosts"}
+
+
+def test_both_languages_have_the_same_texts():
+    english, chinese = (CHECKOUT / "templates" / language for language in ("en", "zh"))
+    assert sorted(path.name for path in english.iterdir()) == sorted(path.name for path in chinese.iterdir())
+
+    def placeholders(folder):
+        phrases = json.loads((folder / "phrases.json").read_text("utf-8"))
+        return {key: set(re.findall(r"\{\w+\}", text)) for key, text in phrases.items()}
+
+    assert placeholders(english) == placeholders(chinese)

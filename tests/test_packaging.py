@@ -1,0 +1,81 @@
+"""What ships, installed as users install it. These tests download the dependencies."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from continuity import __version__
+from tests.support import CHECKOUT, Sandbox
+
+SHIPPED = ("continuity", "templates", "hooks")
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of what is in the checkout now, committed or not."""
+    box = Sandbox(tmp_path / "source")
+    for name in SHIPPED:
+        shutil.copytree(CHECKOUT / name, box.root / name)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(CHECKOUT / name, box.root)
+    box.commit()
+    return box.root
+
+
+def wheel(source):
+    run(sys.executable, "-m", "build", cwd=source)
+    [built] = source.glob("dist/*.whl")
+    with zipfile.ZipFile(built) as archive:
+        packed = {name.removeprefix("continuity/_data/") for name in archive.namelist() if "dist-info" not in name}
+    files = (path.relative_to(source) for name in SHIPPED for path in (source / name).rglob("*") if path.is_file())
+    assert packed == {path.as_posix() for path in files if "__pycache__" not in path.parts}
+    return built
+
+
+@pytest.mark.parametrize("requirement", [wheel, lambda source: f"git+{source.as_uri()}"], ids=["wheel", "git"])
+def test_the_main_job_from_an_installed_package(source, requirement, tmp_path):
+    environment = tmp_path / "Application Support" / "环境"
+    run(sys.executable, "-m", "venv", environment)
+    run(environment / "bin/python", "-m", "pip", "install", "--quiet", requirement(source))
+    shutil.rmtree(source)
+    box = Sandbox(tmp_path / "user")
+    box.write("json.py", "raise SystemExit('the project was imported')")
+
+    def continuity(*arguments):
+        return run(environment / "bin/continuity", *arguments, cwd=box.root, env=box.env)
+
+    assert continuity("--version") == f"continuity {__version__}\n"
+    continuity("install", "claude")
+    continuity("handoff", "billing", "--goal", "Round VAT per item", "--next", "Round in vat.total")
+    assert "fresh" in continuity("state")
+
+    hooks = json.loads((box.root / ".claude/settings.local.json").read_text("utf-8"))["hooks"]
+    agent = box.agent().reply(310_000)
+
+    def fire(event, **fields):
+        command = hooks[event][0]["hooks"][0]["command"]
+        return run("sh", "-c", command, input=agent.payload(event, **fields), cwd=box.root, env=agent.env)
+
+    assert "Round VAT per item" in fire("UserPromptSubmit", prompt=continuity("gen-prompt", "billing"))
+    assert "cannot end yet" in fire("Stop")
+    box.bundle().write_text("## Goal\nRound VAT per item\n## Next\n- Migrate\n")
+    assert "is handed off" in fire("Stop")
+
+
+def test_the_example_shows_the_screen_in_the_readme():
+    def steady(screen):
+        return re.sub(r" +", " ", re.sub(r"\b\d+ (s|min|h|days?)\b( \d+ min)?|@ \w+", "", screen)).strip()
+
+    [documented] = re.findall(r"(?ms)^```\n(\[lock\].*?)^```", (CHECKOUT / "README.md").read_text("utf-8"))
+    assert steady(run(CHECKOUT / "docs/example/show")) == steady(documented)
