@@ -6,6 +6,7 @@ import os
 
 import click
 
+from continuity.errors import Refused
 from continuity.ops.project import Project, open_project
 from continuity.store import names, paths
 from continuity.store.units import parse_duration
@@ -18,6 +19,19 @@ def project() -> Project:
 def complete_line(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     store = paths.find(ctx.find_root().params.get("folder") or os.curdir)
     return [name for name in (names.listed(store) if store else []) if names.fold(name).startswith(names.fold(start))]
+
+
+class _Text(click.types.StringParamType):
+    """Words for a bundle or a note."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return value.encode().decode().strip()
+        except UnicodeError:
+            raise Refused("not_utf8", "An argument is not UTF-8 text. Set your terminal to UTF-8.") from None
+
+
+TEXT = _Text()
 
 
 def duration(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:

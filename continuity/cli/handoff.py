@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 
 import click
@@ -15,9 +16,8 @@ from continuity.record import Json
 from continuity.rules.anchor import quote
 from continuity.rules.text import counted, one_line, some
 from continuity.store import files, lines, names
-from continuity.store.bundle import MAX_BYTES
 
-_IMPORT_BYTES = 4 << 20
+_INPUT_BYTES = 4 << 20
 
 
 @click.command()
@@ -25,15 +25,15 @@ _IMPORT_BYTES = 4 << 20
 @click.argument(
     "source", metavar="[FILE|-]", required=False, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
 )
-@click.option("--goal", metavar="TEXT", help="What is true when the line is done.")
+@click.option("--goal", type=common.TEXT, help="What is true when the line is done.")
 @click.option("--new-goal", is_flag=True, help="Allow a goal other than the sealed one.")
 @click.option(
-    "--next", "steps", metavar="TEXT", multiple=True, help="An open step; together they replace the old ones."
+    "--next", "steps", type=common.TEXT, multiple=True, help="An open step; together they replace the old ones."
 )
 @click.option("--done", metavar="N", type=int, multiple=True, help="Move open step N to Done.")
-@click.option("--verify", metavar="CMD", help="The check command.")
+@click.option("--verify", type=common.TEXT, metavar="CMD", help="The check command.")
 @click.option("--file", "paths", metavar="PATH", multiple=True, help="A file that the next steps rest on.")
-@click.option("--note", metavar="TEXT", help="A closing note.")
+@click.option("--note", type=common.TEXT, help="A closing note.")
 @click.option("--status", type=click.Choice(["open", "blocked"]), help="A blocked line needs its user.")
 @click.option("--budget", metavar="N", type=click.IntRange(1), help="Tool calls for one hop.")
 @output.json_option
@@ -62,13 +62,13 @@ def handoff(
     project = common.project().with_valid_config()
     name = names.existing_or_new(project.store, line)
     given = {key: value for key, value in keys.items() if value is not None}
-    given |= {"files": [_file(project, path) for path in paths]} if paths else {}
+    given |= {"files": [_file(project, path) for path in paths if path]} if paths else {}
     changes = Changes(goal=goal, next=list(steps) or None, done=done, keys=given, new_goal=new_goal)
     changes.note = "" if note is None else notes.checked(note)
     if source == "-":
         sealed = _from_stdin(project, name, changes)
     else:
-        changes.given, changes.origin = (files.read_text(source, MAX_BYTES), source) if source else (None, "")
+        changes.given, changes.origin = (lines.read_file(source), source) if source else (None, "")
         sealed = handoff_ops.hand_off(project, name, changes)
     output.report(*_sealed(project, name, sealed), as_json)
 
@@ -80,18 +80,21 @@ def _file(project: Project, path: str) -> str:
 
 
 def _from_stdin(project: Project, name: str, changes: Changes) -> Sealed | None:
-    data = sys.stdin.buffer.read(16 * MAX_BYTES)
+    data = sys.stdin.buffer.read(_INPUT_BYTES)
     if not data.strip():
         raise Refused(
             "empty_input", f"Nothing came on stdin. To seal the file as edited, run `continuity handoff {quote(name)}`."
         )
     try:
-        changes.given, changes.origin = files.within_limit(data, MAX_BYTES, "stdin"), "stdin"
+        changes.given, changes.origin = lines.decode(data, "stdin"), "stdin"
         return handoff_ops.hand_off(project, name, changes)
     except Refused as error:
+        if len(data) == _INPUT_BYTES or not os.access(project.store.dir, os.W_OK):
+            raise
         kept = project.shown(drafts.keep(project.store, name, data))
         retry = f"continuity handoff {quote(name)} {quote(kept)}"
-        raise Refused(error.reason, f"{error.message} Your text is kept; correct it and run `{retry}`.") from None
+        message = f"{error.message} Your text is kept; correct it and run `{retry}`."
+        raise Refused(error.reason, message, error.exit_code) from None
 
 
 def _sealed(project: Project, name: str, sealed: Sealed | None) -> tuple[Json, str]:
@@ -120,8 +123,8 @@ def _sealed(project: Project, name: str, sealed: Sealed | None) -> tuple[Json, s
 @click.command("import")
 @click.argument("source", metavar="FILE", type=click.Path(exists=True, dir_okay=False))
 @click.option("--line", required=True, metavar="LINE", help="The line to create.")
-@click.option("--goal", metavar="TEXT", help="The goal, if the document has none.")
-@click.option("--next", "steps", metavar="TEXT", multiple=True, help="An open step, in place of the document's.")
+@click.option("--goal", type=common.TEXT, help="The goal, if the document has none.")
+@click.option("--next", "steps", type=common.TEXT, multiple=True, help="An open step, in place of the document's.")
 @output.json_option
 def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as_json: bool) -> None:
     """Make a line from another tool's handoff document.
@@ -138,7 +141,7 @@ def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as
     name = names.existing_or_new(project.store, line)
     if name in names.listed(project.store):
         raise Refused("line_exists", f"The line {name} exists. Import under another name, or use `continuity handoff`.")
-    text = files.read_text(source, _IMPORT_BYTES)
+    text = files.read_text(source, _INPUT_BYTES)
     imported = convert(text, source, goal=goal, next=list(steps) or None, language=project.config.language)
     inside = handoff_ops.in_tree(project, source)
     changes = Changes(given=imported.text, origin=source, keys={"files": [inside]} if inside else {})

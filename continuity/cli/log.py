@@ -35,7 +35,7 @@ def log(line: str, show: str | None, as_json: bool) -> None:
     if version is None:
         known = f"versions 1 to {latest}" if latest else "no version sealed on this machine"
         raise Refused("unknown_version", f"{name} has {known}. See `continuity log {quote(name)}`.")
-    text = notes.withholder(notes.summaries(project))(version.text)
+    text = notes.withholder_for(project, name)(version.text)
     if as_json:
         output.print_json({"line": name, "version": version.number, "text": text})
     else:

@@ -43,6 +43,15 @@ class _LazyGroup(click.Group):
         module = __import__(f"continuity.cli.{_COMMANDS[name]}", fromlist=["_"])
         return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if not output.json_wanted():
+                raise
+            command = (error.ctx or ctx).command_path
+            raise Refused("usage", f"{error.format_message()} See `{command} --help`.", error.exit_code) from None
+
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option("-C", "folder", type=click.Path(exists=True, file_okay=False), metavar="DIR", help="Run as if in DIR.")
@@ -62,6 +71,7 @@ def cli(folder: str | None) -> None:
 
 
 def run() -> None:
+    _restart_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -73,9 +83,26 @@ def run() -> None:
         sys.exit(refusal.exit_code)
 
 
+def _restart_in_utf8() -> None:
+    """Under a locale such as GBK, Python would misread the arguments and misspell the names of files."""
+    if sys.getfilesystemencoding() != "utf-8" and os.path.exists("/proc/self/cmdline"):
+        with open("/proc/self/cmdline", "rb") as file:  # `sys.argv` cannot always be turned back into its bytes
+            os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", *file.read().split(b"\0")[1:-1]])
+
+
+def _withheld(error: Refused) -> Refused:
+    from continuity.ops import notes
+    from continuity.ops.project import open_project
+
+    try:
+        return notes.withheld_refusal(open_project(os.getcwd()), error)
+    except (Refused, OSError):  # no store, so no notes
+        return error
+
+
 def _as_refusal(error: Exception) -> Refused:
     if isinstance(error, Refused):
-        return error
+        return _withheld(error)
     if isinstance(error, sqlite3.Error):
         from continuity.store.database import explain
 

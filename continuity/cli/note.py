@@ -21,7 +21,7 @@ def note() -> None:
 
 @note.command()
 @common.line_argument
-@click.argument("text")
+@click.argument("text", type=common.TEXT)
 @click.option("--replaces", metavar="ID", default="", help="The note that this one corrects.")
 @output.json_option
 def add(line: str, text: str, replaces: str, as_json: bool) -> None:
@@ -39,7 +39,7 @@ def add(line: str, text: str, replaces: str, as_json: bool) -> None:
 
 @note.command()
 @click.argument("note_id", metavar="ID")
-@click.option("--why", required=True, metavar="TEXT", help="What showed it to be wrong.")
+@click.option("--why", required=True, type=common.TEXT, help="What showed it to be wrong.")
 @output.json_option
 def retract(note_id: str, why: str, as_json: bool) -> None:
     """Withhold a note from now on, and list its copies.

@@ -11,16 +11,13 @@ import click
 from continuity.errors import Refused
 from continuity.rules.text import harmless
 
-_json_wanted = False
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def _remember(ctx: click.Context, param: click.Parameter, value: bool) -> bool:
-    global _json_wanted
-    _json_wanted = value
-    return value
-
-
-json_option = click.option("--json", "as_json", is_flag=True, callback=_remember, help="Print JSON.")
+def json_wanted() -> bool:
+    """From the raw arguments, since parsing them may be what failed."""
+    arguments = [*sys.argv[1:], "--"]
+    return "--json" in arguments[: arguments.index("--")]
 
 
 def report(data: object, text: str, as_json: bool) -> None:
@@ -44,7 +41,7 @@ def warn(text: str) -> None:
 
 
 def refusal(error: Refused) -> None:
-    if _json_wanted:
+    if json_wanted():
         print_json({"status": "refused", "reason": error.reason, "message": error.message})
     else:
         warn(f"continuity: {error.message}")

@@ -21,7 +21,7 @@ def gen_prompt(line: str | None, as_json: bool) -> None:
     Example:
       claude "$(continuity gen-prompt billing)"
     """
-    project = common.project().with_valid_config()
+    project = common.project().for_reading().with_valid_config()
     name = prompt.choose(project, line)
     text = prompt.generate(project, name, guarded_hosts(project.store))
     if why := brakes.against_line(lines.load(project.store, name)):

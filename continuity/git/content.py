@@ -7,6 +7,7 @@ import os
 from continuity.checksum import checksum
 from continuity.git.repository import GitError, Repository, Status
 from continuity.git.tree import Tree
+from continuity.store.paths import STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,23 @@ ABSENT = "absent"
 # Past these sizes a file is judged by size and time, which can raise a false alarm but misses no edit.
 _LISTED_BYTES, _TREE_BYTES = 32 << 20, 1 << 20
 _MOST_FILES = 20_000
-_GENERATED = (".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store")
+_GENERATED = (STORE, ".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store")
+
+
+def of_listed(top: str, name: str) -> str:
+    """An entry of `files` as people type it: a file, a folder, `src/*.py`, `vat.py:12`, or with backslashes."""
+    if os.path.lexists(path := os.path.join(top, name)):
+        return of_path(path)
+    name = name.replace("\\", "/")
+    if "*" in name:
+        from fnmatch import fnmatchcase
+
+        folder, slash, _ = name.partition("*")[0].rpartition("/")
+        pattern = name.removeprefix(folder + slash).replace("**/", "*")  # here `*` goes into folders too
+        found = ((inner, file) for inner, file in _walk(os.path.join(top, folder), ()) if fnmatchcase(inner, pattern))
+        return _digest({inner: of_path(file, _TREE_BYTES) for inner, file in found})
+    file, colon, rows = name.partition(":")
+    return of_path(os.path.join(top, file if colon and not rows.strip("0123456789-:") else name))
 
 
 def of_path(path: str, limit: int = _LISTED_BYTES) -> str:

@@ -16,7 +16,10 @@ class Tree:
         self._statuses: dict[str, Status] | None = None
 
     def _find(self) -> dict[str, Repository]:
-        if top := next(filter(_is_top, ancestors(self.path)), None):
+        # A repository of dotfiles is not that of every folder in the home.
+        home = os.path.realpath(os.path.expanduser("~"))
+        above = (folder for folder in ancestors(self.path) if folder == self.path or folder != home)
+        if top := next(filter(_is_top, above), None):
             return {".": Repository(top, self.path, self.left_out, self.patience)}
         names = sorted(os.listdir(self.path)) if os.path.isdir(self.path) else []
         tops = {name: os.path.join(self.path, name) for name in names if name not in self.left_out}

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from continuity.ops import notes, screen, state
+from continuity.ops import notes, screen
 from continuity.ops.project import Project
 from continuity.ops.state import LineState, State
 from continuity.ops.wording import phrase
 from continuity.rules.anchor import anchor, quote
+from continuity.rules.staleness import MAX_AGE
 from continuity.rules.text import clip, harmless, one_line, size
 from continuity.store import lines
 from continuity.store.bundle import Bundle
@@ -31,13 +32,10 @@ def render(project: Project, found: State, limit: int | None = None, paint: Pain
     rows = screen.block("lock", screen.lock_rows(found), paint)
     rows += screen.block("git", screen.git_rows(found.git)[: limit and _MOST_ROWS], paint)
     verdict, style = screen.freshness(line, 5 if limit else 1000)
-    age = (
-        f" (sealed {show_duration(line.verdict.age)} ago)"
-        if line.verdict.stale and line.verdict.age is not None
-        else ""
-    )
+    age = line.verdict.age
+    unsaid = f" (sealed {show_duration(age)} ago)" if line.verdict.stale and age is not None and age <= MAX_AGE else ""
     rows += screen.block(
-        "line", [f"{harmless(line.name)}: {paint(one_line(verdict, 400 if limit else 10**5), style)}{age}"], paint
+        "line", [f"{harmless(line.name)}: {paint(one_line(verdict, 400 if limit else 10**5), style)}{unsaid}"], paint
     )
     warnings = [warning for warning in (line.error, *line.warnings, *found.warnings) if warning]
     rows += screen.block(
@@ -91,6 +89,13 @@ def _fitted(project: Project, sections: list[Section], room: int | None, path: s
     return "\n\n".join(parts)
 
 
+def _last_sealed(project: Project, line: str) -> Bundle | None:
+    from continuity.ops import standing
+
+    earlier = standing.last_sealed(project, line, standing.committed(project, line))
+    return earlier.bundle if earlier else None
+
+
 def purpose(project: Project, session: Session) -> str:
     """What this session is for, from its own line or its own prompts, and from nothing else."""
     withhold = notes.withholder(notes.summaries(project))
@@ -100,7 +105,7 @@ def purpose(project: Project, session: Session) -> str:
     path = project.store.draft_path(session.line)
     edited = lines.load(project.store, session.line).bundle
     # An unsealed edit may be just the drift that pinning is there to stop, so only its steps are believed.
-    sealed = edited if edited and lines.is_sealed(edited) else state.last_sealed(project, session.line) or edited
+    sealed = edited if edited and lines.is_sealed(edited) else _last_sealed(project, session.line) or edited
     if sealed is None:
         return ""
     steps = (edited or sealed).next

@@ -7,7 +7,6 @@ import time
 
 from continuity.errors import Refused
 from continuity.store import files, lines
-from continuity.store.bundle import MAX_BYTES
 from continuity.store.paths import Store
 
 _KEPT = 100
@@ -21,6 +20,14 @@ def keep(store: Store, line: str, data: bytes) -> str:
     return path
 
 
+def keep_unreadable(store: Store, line: str) -> None:
+    """A link is not followed: it may lead out of the store."""
+    for path in {store.bundle_path(line), store.draft_path(line)}:
+        if os.path.isfile(path) and not os.path.islink(path):
+            with open(path, "rb") as file:
+                keep(store, line, file.read())
+
+
 def stored(store: Store, line: str) -> str:
     return lines.read(store, line) if os.path.lexists(store.bundle_path(line)) else ""
 
@@ -31,7 +38,7 @@ def _base_path(store: Store, line: str) -> str:
 
 
 def _read(path: str) -> str | None:
-    return files.read_text(path, MAX_BYTES, within=os.path.dirname(path)) if os.path.exists(path) else None
+    return lines.read_file(path, within=os.path.dirname(path)) if os.path.exists(path) else None
 
 
 def edited(store: Store, line: str) -> str | None:
@@ -43,8 +50,15 @@ def hand_out(store: Store, line: str, text: str) -> None:
     if store.tree != store.root:
         files.private_folder(os.path.dirname(store.draft_path(line)))
         for path in (store.draft_path(line), _base_path(store, line)):
-            if not os.path.exists(path) or _read(path) != text:
+            if not _holds(path, text):
                 files.write_text(path, text)
+
+
+def _holds(path: str, text: str) -> bool:
+    try:
+        return _read(path) == text
+    except Refused:
+        return False
 
 
 def refresh(store: Store, line: str) -> None:

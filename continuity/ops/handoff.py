@@ -7,12 +7,12 @@ import subprocess
 import sys
 
 from continuity.errors import Refused
-from continuity.ops import automations, drafts, sessions
+from continuity.ops import automations, drafts, notes, sessions, standing
 from continuity.ops.project import Project
 from continuity.ops.seal import Request, Sealed, seal
 from continuity.record import Json, Record
 from continuity.rules.anchor import quote
-from continuity.rules.text import counted
+from continuity.rules.text import counted, harmless
 from continuity.store import document, files, lines, paths
 
 
@@ -38,24 +38,19 @@ def hand_off(project: Project, line: str, changes: Changes) -> Sealed | None:
         _write_draft(project, line, changes)
         return None
 
-    def compose(text: str) -> str:
-        if changes.given is not None and text and not _is_sealed(text):
-            drafts.keep(store, line, text.encode())  # an edit that the given sections are about to replace
-        return _apply(project, line, text, changes)
-
-    request = Request(line=line, compose=compose, new_goal=changes.new_goal, note=changes.note)
+    request = Request(
+        line=line,
+        compose=lambda text: _apply(project, line, text, changes),
+        given=None if changes.given is None else (changes.given, changes.origin),
+        replaces=(changes.given, changes.goal, changes.next) != (None, None, None),
+        new_goal=changes.new_goal,
+        note=changes.note,
+    )
     return _seal_as_caller(project, request)
 
 
 def _exists(project: Project, line: str) -> bool:
     return os.path.lexists(project.store.bundle_path(line)) or os.path.exists(project.store.draft_path(line))
-
-
-def _is_sealed(text: str) -> bool:
-    try:
-        return lines.is_sealed(document.parse(text, ""))
-    except Refused:
-        return False
 
 
 def _seal_as_caller(project: Project, request: Request) -> Sealed:
@@ -88,9 +83,7 @@ def _write_draft(project: Project, line: str, changes: Changes) -> None:
     if (text := drafts.edited(store, line)) is None:
         drafts.hand_out(store, line, text := drafts.stored(store, line))
     text = _apply(project, line, text, changes)
-    if changes.note:
-        note = " ".join(changes.note.split()).lstrip("#`~<")
-        text = f"{text.rstrip()}\n\n## Closing note\n{note}\n"
+    text = document.update(text, origin, note=changes.note, language=project.config.language)
     document.validate(text, origin)
     files.write_text(store.draft_path(line), text)
 
@@ -108,10 +101,11 @@ def in_tree(project: Project, path: str) -> str:
 def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
     """Runs the line's check, which writes to the file descriptor `output`, and closes the line if all is well."""
     origin, name = lines.origin(line), quote(line)
-    checked = document.validate(drafts.working_text(project.store, line), origin)
+    edited = drafts.working_text(project.store, line)
+    digest = document.validate(edited, origin, partial=True).digest
+    checked = document.validate(standing.whole(project, line, edited), origin)
     if not force:
-        verify = checked.verify or _sealed_check(project, line, checked.digest)
-        _run_check(project, line, verify, output)
+        _run_check(project, line, checked.verify, output)
         if checked.next:
             raise Refused(
                 "open_steps",
@@ -120,31 +114,21 @@ def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
             )
 
     def compose(text: str) -> str:
-        if document.parse(drafts.working_text(project.store, line), origin).digest != checked.digest:
+        if document.parse(drafts.working_text(project.store, line), origin).digest != digest:
             raise Refused("superseded", f"The bundle changed while the check ran. Run `continuity done {name}` again.")
         return document.update(text, origin, keys={"status": "done"})
 
-    how = "forced" if force else "checked" if verify else "unchecked"
+    how = "forced" if force else "checked" if checked.verify else "unchecked"
     sealed = _seal_as_caller(project, Request(line=line, compose=compose, closed=how))
     automations.cancel_waiting(project, line, "the line was closed")
     return sealed
 
 
-def _sealed_check(project: Project, line: str, digest: str) -> str:
-    """A rewrite that leaves `verify` out has not removed the check."""
-    latest, origin = project.db.latest_version(line), lines.origin(line)
-    if latest is None or latest.digest == digest:
-        return ""
-    text = document.carry_over(drafts.working_text(project.store, line), latest.text, origin)
-    return document.parse(text, origin).verify
-
-
 def _run_check(project: Project, line: str, command: str, output: int) -> None:
-    from continuity.rules.text import harmless
-
     if not command:
         return
-    print(harmless(f"$ {command}"), file=sys.stderr, flush=True)
+    shown = notes.withholder(notes.summaries(project))(command)
+    print(harmless(f"$ {shown}"), file=sys.stderr, flush=True)
     code = subprocess.run(
         command, shell=True, cwd=project.store.tree, stdin=subprocess.DEVNULL, stdout=output
     ).returncode

@@ -14,17 +14,33 @@ from continuity.store import names, notes
 from continuity.store.notes import Note, Summary
 
 _SHORTEST_ID = 4
+_KEPT_AT_EACH_END = 1200
 _SEARCHED_BYTES = 1 << 20
 
 
 def summaries(project: Project) -> dict[str, Summary]:
-    """Refuses if a file cannot be read: without it, nobody knows what must be withheld."""
     return {line: notes.summary(project.store, line) for line in names.listed(project.store, "notes")}
 
 
 def withholder(known: dict[str, Summary]) -> Withholder:
     dead = [note for summary in known.values() for note in summary.dead]
     return Withholder(dead, [note for summary in known.values() for note in summary.later])
+
+
+def withholder_for(project: Project, line: str) -> Withholder:
+    """Refuses if the line's own notes cannot be read: nobody knows then which of its words were taken back."""
+    known = summaries(project)
+    if line in known and known[line].error:
+        raise Refused("unreadable_notes", known[line].error)
+    return withholder(known)
+
+
+def withheld_refusal(project: Project, error: Refused) -> Refused:
+    """A refusal may quote a bundle. Quotations are cut short only here: half a note would not be recognised."""
+    message = withholder(summaries(project))(error.message)
+    if len(message) > 2 * _KEPT_AT_EACH_END:
+        message = f"{message[:_KEPT_AT_EACH_END]} … {message[-_KEPT_AT_EACH_END:]}"
+    return Refused(error.reason, message, error.exit_code)
 
 
 def listed(project: Project, line: str = "") -> list[Note]:
@@ -62,10 +78,11 @@ def _retract_twins(project: Project, note: Note, why: str, but: str = "") -> Non
     for twin in notes.load(project.store, note.line):
         if twin.status == "live" and twin.text == note.text and twin.id != but:
             notes.append(project.store, note.line, why, f"retracts {twin.id}")
+    notes.summary(project.store, note.line)  # remembered, should the file become unreadable
 
 
 def _live_note(project: Project, note_id: str) -> Note:
-    every = listed(project)
+    every, note_id = listed(project), note_id.strip()
     matches = [note for note in every if len(note_id) >= _SHORTEST_ID and note.id.startswith(note_id.lower())]
     if len(matches) != 1:
         latest = sorted((note for note in matches or every if note.status == "live"), key=lambda note: note.time)[-10:]
@@ -80,7 +97,9 @@ def _live_note(project: Project, note_id: str) -> Note:
 def surviving_copies(project: Project, note: Note) -> list[str]:
     """Places, as `file:line`, from which an agent can still read the note without us."""
     finder, places = Withholder([note], []), []
-    for path in [*map(project.store.bundle_path, names.listed(project.store)), *_memory_files(project)]:
+    store, every = project.store, names.listed(project.store)
+    bundles = dict.fromkeys(path for name in every for path in (store.bundle_path(name), store.draft_path(name)))
+    for path in [*bundles, *_memory_files(project)]:
         with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
             text = file.read(_SEARCHED_BYTES)
             rows = (text.count("\n", 0, start) + 1 for start, _, _ in finder.copies(text))

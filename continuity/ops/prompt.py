@@ -8,7 +8,7 @@ import sys
 
 from continuity import hosts
 from continuity.errors import Refused
-from continuity.ops import notes, templates
+from continuity.ops import notes, standing, templates
 from continuity.ops.project import Project
 from continuity.rules import anchor
 from continuity.rules.text import harmless, size
@@ -48,10 +48,12 @@ def budget(project: Project, bundle: Bundle | None) -> int:
 def generate(project: Project, line: str, hooked: list[str], automation: str = "") -> str:
     """`hooked` are the hosts that may be given the prompt and have our hooks."""
     store, quoted = project.store, anchor.quote(line)
-    bundle = document.validate(lines.read(store, line), lines.origin(line))
+    text = lines.read(store, line)
+    document.validate(text, lines.origin(line))
+    bundle = document.parse(standing.whole(project, line, text), lines.origin(line))
     if lines.status(bundle) == "done":
         raise Refused("line_done", f'{line} is done. Reopen it with `continuity handoff {quoted} --next "..."`.')
-    check, path = notes.withholder(notes.summaries(project))(bundle.verify), project.shown(store.bundle_path(line))
+    check, path = notes.withholder_for(project, line)(bundle.verify), project.shown(store.bundle_path(line))
     fits = size(check) <= _LONGEST_CHECK and check.isprintable() and not anchor.anchored_names(check)
     prompt = templates.render(
         project,

@@ -40,7 +40,7 @@ def lock_rows(state: State) -> list[str]:
         mine = state.viewer and lease.session == state.viewer
         row = "held by this session, which may write" if mine else f"held by {leases.describe(lease)}"
         rows.append(one_line(row + (f", in {lease.tree}" if lease.tree != state.tree else ""), 240))
-    return rows or ["free"]
+    return rows or ["free" if state.run_known else "unknown"]
 
 
 def git_rows(statuses: dict[str, Status]) -> list[str]:
@@ -93,7 +93,7 @@ def overview(state: State, paint: Paint = plain) -> str:
     count = f"{len(state.lines)} open: work only on the one you were given" if state.lines else "none open"
     rows += block("lines", [count], paint) + _line_rows(state.lines, paint)
     rows += block("notes", [row for line in state.lines if (row := _note_row(line))] or ["none"], paint)
-    rows += block("auto", automation_rows(state) or ["none"], paint)
+    rows += block("auto", automation_rows(state) or ["none" if state.run_known else "unknown"], paint)
     rows += block("start", [harmless(_start_row(line)) for line in state.lines] or [BEGIN], paint)
     return "\n".join(rows)
 
@@ -136,7 +136,7 @@ def _start_row(line: LineState) -> str:
     if line.status == "blocked":
         return f"{line.name} needs its user: see `{anchor(line.name)}`."
     if line.status == "broken":
-        return f"Mend {line.path}; `continuity log {quote(line.name)}` has its sealed versions."
+        return f"Mend the file named under {line.name}; `continuity log {quote(line.name)}` has its sealed versions."
     return f"Run `continuity done {quote(line.name)}` to check and close it."
 
 

@@ -10,19 +10,22 @@ from contextlib import suppress
 from continuity.errors import Refused
 from continuity.git.tree import Tree
 from continuity.hosts.common import mapping
-from continuity.ops import drafts, sessions, stamps, work
+from continuity.ops import drafts, sessions, stamps, standing, work
 from continuity.ops import notes as note_ops
 from continuity.ops.project import Project
+from continuity.ops.standing import Earlier
 from continuity.record import Json, Record
 from continuity.rules.anchor import quote
 from continuity.store import document, files, lines, notes
-from continuity.store.bundle import MAX_BYTES, Bundle
+from continuity.store.bundle import Bundle
 from continuity.store.rows import Session, Version
 
 
 class Request(Record):
     line: str
     compose: Callable[[str], str] | None = None  # from the text as edited to the text to seal
+    given: tuple[str, str] | None = None  # a document that `compose` lays over the bundle, and where it came from
+    replaces: bool = False  # `compose` may drop words that were typed into the file
     new_goal: bool = False
     note: str = ""
     closed: str = ""  # how the line was closed: checked | unchecked | forced
@@ -36,71 +39,90 @@ class Sealed(Record):
     changed: bool
 
 
-class _Earlier(Record):
-    text: str
-    bundle: Bundle
-
-
 def seal(project: Project, request: Request) -> Sealed:
+    try:
+        return _seal(project, request)
+    except Refused as error:
+        raise note_ops.withheld_refusal(project, error) from None
+
+
+def _seal(project: Project, request: Request) -> Sealed:
     store, name, origin = project.store, request.line, lines.origin(request.line)
     # Whatever is slow comes before the lock.
     tree, db = project.tree(), project.db
     tree.statuses()
-    committed = _committed(project, name)
+    committed = standing.committed(project, name)
     if request.session and request.content is None:
         request.content = project.content()
     with project.documents_locked():
-        on_disk, text = drafts.stored(store, name), drafts.working_text(store, name)
-        latest = db.latest_version(name)
-        previous = _last_sealed([on_disk, latest.text if latest else "", committed], origin)
-        if previous and text != previous.text:
-            text = _completed(text, previous, request, origin)
-        text = request.compose(text) if request.compose else text
-        _check_goal(document.validate(text, origin), previous, committed, request)
+        on_disk, edited = _texts(project, request)
+        latest, intact = db.latest_version(name), standing.as_sealed(project, name, on_disk)
+        previous = intact or standing.last_sealed(project, name, committed)
+        text = _composed(request, edited, previous)
+        _check_goal(_validated(text, edited, request), previous, committed, request)
         text, closing_note = document.take_closing_note(text, origin)
         new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
         bundle = document.parse(text, origin)
         text = document.with_stamp(text, origin, _stamp(project, tree, bundle, previous, request))
-        files.within_limit(text.encode(errors="replace"), MAX_BYTES, origin)
-        _add_notes(project, name, new_notes)
+        lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
+        overwritten = {on_disk if edited != on_disk else "", edited if request.replaces else ""}
+        for unsealed in overwritten - {"", text, previous.text if previous else ""}:
+            drafts.keep(store, name, unsealed.encode())
+        noted = _add_notes(project, name, new_notes)
         version = _commit(project, request, text, on_disk, bundle)
         drafts.hand_out(store, name, text)
-        changed = bool(new_notes) or latest is None or version != latest.number
+        changed = noted or latest is None or version != latest.number
         return Sealed(bundle=lines.parse(store, name, text), version=version, changed=changed)
 
 
-def _completed(text: str, previous: _Earlier, request: Request, origin: str) -> str:
-    """Agents often rewrite the whole file, and leave out what they did not think of."""
-    return document.carry_over(text, previous.text, origin) if text.strip() or not request.compose else previous.text
+def _texts(project: Project, request: Request) -> tuple[str, str]:
+    """The stored bundle, and the bundle as edited from this tree. A given document may replace a broken one."""
+    store, name = project.store, request.line
+    try:
+        on_disk, edited = drafts.stored(store, name), drafts.working_text(store, name)
+        if request.given:
+            document.parse(edited, lines.origin(name))
+    except Refused as error:
+        if not request.given or error.reason in ("superseded", "newer_format"):
+            raise
+        drafts.keep_unreadable(store, name)
+        return "", ""
+    return on_disk, edited
 
 
-def _committed(project: Project, line: str) -> str:
-    repository = project.in_tree(project.store.root).tree().repositories.get(".")
-    return repository.committed(lines.origin(line)) if repository else ""
+def _composed(request: Request, edited: str, previous: Earlier | None) -> str:
+    if not request.compose:
+        return standing.completed(request.line, edited, previous)
+    if previous and not edited.strip():
+        return request.compose(previous.text)
+    return request.compose(standing.completed(request.line, edited, previous))
 
 
-def _parsed(text: str, origin: str) -> Bundle | None:
+def _validated(text: str, edited: str, request: Request) -> Bundle:
+    """A fault is reported where it was typed: carrying over moves lines."""
+    origin = lines.origin(request.line)
+    try:
+        return document.validate(text, origin)
+    except Refused as error:
+        for typed in filter(None, (request.given, (edited, origin))):
+            try:
+                document.validate(*typed, partial=True)
+            except Refused as own:
+                if own.reason == error.reason:
+                    raise own from None
+        raise
+
+
+def _goal_of(text: str) -> str:
     with suppress(Refused):
-        return document.parse(text, origin) if text else None
-    return None
+        return document.parse(text, "").goal
+    return ""
 
 
-def _last_sealed(texts: list[str], origin: str) -> _Earlier | None:
-    """The file itself if it is as sealed; else the newer of this machine's version and the committed one."""
-    sealed = []
-    for index, text in enumerate(texts):
-        if (bundle := _parsed(text, origin)) and lines.is_sealed(bundle):
-            sealed.append(_Earlier(text=text, bundle=bundle))
-            if index == 0:
-                break
-    return max(sealed, key=lambda earlier: stamps.sealed_at(earlier.bundle.stamp) or 0, default=None)
-
-
-def _check_goal(bundle: Bundle, previous: _Earlier | None, committed: str, request: Request) -> None:
+def _check_goal(bundle: Bundle, previous: Earlier | None, committed: str, request: Request) -> None:
     if previous is None or request.new_goal or bundle.goal.split() == previous.bundle.goal.split():
         return
-    in_git = _parsed(committed, "")
-    if in_git is None or bundle.goal.split() != in_git.goal.split():
+    if bundle.goal.split() != _goal_of(committed).split():
         name = quote(request.line)
         raise Refused(
             "goal_changed",
@@ -110,7 +132,7 @@ def _check_goal(bundle: Bundle, previous: _Earlier | None, committed: str, reque
         )
 
 
-def _files(tree: Tree, bundle: Bundle, previous: _Earlier | None, request: Request) -> list[str]:
+def _files(tree: Tree, bundle: Bundle, previous: Earlier | None, request: Request) -> list[str]:
     if outside := [path for path in bundle.files if not stamps.is_inside(path)]:
         raise Refused("bad_file", f"`files` lists {outside[0]}. Give paths inside the tree, from its top: {tree.path}")
     if bundle.files:
@@ -122,7 +144,7 @@ def _files(tree: Tree, bundle: Bundle, previous: _Earlier | None, request: Reque
     return before if touched.keys() <= set(before) else list(touched)[: work.MOST_FILES]
 
 
-def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: _Earlier | None, request: Request) -> Json:
+def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: Earlier | None, request: Request) -> Json:
     """The old stamp for as long as it is true, so that sealing twice changes nothing."""
     stamp = stamps.make(tree, bundle, _files(tree, bundle, previous, request))
     old = previous.bundle.stamp if previous else {}
@@ -137,18 +159,17 @@ def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: _Earlier | No
     return stamp
 
 
-def _add_notes(project: Project, line: str, texts: list[str]) -> None:
+def _add_notes(project: Project, line: str, texts: list[str]) -> bool:
     """An agent that writes its closing note again must not double it, nor bring a retracted one back."""
     known = {note.text for note in notes.load(project.store, line)} if texts else set()
-    for text in dict.fromkeys(texts):
-        if text not in known:
-            notes.append(project.store, line, text)
+    new = [text for text in dict.fromkeys(texts) if text not in known]
+    for text in new:
+        notes.append(project.store, line, text)
+    return bool(new)
 
 
 def _commit(project: Project, request: Request, text: str, on_disk: str, bundle: Bundle) -> int:
     db, name = project.db, request.line
-    if on_disk and drafts.edited(project.store, name) is not None and not _last_sealed([on_disk], ""):
-        drafts.keep(project.store, name, on_disk.encode())
     with db.transaction():
         session = request.session and db.sessions.get(request.session.id)
         automation = db.automations.get(session.automation if session else _automation_here())
@@ -182,7 +203,7 @@ def _automation_here() -> str:
 
 
 def _credit(project: Project, session: Session, request: Request, version: int, new: bool) -> None:
-    if not session.line:
+    if not session.line and len((request.session or session).edited) < 2:  # several at once name no line
         sessions.bind(project, session, request.line)
     if session.line == request.line:
         session.version, session.handoff_at, session.files = version, time.time(), ()

@@ -16,6 +16,7 @@ from continuity.rules import staleness
 from continuity.rules.staleness import Drift, Verdict
 from continuity.store.bundle import Bundle
 from continuity.store.notes import timestamp
+from continuity.store.paths import STORE
 from continuity.store.rows import Mark
 
 
@@ -25,9 +26,14 @@ def make(tree: Tree, bundle: Bundle, files: list[str]) -> Json:
         for name, status in tree.statuses().items()
         if not status.error
     }
-    hashes = {path: content.of_path(os.path.join(tree.path, path)) for path in files}
+    hashes = {path: content.of_listed(tree.path, path) for path in files if not _in_store(path)}
     stamp = {"time": timestamp(), "digest": bundle.digest, **heads.pop(".", {})}
     return stamp | {key: value for key, value in (("repositories", heads), ("files", hashes)) if value}
+
+
+def _in_store(path: str) -> bool:
+    """Sealing changes the store, so a bundle that rested on it would be stale at once."""
+    return os.path.normpath(path).split(os.sep)[0] == STORE
 
 
 def sealed_at(stamp: Json) -> float | None:
@@ -48,7 +54,7 @@ def judge(tree: Tree, stamps: dict[str, Json], marks: list[Mark]) -> dict[str, V
 
     def fate(path: str, sealed: object) -> str:
         if path not in hashes:
-            hashes[path] = content.of_path(os.path.join(tree.path, path))
+            hashes[path] = content.of_listed(tree.path, path)
         if hashes[path] == sealed:
             return ""
         return "deleted" if hashes[path] == content.ABSENT else "created" if sealed == content.ABSENT else "changed"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 
 from continuity.errors import Refused
@@ -42,6 +43,7 @@ class State(Record):
     lines: list[LineState]
     automations: list[Automation]
     warnings: list[str]
+    run_known: bool = True  # whether `locks` and `automations` could be read
     viewer: str = ""  # the session that is looking
 
 
@@ -49,9 +51,14 @@ def gather(project: Project, only: str = "") -> State:
     """With `only`, nothing of any other line but a lease that is in its way."""
     store, tree = project.store, project.tree()
     warnings = [f"{error.message} Until then the last good values apply." for error in project.config_errors]
-    held, marks, automations = _run_state(project, warnings)
-    found = [lines.load(store, only)] if only else lines.unfinished(store)
+    run = _run_state(project, warnings)
+    held, marks, automations = run or ([], [], [])
+    loaded = [lines.load(store, only)] if only else lines.unfinished(store)
+    found = [_as_it_stands(project, line, ask_git=bool(only)) for line in loaded]
     known = notes.summaries(project)
+    warnings += [
+        f"{summary.error} Until then its retractions may be missed." for summary in known.values() if summary.error
+    ]
     withhold = notes.withholder(known)
     verdicts = stamps.judge(tree, {line.name: line.bundle.stamp if line.bundle else {} for line in found}, marks)
     if faults.is_recent(store):
@@ -67,11 +74,16 @@ def gather(project: Project, only: str = "") -> State:
         lines=[_line(project, line, verdicts[line.name], marks, known, withhold, bool(only)) for line in found],
         automations=[automation for automation in automations if only in ("", automation.line)],
         warnings=warnings,
+        run_known=run is not None,
     )
 
 
-def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list[Mark], list[Automation]]:
+def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list[Mark], list[Automation]] | None:
     try:
+        if os.path.isdir(folder := project.store.run_path()) and not os.access(folder, os.X_OK):
+            raise Refused(
+                "io_error", f"You may not read {project.shown(folder)}. The lock and automations are unknown."
+            )
         held = leases.live(project)
         return held, work.abandoned(project, held), automation_status.recent(project)
     except sqlite3.Error as error:
@@ -79,7 +91,24 @@ def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list
     except Refused as error:
         warnings.append(error.message)
     project.db = database.empty()
-    return [], [], []
+    return None
+
+
+def _as_it_stands(project: Project, line: Line, ask_git: bool) -> Line:
+    """The overview does not ask git, which would cost a call for each line."""
+    if line.bundle is None or lines.is_sealed(line.bundle):
+        return line
+    from continuity.ops import standing
+
+    earlier = standing.last_sealed(project, line.name, standing.committed(project, line.name) if ask_git else "")
+    if earlier is None:
+        return line
+    try:
+        bundle = standing.bundle(project, line.name, line.bundle, earlier)
+    except Refused as error:
+        return Line(name=line.name, status="broken", error=error.message)
+    drifted = earlier.bundle.goal.split() != bundle.goal.split()
+    return Line(name=line.name, status=lines.status(bundle), bundle=bundle, goal_drifted=drifted)
 
 
 def _line(
@@ -93,6 +122,8 @@ def _line(
 ) -> LineState:
     store = project.store
     summary = known.get(line.name) or known.get(names.same(list(known), line.name))
+    if summary and summary.error:
+        line = Line(name=line.name, status="broken", error=f"its text is held back: {summary.error}")
     kept = [project.shown(mark.salvage) for mark in marks if mark.line == line.name and mark.salvage]
     return LineState(
         name=line.name,
@@ -103,30 +134,25 @@ def _line(
         sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
         error=withhold(line.error),
         verdict=verdict,
-        warnings=[*_warnings(project, line), *(f"what that session left is in {path}" for path in kept)],
+        warnings=[*_warnings(line), *(f"what that session left is in {path}" for path in kept)],
         notes=[Note(**vars(note) | {"text": withhold(note.text)}) for note in summary.latest] if summary else [],
         withheld=len(summary.dead) if summary else 0,
     )
 
 
-def _warnings(project: Project, line: Line) -> list[str]:
+def _warnings(line: Line) -> list[str]:
     if (bundle := line.bundle) is None:
         return []
     found, name = [], quote(line.name)
     if not lines.is_sealed(bundle):
         found.append(f"not sealed: `continuity handoff {name}` seals the file as edited")
-        if (sealed := last_sealed(project, line.name)) and sealed.goal.split() != bundle.goal.split():
+        if line.goal_drifted:
             found.append(f"its Goal is not the sealed one, which `continuity log {name} --show last` has")
     if bundle.status == "done" and bundle.next and line.status != "done":
         found.append("it says `status: done` but lists open steps")
     if line.status == "done" and text(bundle.stamp.get("closed")) != "checked":
         found.append("closed without a check")
     return found
-
-
-def last_sealed(project: Project, line: str) -> Bundle | None:
-    latest = project.db.latest_version(line)
-    return lines.parse(project.store, line, latest.text, "sealed") if latest else None
 
 
 def _withheld(bundle: Bundle, withhold: Withholder, detailed: bool) -> Bundle:

@@ -19,8 +19,8 @@ from continuity.store.paths import STORE, shipped
 
 _MAX_BYTES = 16 * 1024
 _CONSTRUCTS = (
-    *(nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.Getattr, nodes.Concat, nodes.Filter, nodes.Test),
-    *(nodes.If, nodes.For, nodes.CondExpr, nodes.Not, nodes.And, nodes.Or, nodes.Compare, nodes.Operand),
+    *(nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.Getattr, nodes.Concat),
+    *(nodes.If, nodes.CondExpr, nodes.Not, nodes.And, nodes.Or, nodes.Compare, nodes.Operand),
 )
 _FILTERS = ("capitalize", "default", "first", "join", "last", "length", "lower", "title", "trim", "upper")
 
@@ -64,16 +64,24 @@ def _render(source: str, origin: str, values: dict[str, object]) -> str:
     return clip(text.strip(), _MAX_BYTES)
 
 
+def _is_allowed(node: nodes.Node) -> bool:
+    """Only a given value, which is short, may be looped over or joined. Tests like `odd` would format a string."""
+    if isinstance(node, nodes.For):
+        return isinstance(node.iter, nodes.Name) and not node.find(nodes.For)
+    if isinstance(node, nodes.Filter) and node.name == "join":
+        return isinstance(node.node, nodes.Name) and all(isinstance(argument, nodes.Const) for argument in node.args)
+    if isinstance(node, nodes.Filter):
+        return node.name in _FILTERS
+    if isinstance(node, nodes.Test):
+        return node.name in ("defined", "undefined", "none")
+    return isinstance(node, _CONSTRUCTS)
+
+
 def _check(tree: nodes.Template, origin: str) -> None:
     for node in tree.find_all(nodes.Node):
-        filters = [inner for inner in node.find_all(nodes.Filter) if inner.name == "join"]
-        if (
-            not isinstance(node, _CONSTRUCTS)
-            or (isinstance(node, nodes.For) and node.find(nodes.For))
-            or (isinstance(node, nodes.Filter) and (node.name not in _FILTERS or (node.name == "join" and filters)))
-        ):
+        if not _is_allowed(node):
             raise Refused(
                 "bad_template",
-                f"{origin}:{node.lineno}: a template may use only names, `if`, loops that are not nested, and the "
+                f"{origin}:{node.lineno}: a template may use only names, `if`, unnested loops over a name, and the "
                 f"filters {', '.join(_FILTERS)}. Mend or remove it.",
             )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from continuity.store.notes import Note
 
-# A copy is the same words, however it was wrapped, emphasised or capitalised.
+# A copy is the same words, however it was wrapped, emphasised or capitalised, and with marks of either width.
 _IGNORED = " \t\r\n\u3000\xa0*_`>"
-_SQUEEZE = dict.fromkeys(map(ord, _IGNORED))
-_ENDINGS = ".!;,。！；，"
+_SQUEEZE = dict.fromkeys(map(ord, _IGNORED)) | str.maketrans("，。；：！？（）“”‘’", ",.;:!?()\"\"''")
+_ENDINGS = ".!;,"
+_BULLETS = ("- ", "* ", "+ ", "• ")
 # A note as short as "ok" is withheld only where it is all that a row says.
 _SHORT_BYTES = 6
 _LEAD = 12
@@ -19,11 +20,24 @@ def _squeezed(text: str) -> str:
     return text.translate(_SQUEEZE).casefold()
 
 
+def _claims(note: str) -> list[str]:
+    """The note, and each item if it holds a list, as closing notes do: a bundle may repeat just one."""
+    items: list[str] = []
+    for row in map(str.strip, note.split("\n")):
+        number, dot, rest = row.partition(". ")
+        if row.startswith(_BULLETS) or (dot and number.isdecimal()):
+            items.append(row[2:] if row.startswith(_BULLETS) else rest)
+        elif items:
+            items[-1] += f" {row}"
+    return [note, *items]
+
+
 class _Finder:
     """One pass over the text, however many notes there are."""
 
     def __init__(self, notes: list[Note]) -> None:
-        self.notes = {key: note for note in notes if (key := _squeezed(note.text).rstrip(_ENDINGS))}
+        claims = ((_squeezed(claim).rstrip(_ENDINGS), note) for note in notes for claim in _claims(note.text))
+        self.notes = {key: note for key, note in claims if key}
         self.lengths: dict[int, dict[str, set[int]]] = {}  # by the size of a key's start, then by that start
         for key in self.notes:
             size = _LEAD if len(key) >= _LEAD else 1

@@ -5,7 +5,8 @@ from __future__ import annotations
 from continuity.record import Json, Record
 
 FORMAT = 1
-MAX_BYTES = 256 * 1024
+MAX_BYTES = 256 * 1024  # of what its author wrote
+STAMP_BYTES = MAX_BYTES  # what a file may hold besides
 
 
 class Bundle(Record):

@@ -27,17 +27,17 @@ def decode(data: bytes, origin: str) -> str:
         raise Refused("not_utf8", f"{origin}:{row}: this is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_text(path: str, limit: int, origin: str = "", within: str = "") -> str:
+def read_text(path: str, limit: int, origin: str = "", within: str = "", slack: int = 0) -> str:
     """`within`: a repository must not be able to show an agent other files by way of a link."""
-    origin = origin or path
+    origin, most = origin or path, limit + slack
     if within and not (os.path.isfile(path) and _stays_within(path, within)):
         raise Refused("not_a_file", f"{origin}:1: this is not a plain file in the store. Replace it with one.")
     with open(path, "rb") as file:
         # Asking for the whole limit would allocate it. A pipe has no size.
         size = os.fstat(file.fileno()).st_size
-        data = file.read(min(size or limit, limit) + 1)
-        data += file.read(limit + 1 - len(data)) if len(data) > size else b""
-    return within_limit(data, limit, origin)
+        data = file.read(min(size or most, most) + 1)
+        data += file.read(most + 1 - len(data)) if len(data) > size else b""
+    return within_limit(data, limit, origin, slack)
 
 
 def _stays_within(path: str, folder: str) -> bool:
@@ -47,8 +47,9 @@ def _stays_within(path: str, folder: str) -> bool:
     return step == folder or is_within(os.path.realpath(path), os.path.realpath(folder))
 
 
-def within_limit(data: bytes, limit: int, origin: str) -> str:
-    if len(data) > limit:
+def within_limit(data: bytes, limit: int, origin: str, slack: int = 0) -> str:
+    """`slack` is room for what we add to a file, which does not count against its author."""
+    if len(data) > limit + slack:
         raise Refused("too_large", f"{origin}:1: this is over {limit // 1024} KiB. Move the detail to another file.")
     return decode(data, origin)
 

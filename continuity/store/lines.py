@@ -5,7 +5,7 @@ from __future__ import annotations
 from continuity.errors import Refused
 from continuity.record import Json, Record
 from continuity.store import cache, files, names
-from continuity.store.bundle import MAX_BYTES, Bundle
+from continuity.store.bundle import MAX_BYTES, STAMP_BYTES, Bundle
 from continuity.store.paths import STORE, Store
 
 
@@ -14,6 +14,7 @@ class Line(Record):
     status: str  # open | blocked | awaiting-check | done | broken
     bundle: Bundle | None = None  # None if broken
     error: str = ""
+    goal_drifted: bool = False  # set by whoever has compared it with the sealed one
 
 
 def origin(name: str) -> str:
@@ -21,7 +22,15 @@ def origin(name: str) -> str:
 
 
 def read(store: Store, name: str) -> str:
-    return files.read_text(store.bundle_path(name), MAX_BYTES, origin(name), within=store.dir)
+    return read_file(store.bundle_path(name), origin(name), within=store.dir)
+
+
+def read_file(path: str, shown: str = "", within: str = "") -> str:
+    return files.read_text(path, MAX_BYTES, shown, within, STAMP_BYTES)
+
+
+def decode(data: bytes, shown: str) -> str:
+    return files.within_limit(data, MAX_BYTES, shown, STAMP_BYTES)
 
 
 def parse(store: Store, name: str, text: str, shelf: str = "lines") -> Bundle:

@@ -41,6 +41,7 @@ class Summary(Record):
     latest: list[Note]  # the last few that are live
     dead: list[Note]
     later: list[Note]  # live notes that were added since some note died, and so may rightly repeat it
+    error: str = ""  # if the file cannot be read; then `dead` is as it was last seen
 
 
 def timestamp(seconds: float | None = None) -> str:
@@ -56,14 +57,21 @@ def summary(store: Store, line: str) -> Summary:
         notes = parse(text, line)
         live = [note for note in notes if note.status == "live"]
         dead = [note for note in notes if note.status != "live"]
-        replacements, texts = {note.why for note in dead}, {note.text for note in dead}
-        later = [note for note in live if note.id in replacements or note.text in texts]
+        replacements, died = {note.why for note in dead}, {note.text: note.until for note in dead}
+        # A teammate's twin that was written before the retraction does not overrule it.
+        later = [note for note in live if note.id in replacements or note.time >= died.get(note.text, "~")]
+        twins = {note.id for note in live if note.text in died} - {note.id for note in later}
+        live = [note for note in live if note.id not in twins]
         groups = {"latest": live[-_SHOWN:], "dead": dead, "later": later}
         return {key: [vars(note) for note in group] for key, group in groups.items()}
 
-    text = _read(store, line)
-    groups = cache.parsed(store.run_path(), f"notes/{line}", text, fields)
-    return Summary(**{key: [Note(**note) for note in group] for key, group in groups.items()})
+    try:
+        text = _read(store, line)
+        groups, error = cache.parsed(store.run_path(), f"notes/{line}", text, fields), ""
+    except Refused as refusal:
+        groups = {"dead": [], "later": []} | cache.last_parsed(store.run_path(), f"notes/{line}") | {"latest": []}
+        error = refusal.message
+    return Summary(**{key: [Note(**note) for note in group] for key, group in groups.items()}, error=error)
 
 
 def append(store: Store, line: str, text: str, verb: str = "note") -> str:
@@ -80,14 +88,14 @@ def parse(text: str, line: str) -> list[Note]:
     notes: dict[str, Note] = {}
     endings: list[tuple[str, str, str, str]] = []
     pattern, last_time = re.compile(_ROW), ""
-    for row in map(str.strip, text.lstrip("\ufeff").split("\n")):
+    for row in map(str.strip, text.replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff").split("\n")):
         if match := pattern.fullmatch(row):
             note_id, last_time, verb, target, words = match.groups()
             if verb != "retracts":
                 notes[note_id] = Note(id=note_id, line=line, time=last_time, text=_unquoted(words))
             if verb:
                 endings.append((target, verb, note_id if verb == "replaces" else _unquoted(words), last_time))
-        elif row and not row.startswith(("#", "<!--", "<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+        elif row and not row.startswith(("# ", "##", "<!--", "<<<<<<<", "=======", ">>>>>>>", "|||||||")):
             words = re.sub(r"^[-*+•] +", "", row)  # typed by hand
             note_id = f"{zlib.crc32(f'{line} {words}'.encode()):08x}"
             notes[note_id] = Note(id=note_id, line=line, time=last_time, text=words)
@@ -110,7 +118,12 @@ def _path(store: Store, line: str) -> str:
 
 def _read(store: Store, line: str) -> str:
     path, origin = _path(store, line), f"{STORE}/notes/{line}.md"
-    text = files.read_text(path, _MAX_FILE_BYTES, origin, within=store.dir) if os.path.lexists(path) else ""
+    try:
+        text = files.read_text(path, _MAX_FILE_BYTES, origin, within=store.dir) if os.path.lexists(path) else ""
+    except OSError as error:
+        raise Refused("io_error", f"{origin}:1: {error.strerror}. Make it readable.") from None
+    if "\0" in text:  # UTF-16, in which no retraction would be recognised
+        raise Refused("not_utf8", f"{origin}:1: this is not UTF-8 text. Save it as UTF-8.")
     version = text[:100].partition(_HEADER)[2].partition(" ")[0]
     if version.isdecimal() and int(version) > FORMAT:
         raise Refused("newer_format", f"{origin}:1: a newer continuity wrote this (format {version}). Upgrade yours.")

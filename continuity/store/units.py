@@ -22,8 +22,9 @@ def parse_duration(text: str) -> float:
 
 
 def show_duration(seconds: float) -> str:
-    """Rounded down to one unit. A negative span, from a clock that was set back, shows as 0 s."""
-    for unit, size, least in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
-        if seconds >= size * least:
-            return f"{int(seconds // size)} {unit}"
+    """To the nearest of one unit, a smaller one below two: 90 min is neither 1 h nor 2 h. Never negative."""
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        count = seconds / size
+        if count >= 1.99 or (unit != "days" and abs(count - 1) < 0.01):
+            return f"{round(count)} {unit}"
     return f"{max(0, int(seconds))} s"

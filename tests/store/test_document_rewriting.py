@@ -92,7 +92,7 @@ def test_prose_does_not_become_a_step_when_the_list_is_gone():
 
 
 def test_a_bad_number_lists_the_open_steps():
-    with pytest.raises(Refused, match=r"b.md:20: there is no open step 3.*\n  1. B\n  2. C"):
+    with pytest.raises(Refused, match=r"b.md:20: there is no open step 3.*\n  1. B - b\n  2. C"):
         update(FULL, "b.md", done=[3])
 
 
@@ -210,6 +210,20 @@ def test_a_bare_goal_gets_the_rest_back(previous, everything):
 def test_an_emptied_label_does_not_swallow_the_next_one():
     assert read(update("Next: A\nNotes:\nkeep", "b.md", done=[1])).other == [["Notes", "keep"]]
     assert read(take_closing_note("Closing note: Bye\nNotes:\nkeep", "b.md")[0]).other == [["Notes", "keep"]]
+
+
+def test_a_label_outlives_the_second_goal_above_it():
+    bundle = read(update("## Goal\nA\n## Goal\nB\nNext: n", "b.md", goal="C"))
+    assert (bundle.goal, bundle.next) == ("C", ["n"])
+
+
+def test_carried_prose_does_not_become_a_section():
+    bundle = read(carry_over("Next: n", "**Next**\n## Next", "b.md", everything=True))
+    assert (bundle.next, bundle.other) == (["n"], [["", "**Next**"]])
+
+
+def test_code_below_a_finished_table_is_no_step():
+    assert read(update("## Next\n| a | b |\n|-|-|\n| c | d |\n```\nlog\n```", "b.md", done=[1])).next == []
 
 
 def test_code_under_next_does_not_join_a_new_step():

@@ -7,7 +7,7 @@ from dataclasses import replace
 from continuity.store.document import headings, names
 from continuity.store.document.front import Entry
 from continuity.store.document.headings import LABEL
-from continuity.store.document.lines import Line, visible
+from continuity.store.document.lines import VERBATIM, Line, visible, wrap
 from continuity.store.document.sections import Section
 from continuity.store.document.source import Source
 
@@ -15,6 +15,27 @@ from continuity.store.document.source import Source
 def carry_over(text: str, previous: str, origin: str, *, everything: bool = False) -> str:
     """`text` with the keys and known sections that only `previous` has; with `everything`, all the rest too."""
     new, old = Source(text, origin), Source(previous, f"{origin} (the version before)")
+    said = _said(new)
+    result = _carry(new, old, everything)
+    if everything and not said.items() <= _said(Source(result, origin)).items():
+        _fence_strays(old)
+        result = _carry(Source(text, origin), old, everything)
+    return result
+
+
+def _said(source: Source) -> dict[str, list[str]]:
+    return {name: [visible(part.body) for part in parts] for name in names.ORDER if (parts := source.named(name))}
+
+
+def _fence_strays(old: Source) -> None:
+    """A line like `Next:` that was only prose in the old text may begin a section in the new one."""
+    for section in old.sections:
+        if not section.name and any(heading.section for heading in headings.find(section.body).values()):
+            fenced = old.new_lines(wrap("\n".join(line.raw.rstrip("\r\n") for line in section.body)))
+            section.body = [replace(line, fence=VERBATIM) for line in fenced]
+
+
+def _carry(new: Source, old: Source, everything: bool) -> str:
     level = new.level if any(section.name for section in new.sections) else old.level
     _carry_keys(new, old, everything)
     present = {_identity(section) for section in new.sections}

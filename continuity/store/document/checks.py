@@ -19,21 +19,21 @@ _STAND_IN = re.compile(
 _PROMPT = re.compile(rf"<(?![/!?]|\w+ (?:open|hidden|controls)>|\w+ extends )(?=.*[ {CJK}])[^<>=]*(?<!/)>")
 
 
-def validate(text: str, origin: str) -> Bundle:
-    """`parse`, and then the refusals of sealing."""
+def validate(text: str, origin: str, *, partial: bool = False) -> Bundle:
+    """`parse`, and then the refusals of sealing. A `partial` bundle needs no goal."""
     source = Source(text, origin)
     bundle = read(source)
-    if not bundle.goal.strip():
+    if not (partial or bundle.goal.strip()):
         line = next((section.head[0].number for section in source.named("goal")), 1)
         message = "there is no goal. Under `## Goal`, or with --goal, say what is true when this work is done."
         if text.lstrip("\ufeff \r\n").startswith("```"):
             message = "there is no goal outside the code fence. Remove the lines of ``` around the bundle."
         raise source.place.refuse(line, message, "no_goal")
     for line, found in _placeholders(source, bundle):
-        message = f"`{found.strip()[:80]}` is a placeholder. Replace it with the real text, or delete it."
+        message = f"`{found.strip()}` is a placeholder. Replace it with the real text, or delete it."
         raise source.place.refuse(line, message, "placeholder")
     if repeat := repetition.find(line for section in source.sections for line in (*section.head, *section.body)):
-        message = f'"{repeat[1][:80]}" is repeated {repetition.TIMES} times or more in a row. Say it once.'
+        message = f'"{repeat[1]}" is repeated {repetition.TIMES} times or more in a row. Say it once.'
         raise source.place.refuse(repeat[0], message, "repetition")
     return bundle
 

@@ -25,9 +25,13 @@ def update(
     next: Sequence[str] | None = None,
     done: Sequence[int] = (),
     keys: Mapping[str, object] | None = None,
+    note: str = "",
     language: str = "en",
 ) -> str:
-    """`done` numbers the open steps as they stand in `text`; `next` then replaces those that remain."""
+    """`done` numbers the open steps as they stand in `text`; `next` then replaces those that remain.
+
+    `note` is added to the Closing note.
+    """
     source = Source(text, origin)
     wanted: Json = {}
     for name, value in (keys or {}).items():
@@ -35,6 +39,9 @@ def update(
     if goal is not None:
         wanted["goal"] = spelling.normal(goal)
         _set_text(source, "goal", wanted["goal"], language)
+    if note:
+        wanted["closing_note"] = "\n\n".join(filter(None, (text_of(source, "closing_note"), spelling.normal(note))))
+        _set_text(source, "closing_note", wanted["closing_note"], language)
     if done or next is not None:
         new = None if next is None else [spelling.normal(step) for step in next if step.strip()]
         wanted["next"] = _change_steps(source, done, new, language)
@@ -115,7 +122,7 @@ def _change_steps(source: Source, numbers: Sequence[int], new: list[str] | None,
 def _pick(source: Source, pending: Placed, numbers: Sequence[int]) -> Placed:
     for number in numbers:
         if not 1 <= number <= len(pending):
-            listing = "".join(f"\n  {n}. {step.text.splitlines()[0][:100]}" for n, (_, step) in enumerate(pending, 1))
+            listing = "".join(f"\n  {n}. {' '.join(step.text.split())}" for n, (_, step) in enumerate(pending, 1))
             fix = f"Give the number of one of these:{listing}" if pending else "No step is open, so leave out --done."
             line = pending[0][0].body[pending[0][1].start].number if pending else 1
             raise source.place.refuse(line, f"there is no open step {number}. {fix}", "no_such_step")
@@ -137,7 +144,8 @@ def _remove(source: Source, gone: Placed, placed: Placed, new: dict[int, dict[in
         emptied = lines and not added and lines >= taken.get(id(section), set())
         prose = visible([line for at, line in enumerate(section.body) if at not in lines])
         if emptied and (prose or section.heading.level == LABEL):
-            added = {min(lines): ["- (none)"]}  # with no list, the text beside or below it would read as steps
+            # With no list, the text beside or below it would read as steps.
+            added = {_below_code(section, min(lines), lines): ["- (none)"]}
         _splice(source, section, {at: _set_off(section, at, texts, lines) for at, texts in added.items()}, lines)
 
 
@@ -145,14 +153,19 @@ def _replace_steps(source: Source, placed: Placed, new: list[str], language: str
     first = source.ensure("next", language)
     spots = ((section, step.start) for section, step in placed if not step.done)
     section, at = next(spots, (first, 0 if any(step.done for _, step in placed) else first.end))
-    taken = _spans(placed).get(id(section), set())
-    for below, line in enumerate(section.body[at:], at):
-        if below not in taken and line.fence:
-            at = below + 1  # code right below the list would join its last step
-        elif below not in taken and not line.blank:
-            break
+    at = _below_code(section, at, _spans(placed).get(id(section), set()))
     texts = [text for number, step in enumerate(new, 1) for text in spelling.item(step, f"{number}. ")]
     _remove(source, placed, placed, {id(section): {at: texts}} if texts else None)
+
+
+def _below_code(section: Section, at: int, removed: set[int]) -> int:
+    """Where a list can go: code right below it would join its last item."""
+    for below, line in enumerate(section.body[at:], at):
+        if below not in removed and line.fence:
+            at = below + 1
+        elif below not in removed and not line.blank:
+            break
+    return at
 
 
 def _log(source: Source, finished: list[str], language: str) -> None:

@@ -12,6 +12,7 @@ from continuity.store.document.steps import is_divider
 TIMES = 5
 _WORD_TIMES = 12  # one word is no phrase: "pass, pass, pass, pass, pass" is a report
 _LONGEST = 300  # words in a phrase, a Chinese character counting as one
+_QUOTED = 3  # enough to find it by; the whole may be a retracted note, in a spelling that withholding would miss
 _TOKEN = re.compile(rf"`[^`]*+`|[{CJK}]|[^\s`,;!?，。；！？、：{CJK}]+")
 _WORD = re.compile(r"""[("'“*_]*+([^\W\d_]++(?:['’-][^\W\d_]++)*+)[)"'”*_.:…]*+""")
 
@@ -19,7 +20,7 @@ Token = tuple[str, bool, int]  # its text, whether it is a word, its line
 
 
 def find(lines: Iterable[Line]) -> tuple[int, str] | None:
-    """The line on which the repeats begin, and the phrase."""
+    """The line on which the repeats begin, and how the phrase starts."""
     tokens: list[Token] = []
     for is_word, group in groupby(_tokens(lines), key=lambda token: token[1]):
         if not is_word:  # numbers and symbols tell phrases apart, but are none themselves
@@ -33,7 +34,7 @@ def find(lines: Iterable[Line]) -> tuple[int, str] | None:
             tokens.append((" ".join([word] * len(run)), True, run[0][2]))
     if not (span := _periodic(tokens)):
         return None
-    phrase = " ".join(token[0] for token in tokens[span])
+    phrase = " ".join(token[0] for token in tokens[span][:_QUOTED]) + "…" * (len(tokens[span]) > _QUOTED)
     return tokens[span.start][2], re.sub(f"(?<=[{CJK}]) (?=[{CJK}])", "", phrase)
 
 

@@ -33,9 +33,11 @@ def split(lines: list[Line]) -> list[Section]:
         if heading.section:
             levels[heading.section] = min(heading.level, levels.get(heading.section, LABEL))
     sections = [Section(Heading("", LABEL, "", ""))]
-    filled = False
+    filled = has_goal = False
     for at, line in enumerate(lines):
         current = sections[-1]
+        if current.name == "goal":  # a second Goal, left empty, ends as the first would
+            filled = has_goal = filled or has_goal
         if at in found and _begins(found[at], current.heading, levels, filled):
             sections.append(_open(found[at], line))
             filled = bool(found[at].rest)

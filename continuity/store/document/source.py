@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from continuity.store.bundle import FORMAT, MAX_BYTES
+from continuity.store.bundle import FORMAT, MAX_BYTES, STAMP_BYTES
 from continuity.store.document import front, lines, names, sections
 from continuity.store.document.headings import LABEL, Heading
 from continuity.store.document.lines import CJK, MAX_LINES, Line
@@ -19,7 +19,7 @@ class Source:
     def __init__(self, text: str, origin: str) -> None:
         self.place = Place(origin, "bad_bundle")
         # Sealing must not push a bundle over the limit, so the stamp has room of its own.
-        self._check_size(len(text) // 2, max(text.count("\n"), text.count("\r")) // 2)
+        self._check_size(len(text) - STAMP_BYTES, max(text.count("\n"), text.count("\r")) // 2)
         self.bom = BOM if text.startswith(BOM) else ""
         ending = re.search(r"\r\n?|\n", text)
         self.newline = ending[0] if ending else "\n"

@@ -1,0 +1,20 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from continuity.rules.text import clip, harmless, one_line, size, width
+
+
+def test_width_counts_columns():
+    assert [width(text) for text in ("abc", "计费", "e\u0301", "✅")] == [3, 4, 1, 2]
+
+
+def test_ordinary_text_is_untouched():
+    text = "计费\u3000✅ 👩\u200d💻\n\tx"
+    assert harmless(text) == text
+
+
+@given(st.text(st.characters() | st.sampled_from("\x1b\r\x9b\u202e\udcff计")), st.integers(3, 20))
+def test_text_fits_and_cannot_steer_a_terminal(text, most):
+    assert set(harmless(text)).isdisjoint("\x1b\r\x9b\u202e\udcff")
+    assert width(row := one_line(text, most)) <= most and "\n" not in row
+    assert size(clip(text, most)) <= most
