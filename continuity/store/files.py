@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
 from continuity.record import Json
-from continuity.store.paths import Store, is_within
+from continuity.store.paths import STORE, Store, is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def write_text(path: str, text: str) -> None:
 def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    aside = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    aside = os.path.join(_out_of_sight(folder), f".{os.urandom(6).hex()}.tmp")
     try:
         with open(aside, "xb") as file:
             with suppress(FileNotFoundError):
@@ -75,6 +75,14 @@ def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
         with suppress(OSError):
             os.unlink(aside)
         raise
+
+
+def _out_of_sight(folder: str) -> str:
+    """Where to write aside: what a killed writer leaves among the documents must not show in git."""
+    store = os.path.dirname(folder)
+    run = os.path.join(store, "run")
+    beside = os.path.basename(store) == STORE and os.access(run, os.W_OK)
+    return run if beside and os.stat(run).st_dev == os.stat(folder).st_dev else folder
 
 
 def pack(value: Json) -> bytes:
