@@ -121,7 +121,7 @@ def _is_reader(words: Words, script: Script) -> bool:
         return not _has_flag(rest, *_READERS_UNLESS[name])
     operands = [word for word in rest if word == "-" or not word.startswith("-")]
     if name == "uniq":
-        return len(operands) < 2
+        return len(operands) < 2 and set("*?[").isdisjoint("".join(operands)) and "--" not in rest  # a second is output
     if name == "sed":
         flags = set(rest) - set(operands)
         pattern = f"{_SED_PRINTS}(; ?{_SED_PRINTS})*"

@@ -9,7 +9,7 @@ from continuity.record import Record
 
 _HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _OPERATORS = ("<<<", "<<-", "&>>", "<<", ">>", ">&", "<&", "&>", ">|", "<>", "<", ">")
-_WORD_ENDS = " \t\r\n;&|<>()"
+_WORD_ENDS = " \t\n;&|<>()"
 _LONGEST = 1 << 20
 
 
@@ -25,13 +25,13 @@ class _Scanner:
         self.line, self.at = line, 0
         self.script = Script(commands=[], targets=[])
         self.words: list[str] = []
-        self.documents: list[tuple[str, bool]] = []
+        self.documents: list[tuple[str, bool, str]] = []
 
     def scan(self) -> Script:
         line = self.line
         while self.at < len(line):
             char = line[self.at]
-            if char in " \t\r" or line.startswith("\\\n", self.at):
+            if char in " \t" or line.startswith("\\\n", self.at):
                 self.at += 2 if char == "\\" else 1
             elif char == "#":
                 self.skip_to("\n")
@@ -40,8 +40,8 @@ class _Scanner:
             elif char in _WORD_ENDS:
                 self.separator(char)
             else:
-                word = self.word()
-                if not (word.isdigit() and line.startswith(("<", ">"), self.at)):
+                start, word = self.at, self.word()
+                if not (line[start : self.at].isdigit() and line.startswith(("<", ">"), self.at)):
                     self.words.append(word)
         self.separator(";")
         return self.script
@@ -60,13 +60,15 @@ class _Scanner:
         while char == "\n" and self.documents:
             self.here_document(*self.documents.pop(0))
 
-    def here_document(self, delimiter: str, quoted: bool) -> None:
+    def here_document(self, delimiter: str, quoted: bool, indent: str) -> None:
         while self.at < len(self.line):
             row = self.skip_to("\n")
             self.at += 1
-            if row.lstrip("\t") == delimiter:
+            if row.lstrip(indent) == delimiter:
                 return
-            self.script.opaque |= not quoted and ("$(" in row or "`" in row or row.endswith("\\"))
+            self.script.opaque |= not quoted and (
+                any(start in row for start in ("$(", "$[", "`")) or row.endswith("\\")
+            )
 
     def redirection(self) -> None:
         operator = next(op for op in _OPERATORS if self.line.startswith(op, self.at))
@@ -75,7 +77,8 @@ class _Scanner:
             self.at += 1
         start, target = self.at, self.word()
         if operator in ("<<", "<<-"):
-            self.documents.append((target, self.line[start : self.at] != target))
+            self.documents.append((target, self.line[start : self.at] != target, "\t" * (operator == "<<-")))
+            self.script.opaque |= "\n" in self.line[start : self.at]
         elif operator == ">&" and (target.isdigit() or target == "-"):
             return
         elif ">" in operator and target not in _HARMLESS_TARGETS:
@@ -97,11 +100,18 @@ class _Scanner:
                 parts.append(following.strip("\n"))
                 self.at += 1
             else:
-                self.script.opaque |= char == "`" or (char == "$" and following in ("(", "[", "'"))
+                self.script.opaque |= char == "`" or (char == "$" and following in ("(", "[", "'", "\\"))
+                self.script.opaque |= char + following == "${" and not _is_plain_variable(line, self.at)
                 self.script.expands |= (char == "$" and following not in '"?') or (char == "{" and not quoted)
                 parts.append(char)
         self.script.opaque |= quoted
         return "".join(parts)
+
+
+def _is_plain_variable(line: str, brace: int) -> bool:
+    """Anything more between the braces has quoting rules of its own, and may run code."""
+    name, closed, _ = line[brace + 1 : brace + 100].partition("}")
+    return bool(closed) and name.isidentifier()
 
 
 def split(line: str) -> Script:

@@ -18,6 +18,7 @@ class Traits(Record):
     memory_files: tuple[str, ...]  # globs, from the tree or `~`
     announces_compaction: bool = True
     marks_subagents: bool = True
+    reports_batches: bool = False  # one event follows all the calls of a reply, refused ones too
     scheduler_tool: str = ""  # the tool by which the model schedules a session
     scheduler_call: dict[str, str] | None = None  # its arguments, with {name}, {prompt}, {time} and {folder}
     flushes_late: bool = False  # at a terminal, the last reply may reach the transcript just after Stop

@@ -23,6 +23,7 @@ TRAITS = Traits(
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
     memory_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/projects/{slug}/memory/*.md"),
     flushes_late=True,
+    reports_batches=True,
 )
 
 _EVENTS = {
@@ -51,6 +52,16 @@ _DENIED = (
     "Claude requested permissions",
     "Permission to use",
     "Permission for",
+    "Auto mode is unavailable",
+    "This command changes directory before",
+)
+# The shell's denials start with the command or the path.
+_DENIED_WITHIN = (
+    "requires approval",
+    "require approval",
+    "' needs approval.",
+    "' was blocked. For security",
+    "can't be checked before it runs",
 )
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # The host compacts this far short of its compaction window, which by default is no larger than this.
@@ -78,12 +89,13 @@ def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
 
 def result(output: str) -> Result:
     """PostToolBatch has no error flag, and lists denied calls too: the words are all there is."""
-    head = output[:300].strip()
+    head = output[:1000].strip()
+    first = head.partition("\n")[0]
     return Result(
         text=output,
         failed=head.startswith(("Exit code ", "<tool_use_error>", "File does not exist")),
         empty=head in _EMPTY,
-        ran=not (head.startswith(_DENIED) or head.partition("\n")[0].endswith("requires approval")),
+        ran=not (head.startswith(_DENIED) or any(words in first for words in _DENIED_WITHIN)),
         unchanged=head.startswith(("File unchanged since", "Wasted call")),
     )
 

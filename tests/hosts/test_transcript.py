@@ -1,0 +1,58 @@
+import json
+import tracemalloc
+from unittest import mock
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from continuity.hosts import claude, transcript
+from continuity.ops import gauge
+
+MARKS = (b'"mark"', b'"other mark"')
+records = st.dictionaries(st.sampled_from(["mark", "other mark", "x"]), st.text("a税\n", max_size=12), max_size=2)
+whole = records.map(lambda record: json.dumps(record, ensure_ascii=False).encode())
+rows = st.one_of(
+    whole, whole.map(lambda row: row + b"\r"), st.builds(lambda row, n: row[:n], whole, st.integers(0, 20))
+)
+
+
+def naive(data, floor):
+    found, end = [], -1
+    for row in data.split(b"\n"):
+        end += len(row) + 1
+        if end > floor and any(mark in row for mark in MARKS) and row.rstrip().endswith(b"}"):
+            found.append((end, json.loads(row)))
+    return found[::-1]
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(rows=st.lists(rows, max_size=8), block=st.integers(1, 64), floor=st.sampled_from([0, 0, 1, 17, 60]))
+def test_reading_backwards_agrees_with_reading_it_all(tmp_path, rows, block, floor):
+    (path := tmp_path / "transcript").write_bytes(data := b"\n".join(rows))
+    with mock.patch.object(transcript, "_BLOCK", block):
+        assert list(transcript.backward(str(path), MARKS, floor)) == naive(data, floor)
+
+
+def reply(size):
+    return json.dumps({"type": "assistant", "message": {"usage": {"input_tokens": size}}}).encode() + b"\n"
+
+
+def test_a_600_mb_transcript_with_a_5_mb_last_line_costs_little_memory(tmp_path):
+    with (path := tmp_path / "transcript").open("wb") as file:
+        file.seek(600 << 20)
+        file.write(b"\n" + reply(123_456) + b'{"type": "user", "text": "' + b"x" * (5 << 20) + b'"}\n')
+    tracemalloc.start()
+    try:
+        assert gauge.current(claude, str(path)).size == 123_456
+        assert tracemalloc.get_traced_memory()[1] < 1 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_missing_empty_or_torn_transcript(tmp_path):
+    path = tmp_path / "transcript"
+    assert gauge.current(claude, str(path)) is gauge.current(claude, str(tmp_path)) is None
+    path.touch()
+    assert gauge.current(claude, str(path)) is None
+    path.write_bytes(reply(1) + reply(2)[:-1] + reply(3) + reply(4)[:-4] + ', "税'.encode()[:-1])
+    assert gauge.current(claude, str(path)).size == 3
