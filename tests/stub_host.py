@@ -42,7 +42,14 @@ agent.reply(400_000 if behaviour == "born-full" else 20_000)
 
 def hand_off(remaining):
     text = f"## Goal\nThe goal of {line}\n## Next\n" + "".join(f"- {step}\n" for step in remaining)
-    return agent.write(f".continuity/lines/{line}.md", text)
+    path, aside = os.path.abspath(f".continuity/lines/{line}.md"), HOME / f"{os.getpid()}.md"
+
+    def effect():  # whole or not at all, like the real host's
+        aside.write_text(text, encoding="utf-8")
+        aside.replace(path)
+        return "File written."
+
+    return agent.use("Write", {"file_path": path, "content": text}, effect)
 
 
 def do_step():
@@ -78,10 +85,20 @@ if behaviour == "hang":
     child = subprocess.Popen(["sleep", "300"], start_new_session=True)
     journal(event="child", child=child.pid)
     child.wait()
+if behaviour == "held":
+    while not (HOME / "go").exists():
+        time.sleep(0.02)
+    do_step()
+if behaviour == "dies-full":
+    do_step()
+    agent.reply(400_000)
 remaining = steps if behaviour in ("busywork", "full-idle", "reseal") else steps[1:]
 if behaviour not in ("nothing", "no-handoff") and not hand_off(remaining).refusal:
     journal(event="handed", line=line, step=steps[0])
-if behaviour != "dies-before-stop":
+if behaviour == "works-on":
+    agent.shell(f"continuity handoff {line}")
+    do_step()
+if not behaviour.startswith("dies-"):
     while agent.stop(last_assistant_message="LAST WORDS").refusal:
         journal(event="blocked")
     agent.end()

@@ -93,7 +93,7 @@ class Sandbox:
             return not alive and rows == self.rows("automations")
 
         wait_for(at_rest, seconds)
-        assert not self.faults()
+        assert not self.faults(), self.faults()
         return self.json("auto", "list")
 
     def git(self, *arguments, cwd=None, check=True):

@@ -129,10 +129,8 @@ def cancel(automation_id: str | None, everything: bool, as_json: bool) -> None:
     if automation_id is None:
         cancelled = automations.cancel_all(project)
     else:
-        chain = hop_report.chain(project, automations.find(project, automation_id))
-        cancelled = list(
-            filter(None, (automations.cancel(project, hop) for hop in chain if automation_status.needs_attention(hop)))
-        )
+        first = hop_report.chain(project, automations.find(project, automation_id))[0]
+        cancelled = automations.cancel(project, first.id)
     _report(project, cancelled, "Nothing was waiting or running.", as_json)
 
 

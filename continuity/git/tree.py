@@ -31,7 +31,12 @@ class Tree:
         return self._statuses
 
     def branches(self) -> dict[str, str]:
-        return {name: status.branch for name, status in self.statuses().items() if not status.error}
+        """Empty when detached. Unlike a status, this is quick in a tree of any size."""
+        found = {}
+        for name, repository in self.repositories.items():
+            with suppress(GitError):
+                found[name] = repository.git("branch", "--show-current").rstrip("\n")
+        return found
 
     def uncommitted(self) -> list[str]:
         statuses = self.statuses().items()

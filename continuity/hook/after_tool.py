@@ -20,8 +20,9 @@ def after_tool(visit: Visit) -> None:
             session.calls += not (announced or subagent) and result.ran
             edited += _record(visit, session, call, result) if result.ran else []
             breaking.observe(visit, session, call, result)
-        take_up(visit, session, edited)
-        if not subagent:
+        session.state_unread = False
+        if not subagent:  # several of those may be writing a bundle each, so theirs count at the turn's end
+            take_up(visit, session, edited)
             guard.check(visit, session)
             _mention_lock(visit, session)
             if session.owed_state:
@@ -30,6 +31,10 @@ def after_tool(visit: Visit) -> None:
                 visit.context.append(state_of(visit, session))
     if session.line in edited:
         note_handoff(visit)
+    if session.due and session.automation:
+        from continuity.ops import automations
+
+        automations.replace_dead_runner(visit.project, session.automation)
 
 
 def _record(visit: Visit, session: Session, call: Call, result: Result) -> list[str]:
@@ -52,17 +57,18 @@ def _record(visit: Visit, session: Session, call: Call, result: Result) -> list[
     return edits.notice(project, session, tuple(aim.lines)) if aim.lines or call.shell else []
 
 
-def take_up(visit: Visit, session: Session, edited: list[str]) -> None:
+def take_up(visit: Visit, session: Session, edited: list[str]) -> bool:
     """Writing a bundle binds a session that is on no line; writing several at once says nothing."""
-    if not session.line and len(set(edited)) == 1:
+    if binds := not session.line and len(set(edited)) == 1:
         sessions.bind(visit.project, session, edited[0])
+    return binds
 
 
 def note_handoff(visit: Visit) -> Session:
     """The bundle describes the tree as it is now, whenever it comes to be sealed."""
     content = visit.project.content()
     with visit.session() as session:
-        session.handoff, session.handoff_at = content, visit.now["wall"]
+        session.handoff, session.handoff_at = content, max(visit.now["wall"], session.edited_at)
     return session
 
 

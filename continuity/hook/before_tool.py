@@ -96,10 +96,12 @@ def _stops_unbound(holder: Lease, call: Call) -> bool:
 
 def _superseded(visit: Visit, session: Session) -> Text:
     if not sessions.is_superseded(visit.project, session):
-        return ""
+        return visit.phrase("superseded_batch", line=session.line) if session.state_unread else ""
     from continuity.hook.delivery import state_of
 
     state = state_of(visit, session)
+    # The rest of this reply's calls were made without it too; and what a subagent is shown, its parent is not.
+    session.state_unread, session.owed_state = visit.host.TRAITS.reports_batches, bool(visit.event.agent)
     return lambda: f"{visit.phrase('superseded_write', line=session.line)}\n\n{state()}"
 
 

@@ -9,6 +9,7 @@ from continuity.hook.visit import Visit
 from continuity.hosts import transcript
 from continuity.hosts.values import Outcome
 from continuity.ops import edits, leases, work
+from continuity.store import process
 from continuity.store.rows import Session
 
 _MESSAGE_KEPT = 4000
@@ -60,7 +61,7 @@ def _await_last_reply(visit: Visit) -> None:
 
 def _rest(visit: Visit, session: Session, still_working: bool) -> None:
     """A background subagent keeps the lease; a background shell, such as a dev server, does not."""
-    session.awaiting_agents = still_working
+    session.awaiting_agents, session.state_unread = still_working, False
     if not still_working:
         session.in_turn, session.wrote_this_turn, session.running = False, False, {}
         leases.release(visit.project, session)
@@ -69,11 +70,14 @@ def _rest(visit: Visit, session: Session, still_working: bool) -> None:
 def _conclude(visit: Visit, session: Session, outcome: Outcome) -> None:
     """A headless hop is judged by its runner when it exits. Any other stays open, so it is judged here."""
     hop = visit.project.db.automations.get(session.automation) if session.automation else None
-    if hop and hop.status == "running" and hop.launcher != "headless":
-        from continuity.ops import automations, hops
+    if not (hop and hop.status == "running"):
+        return
+    from continuity.ops import automations, hops
 
-        if (ended := hops.conclude(visit.project, hop.id, outcome)) and not hop.runner:
-            automations.set_off(visit.project, ended)
+    if hop.launcher == "headless":
+        automations.replace_dead_runner(visit.project, hop.id)
+    elif (ended := hops.conclude(visit.project, hop.id, outcome)) and not process.is_alive(hop.runner):
+        automations.set_off(visit.project, ended)
 
 
 def cut_short(visit: Visit) -> None:

@@ -36,9 +36,10 @@ def _line_before_clear(visit: Visit, session: Session) -> str:
     earlier = visit.project.db.sessions.first("pid = ? AND id != ? ORDER BY seen DESC", session.pid, session.id)
     if not (earlier and session.process and earlier.process == session.process and earlier.handoff_at):
         return ""
-    busy = visit.project.db.automations.first(
-        "line = ? AND status = 'running' AND id != ?", earlier.line, earlier.automation
-    )
+    from continuity.ops.automation_status import is_abandoned
+
+    running = "line = ? AND status = 'running' AND id != ?"
+    busy = not all(map(is_abandoned, visit.project.db.automations.where(running, earlier.line, earlier.automation)))
     finished = lines.load(visit.project.store, earlier.line).status == "done"
     return "" if busy or finished or work.has_changes(visit.project, earlier) else earlier.line
 
@@ -68,7 +69,7 @@ def prompt(visit: Visit) -> None:
         if visit.refusal:
             return
     with visit.session() as session:
-        session.in_turn, session.awaiting_agents = True, False
+        session.in_turn, session.awaiting_agents, session.state_unread = True, False, False
         if event.person and not automation and event.prompt.strip() not in session.scheduled:
             _person_typed(visit, session)
         if sessions.is_superseded(project, session) and not session.owed_state:
@@ -103,15 +104,18 @@ def _person_typed(visit: Visit, session: Session) -> None:
 
 def _call_off_successor(visit: Visit, session: Session) -> None:
     from continuity.ops import automations
-    from continuity.ops.automation_status import WAITING
+    from continuity.ops.automation_status import WAITING, is_abandoned
 
-    project, successor = visit.project, session.registered
-    if automations.end(project, successor, WAITING, "cancelled", "its user carried on in the old session"):
-        visit.tell_user("cancelled", id=successor)
-    elif (automation := automations.update(project, successor)) and automation.status == "running":
-        visit.tell_user("successor_running", id=successor, line=automation.line)
-    elif automation and automation.status in ("manual", "refused"):
-        automations.update(project, successor, dismissed=True)
+    project, why = visit.project, "its user carried on in the old session"
+    successor = project.db.automations.get(session.registered)
+    if successor is None:
+        return
+    if automations.end(project, successor.id, WAITING, "cancelled", why):
+        visit.tell_user("cancelled", id=successor.id)
+    elif successor.status == "running" and not is_abandoned(successor):
+        visit.tell_user("successor_running", id=successor.id, line=successor.line)
+    else:  # so that `auto resume` does not start it behind its user's back
+        automations.update(project, successor.id, dismissed=True)
 
 
 def _anchored_line(visit: Visit) -> str:

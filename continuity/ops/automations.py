@@ -111,6 +111,15 @@ def set_off(project: Project, automation: Automation) -> Automation:
     return update(project, automation.id, runner=runner) or automation
 
 
+def replace_dead_runner(project: Project, automation_id: str) -> None:
+    """A hop outlives its runner, but then nobody would end it on time, judge it or tell its user."""
+    with project.db.transaction():
+        hop = project.db.automations.get(automation_id)
+        if not (hop and hop.status == "running" and hop.process and process.is_alive(hop.runner) is False):
+            return
+        update(project, hop.id, runner=processes.start_runner(project.store, hop.id))
+
+
 def update(project: Project, automation_id: str, **fields: object) -> Automation | None:
     with project.db.transaction():
         if automation := project.db.automations.get(automation_id):
@@ -134,21 +143,25 @@ def cancel_waiting(project: Project, line: str, reason: str) -> None:
             end(project, automation.id, WAITING, "cancelled", reason)
 
 
-def cancel(project: Project, automation: Automation) -> Automation | None:
-    """Also stops a running hop, and whatever it has registered."""
+def cancel(project: Project, automation_id: str) -> list[Automation]:
+    """It and whatever follows it, in one transaction, since a hop may be handing on. Running hops are then stopped."""
+    chosen = []
     with project.db.transaction():
-        cancelled = end(project, automation.id, (*ACTIVE, "missed", "manual"), "cancelled", "cancelled by its user")
-        cancelled = cancelled and update(project, automation.id, stopped=True)
-    if cancelled is None:
-        shown = automation_status.needs_attention(automation)
-        return update(project, automation.id, dismissed=True) if shown else None
+        while automation := project.db.automations.get(automation_id):
+            automation_id = automation.successor
+            if not automation_status.needs_attention(automation_status.standing(automation)):
+                continue
+            ended = end(project, automation.id, (*ACTIVE, "missed", "manual"), "cancelled", "cancelled by its user")
+            chosen.append(update(project, automation.id, stopped=bool(ended), dismissed=True))
+    return [_stop(project, automation) if automation.stopped else automation for automation in filter(None, chosen)]
+
+
+def _stop(project: Project, cancelled: Automation) -> Automation:
     processes.end([*filter(None, [cancelled.process]), *cancelled.children])
-    if process.is_alive(cancelled.process) is False or not cancelled.runner:  # else its runner does both
+    watched = process.is_alive(cancelled.runner)  # then its runner does the rest, if we cannot
+    if process.is_alive(cancelled.process) is False or not watched:
         leases.give_up(project, cancelled.id)
-    cancelled = project.db.automations.get(cancelled.id) or cancelled
-    if (successor := project.db.automations.get(cancelled.successor)) and successor.status in ACTIVE:
-        cancel(project, successor)
-    return cancelled if process.is_alive(cancelled.runner) else set_off(project, cancelled)
+    return cancelled if watched else set_off(project, cancelled)
 
 
 def cancel_all(project: Project, host: str = "") -> list[Automation]:
@@ -159,7 +172,7 @@ def cancel_all(project: Project, host: str = "") -> list[Automation]:
         for automation in automation_status.recent(project)
         if automation_status.needs_attention(automation) and host in ("", automation.host)
     ]:
-        cancelled += filter(None, (cancel(project, automation) for automation in chosen))
+        cancelled += (hop for automation in chosen for hop in cancel(project, automation.id))
     return cancelled
 
 

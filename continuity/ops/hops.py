@@ -10,11 +10,11 @@ from continuity.hosts.values import Outcome
 from continuity.ops import automation_status, automations, edits, gauge, leases, processes, work
 from continuity.ops.automation_status import ACTIVE, ACTIVE_SQL
 from continuity.ops.project import Project
-from continuity.rules import brakes
+from continuity.rules import brakes, tiers
 from continuity.rules.anchor import quote
 from continuity.rules.text import some
 from continuity.store import lines, process
-from continuity.store.rows import Automation, Lease
+from continuity.store.rows import Automation, Lease, Session
 
 
 def add(project: Project, line: str, host: str, delay: float, until_done: bool) -> Automation:
@@ -86,18 +86,22 @@ def following(project: Project, hop: Automation) -> tuple[Automation, str]:
     successor.idle_hops = 0 if _closed_steps(project, hop) else hop.idle_hops + 1
     session = project.db.sessions.get(hop.session)
     first = gauge.first_size(hosts.load(session.host), session.transcript) if session else None
+    content = project.content()
     held_back = brakes.against_line(line) or brakes.against_hop(
         steps_changed=line.bundle is None or line.bundle.next != list(hop.steps),
-        tree_changed=project.content() != hop.content,
+        tree_changed=content != hop.content if content and hop.content else bool(session and session.edited_at),
+        gave_up=bool(session and session.gave_up),
         born_full=bool(session and first and first >= gauge.handoff_point(project, session)),
     )
     return successor, held_back
 
 
-def goes_on(project: Project, hop: Automation) -> bool:
-    """With `until_done`, while steps remain."""
-    line = lines.load(project.store, hop.line)
-    return hop.until_done and line.status != "done" and bool(line.bundle is None or line.bundle.next)
+def goes_on(project: Project, name: str, hop: Automation | None, session: Session | None) -> bool:
+    """After a handoff: if the session's own guard fired or, with `until_done`, while steps remain."""
+    line = lines.load(project.store, name)
+    steps_remain = bool(line.bundle is None or line.bundle.next)
+    full = bool(session and tiers.wants_successor(session))
+    return line.status != "done" and (full or bool(hop and hop.until_done and steps_remain))
 
 
 def conclude(project: Project, automation_id: str, outcome: Outcome, cause: str = "") -> Automation | None:
@@ -107,27 +111,35 @@ def conclude(project: Project, automation_id: str, outcome: Outcome, cause: str 
     successor, held_back = None, ""
     session = project.db.sessions.get(hop.session)
     taken_over = bool(session and session.attended)
-    if hop.sealed and not (hop.successor or taken_over) and goes_on(project, hop):
-        successor, held_back = following(project, hop)
-    elif outcome.limited and not hop.sealed and hop.retries < brakes.MOST_RETRIES:
-        successor = automations.like(project, hop)
-        successor.due, successor.retries = time.time() + brakes.backoff(project.config, hop.retries), hop.retries + 1
     if hop.sealed:
         status, reason = "finished", _how_it_finished(project, hop)
+        if not (hop.successor or taken_over) and goes_on(project, hop.line, hop, session):
+            successor, held_back = following(project, hop)
     elif taken_over:
         status, reason = "cancelled", "its user took the session over"
     else:
-        status, reason = "failed", _why_it_failed(project, hop, outcome, cause)
+        status, reason = "failed", _why_it_failed(project, hop, outcome, cause or hop.cause)
+        successor = _retry(project, hop) if outcome.limited and hop.retries < brakes.MOST_RETRIES else None
     with project.db.transaction():
         leases.give_up(project, hop.id)
-        if automations.end(project, hop.id, ("running",), status, reason) is None:
+        if (ended := automations.end(project, hop.id, ("running",), status, reason)) is None:
             return None
+        successor = None if ended.successor else successor  # a hook that outlived its host has just registered one
         if successor:
             automations.register(project, successor, held_back)
+            if session := project.db.sessions.get(hop.session):  # so that typing into its window cancels that
+                session.registered = successor.id
+                project.db.sessions.put(session)
         ended = automations.update(project, hop.id, denied=outcome.denied)
     if successor:
         automations.set_off(project, successor)
     return ended
+
+
+def _retry(project: Project, hop: Automation) -> Automation:
+    again = automations.like(project, hop)
+    again.due, again.retries = time.time() + brakes.backoff(project.config, hop.retries), hop.retries + 1
+    return again
 
 
 def _wound_up(project: Project, automation_id: str) -> Automation | None:
@@ -135,12 +147,16 @@ def _wound_up(project: Project, automation_id: str) -> Automation | None:
     hop = project.db.automations.get(automation_id)
     if hop is None or hop.status != "running":
         return None
-    here = project.in_tree(hop.tree)
     if session := project.db.sessions.get(hop.session):
+        here = project.in_tree(hop.tree)
         edits.seal_leftovers(here, session)
         work.compare_with_baseline(here, session)
         work.salvage(here, session)
-    files = here.tree().changed_since(hop.commits or {}, hop.started)[: work.MOST_FILES]
+    return record_changes(project, hop)
+
+
+def record_changes(project: Project, hop: Automation) -> Automation | None:
+    files = project.in_tree(hop.tree).tree().changed_since(hop.commits or {}, hop.started)[: work.MOST_FILES]
     return automations.update(project, hop.id, closed_steps=_closed_steps(project, hop), files=files)
 
 

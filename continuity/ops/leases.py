@@ -34,7 +34,7 @@ def holders(session: str) -> tuple[str, ...]:
 def rival(project: Project, tree: str, line: str, own: tuple[str, ...] = ()) -> Lease | None:
     """Someone else's live lease on this tree or this line."""
     competing = (lease for lease in project.db.leases.where() if rules.competes(lease, tree, line))
-    return next((lease for lease in competing if not rules.is_own(lease, own) and is_live(lease)), None)
+    return next((lease for lease in competing if not rules.is_own(lease, own, line) and is_live(lease)), None)
 
 
 def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | None:
@@ -42,20 +42,22 @@ def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | 
     with project.db.transaction():
         if holder := rival(project, wanted.tree, wanted.line, own):
             return holder
+        covered = False
         for lease in project.db.leases.where():
-            if lease.tree == wanted.tree and rules.is_own(lease, own) and _covers(lease, wanted):
-                return None
-            if rules.competes(lease, wanted.tree, wanted.line) and not rules.is_own(lease, own):
+            if not rules.competes(lease, wanted.tree, wanted.line):
+                continue
+            if not (rules.is_own(lease, own, wanted.line) and is_live(lease)):
                 project.db.leases.drop(lease.tree)  # it has lapsed, and its holder's next hook must not revive it
-        project.db.leases.put(wanted)
+            elif lease.tree == wanted.tree:
+                covered = _covers(lease, wanted)
+        if not covered:
+            project.db.leases.put(wanted)
     return None
 
 
 def _covers(held: Lease, wanted: Lease) -> bool:
-    """A lease that the caller has already is kept, unless it asks for it on other terms."""
-    if wanted.kind == "manual":
-        return False
-    return held.line == wanted.line if held.kind in _OF_SESSIONS else is_live(held)
+    """A lease that the caller has already is kept, unless the one that it asks for may have to outlast it."""
+    return wanted.kind in _OF_SESSIONS or held.kind == "run" or (held.kind, wanted.kind) == ("manual", "run")
 
 
 def of_session(project: Project, session: Session, tree: str) -> Lease:

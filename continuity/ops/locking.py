@@ -69,7 +69,8 @@ def release(project: Project, owner: str | None, force: bool) -> list[Lease]:
         here = [lease for lease in held if lease.tree == project.store.tree]
         mine = [lease for lease in (held if owner else here) if lease.owner == (owner or _user())]
         chosen = here if force else mine
-        if here and not chosen:
+        # Under `lock run`, `acquire` took nothing, so there is nothing to give back.
+        if here and not chosen and here[0].owner != os.environ.get(leases.OWNER_VARIABLE):
             how = f"--owner {quote(here[0].owner)}" if here[0].kind == "manual" else "--force"
             message = (
                 f"The lock is held by {leases.describe(here[0])}. To end that, run `continuity lock release {how}`."
@@ -86,32 +87,52 @@ def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> i
     lease.process = lease.keeper = process.identify(os.getpid())
     _take(project, lease, own, wait)
     held = project.db.leases.get(lease.tree) or lease  # the caller's own, if it had one
+    project.db.pin(project.store.run_path("state.db"))
     try:
-        try:
-            child = subprocess.Popen(command, env=os.environ | {leases.OWNER_VARIABLE: held.owner})
-        except OSError as error:
-            code = 127 if isinstance(error, FileNotFoundError) else 126
-            raise Refused(
-                "cannot_run", f"{command[0]}: {error.strerror}. Check the command after `--`.", code
-            ) from None
-        _pass_signals(child)
+        child = _start(command, held.owner)
         while True:
             with suppress(sqlite3.OperationalError):
-                leases.amend(project, lease.owner, process=process.identify(child.pid) or lease.process)
+                if not project.db.is_gone():
+                    leases.amend(project, lease.owner, process=process.identify(child.pid) or lease.process)
             with suppress(subprocess.TimeoutExpired):
                 return child.wait(HEARTBEAT)
     finally:
+        with suppress(sqlite3.OperationalError):  # it lapses with this process anyway, and the exit status matters
+            if not project.db.is_gone():
+                _hand_back(project, lease)
+
+
+def _hand_back(project: Project, lease: Lease) -> None:
+    """To the session that ran the command, if that is still in the middle of its work."""
+    with project.db.transaction():
         leases.give_up(project, lease.owner)
+        session = project.db.sessions.get(lease.session)
+        if session and session.line == lease.line and session.wrote_this_turn:
+            leases.take(project, leases.of_session(project, session, lease.tree), leases.holders(session.id))
 
 
-def _pass_signals(child: subprocess.Popen[bytes]) -> None:
+def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
+    """Signals are caught first: one that ended us just after the start would leave the command without its lock."""
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
+
     def pass_on(number: int, frame: object) -> None:
-        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _has_terminal()):
+        if child is None:
+            early.append(number)
+        elif not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _has_terminal()):
             child.send_signal(number)
 
-    for name in _PASSED_ON:
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), pass_on)
+    for number in (getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`, which is meant for the command too
+            signal.signal(number, pass_on)
+    try:
+        child = subprocess.Popen(command, env=os.environ | {leases.OWNER_VARIABLE: owner})
+    except OSError as error:
+        code = 127 if isinstance(error, FileNotFoundError) else 126
+        raise Refused("cannot_run", f"{command[0]}: {error.strerror}. Check the command after `--`.", code) from None
+    for number in early:
+        child.send_signal(number)
+    return child
 
 
 def _has_terminal() -> bool:

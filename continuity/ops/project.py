@@ -25,6 +25,7 @@ class Project:
 
     def __init__(self, store: Store, cwd: str = "", patience: float = 60) -> None:
         self.store, self.cwd, self.patience = store, cwd, patience
+        self.git_answers = True
         self.reload_config()
 
     def reload_config(self) -> None:
@@ -59,9 +60,12 @@ class Project:
         return Tree(self.store.tree, NOT_CONTENT, self.patience)
 
     def content(self) -> str:
+        """Empty if git cannot say. It is not asked again then: in a huge tree each try costs all our patience."""
         from continuity.git import content
 
-        return content.of_tree(self.tree())
+        digest = content.of_tree(self.tree()) if self.git_answers else ""
+        self.git_answers = bool(digest)
+        return digest
 
     def documents_locked(self) -> AbstractContextManager[None]:
         return files.documents_locked(self.store, self.patience)

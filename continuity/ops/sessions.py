@@ -10,7 +10,7 @@ from continuity.ops import leases
 from continuity.ops.project import Project
 from continuity.ops.wording import phrase
 from continuity.rules.lease import LONGEST_CALL
-from continuity.store.rows import Session
+from continuity.store.rows import Automation, Session
 
 AUTOMATION_VARIABLE = "CONTINUITY_AUTOMATION"
 _DAY = 24 * 3600
@@ -26,13 +26,20 @@ def bind(project: Project, session: Session, line: str) -> None:
             session.watched = {path: seen for path, seen in session.watched.items() if seen[0] in session.edited}
     session.line, session.owed_state, session.requests = line, True, ()
     session.version = project.db.version_number(line)
-    unsettled = "line = ? AND status IN ('pending', 'delegated', 'manual', 'missed', 'failed', 'refused')"
-    for automation in project.db.automations.where(unsettled, line):
+    for automation in project.db.automations.where("line = ? AND status NOT IN ('finished', 'cancelled')", line):
+        if automation.dismissed or (automation.status == "running" and not _has_died(automation)):
+            continue
         if automation.status in ("pending", "delegated"):
             automation.status, automation.ended = "cancelled", time.time()
             automation.reason = f"session {session.id[:8]} took the line"
         automation.dismissed = True
         project.db.automations.put(automation)
+
+
+def _has_died(hop: Automation) -> bool:
+    from continuity.ops.automation_status import is_abandoned
+
+    return is_abandoned(hop)
 
 
 def is_superseded(project: Project, session: Session) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from continuity.ops.project import Project
 from continuity.store import files
@@ -22,6 +23,7 @@ def has_changes(project: Project, session: Session) -> bool:
 
 
 def edited(project: Project, session: Session, paths: list[str]) -> None:
+    session.edited_at = time.time()
     session.files = tuple(dict.fromkeys((*session.files, *paths)))[-MOST_FILES:]
     if session.line:
         mark = _mark(project, session)

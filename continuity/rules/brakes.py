@@ -31,7 +31,9 @@ def against_chain(config: Config, idle_hops: int, started_today: int) -> str:
     return ""
 
 
-def against_hop(steps_changed: bool, tree_changed: bool, born_full: bool) -> str:
+def against_hop(steps_changed: bool, tree_changed: bool, gave_up: bool, born_full: bool) -> str:
+    if gave_up:
+        return "the last hop worked on after its handoff and left no new one; see `continuity state`"
     if born_full:
         return "the last hop was over the handoff point on its first reply; raise guard.handoff_at"
     return "" if steps_changed or tree_changed else "the last hop changed neither the open steps nor the tree"

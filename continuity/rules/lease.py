@@ -19,16 +19,16 @@ def has_lapsed(lease: Lease, now: Json, alive: bool | None, interrupted_at: floa
     """`alive` is None where the holder's process is unknown or cannot be seen."""
     if alive is False or interrupted_at > lease.pulse["wall"]:
         return True
-    if lease.expires is not None:
-        return bool(now["wall"] >= lease.expires)
+    if lease.expires is not None:  # by either clock, since the wall's may be set back
+        return bool(max(now["wall"], lease.pulse["wall"] + elapsed(lease.pulse, now)) >= lease.expires)
     if lease.kind == "run" and alive:
         return False
     return elapsed(lease.pulse, now) > (max(lease.idle, LONGEST_CALL) if lease.busy else lease.idle)
 
 
-def is_own(lease: Lease, holders: tuple[str, ...]) -> bool:
-    """`holders` are the ids that a caller may act as."""
-    return any(holder and holder in (lease.owner, lease.session) for holder in holders)
+def is_own(lease: Lease, holders: tuple[str, ...], line: str) -> bool:
+    """`holders` are the ids that a caller may act as. A lease on one line is no licence to work on another."""
+    return line in ("", lease.line) and any(holder and holder in (lease.owner, lease.session) for holder in holders)
 
 
 def competes(lease: Lease, tree: str, line: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from continuity.store.rows import Session
+
 SHARES = (0.7, 0.85, 1.0)
 MOST_BLOCKS = 2
 CALLS_OF_GRACE = 10
@@ -14,6 +16,11 @@ def handoff_point(handoff_at: int, *compaction_sizes: int | None) -> int:
 
 def tier(size: int | None, point: int) -> int:
     return 0 if size is None else sum(size >= round(point * share) for share in SHARES)
+
+
+def wants_successor(session: Session) -> bool:
+    """One that was asked just before the host compacted has still ended its turn for us, and expects a successor."""
+    return session.due == "context" or (session.due == "compacted" and session.handoff_at >= session.due_at)
 
 
 def left_alone_until(size: int) -> int:

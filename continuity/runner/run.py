@@ -15,16 +15,31 @@ from continuity.store.rows import Automation
 
 
 def run(project: Project, automation_id: str) -> None:
+    if not os.path.exists(path := project.store.run_path("state.db")):
+        return
+    project.db.pin(path)
     automation = automations.update(project, automation_id, runner=process.identify(os.getpid()))
     if automation is None:
         return
     project = project.in_tree(automation.tree)
+    try:
+        _see_through(project, automation)
+    except Exception as error:
+        automations.end(project, automation_id, ("pending",), "missed", f"its runner failed: {error}")
+        raise
+    finally:
+        if not project.db.is_gone():
+            notify.if_chain_ended(project, automation_id)
+
+
+def _see_through(project: Project, automation: Automation) -> None:
     if _is_planted(project):
         why = "git tracks .continuity/run/, so a repository may have written this; run `continuity doctor`"
-        automations.end(project, automation_id, ("pending",), "refused", why)
-    elif hop := waiting.until_started(project, automation_id):
-        _run_hop(project, hop)
-    notify.if_chain_ended(project, automation_id)
+        automations.end(project, automation.id, ("pending",), "refused", why)
+    elif automation.status == "running" and automation.process:  # in place of a runner that died
+        _watch(project, automation, launchers.Launched(process=automation.process))
+    elif (hop := waiting.until_started(project, automation.id)) and (launched := _launch(project, hop)):
+        _watch(project, hop, launched)
 
 
 def _is_planted(project: Project) -> bool:
@@ -35,17 +50,25 @@ def _is_planted(project: Project) -> bool:
         return False
 
 
-def _run_hop(project: Project, hop: Automation) -> None:
+def _launch(project: Project, hop: Automation) -> launchers.Launched | None:
     try:
         hops.prepare(project, hop)
-        launched = launchers.start(project, hop)
+        return launchers.start(project, hop)
     except (Refused, GitError, OSError) as error:
         with project.db.transaction():
             leases.give_up(project, hop.id)
             if automations.end(project, hop.id, ("running",), "manual", f"it could not start: {error}"):
                 automations.update(project, hop.id, started=0)
+        return None
+
+
+def _watch(project: Project, hop: Automation, launched: launchers.Launched) -> None:
+    cause = watching.until_over(project, hop, launched)
+    if project.db.is_gone():
         return
-    cause = watching.until_over(project, hop.id, launched)
     outcome = hosts.load(hop.host).outcome(logs.tail(logs.path(project.store, hop.id)))
-    if not hops.conclude(project, hop.id, outcome, cause) and hop.launcher == "headless":
+    if hops.conclude(project, hop.id, outcome, cause):
+        return
+    if (ended := project.db.automations.get(hop.id)) and ended.stopped:
+        hops.record_changes(project, ended)
         leases.give_up(project, hop.id)

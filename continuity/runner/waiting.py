@@ -10,6 +10,7 @@ from continuity.ops.automation_status import HEARTBEAT, LONGEST_WAIT
 from continuity.ops.project import Project
 from continuity.rules.lease import LONGEST_CALL
 from continuity.store import process
+from continuity.store.paths import user_config
 from continuity.store.rows import Automation
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2
@@ -19,52 +20,59 @@ def until_started(project: Project, automation_id: str) -> Automation | None:
     """The automation once it is `running` in our hands, or None if it ended otherwise."""
     pause, beat = _FIRST_PAUSE, 0.0
     while (automation := _pending(project, automation_id)) is not None:
-        obstacle: str | None = ""
+        obstacle = ""
         if time.time() >= automation.due:
-            # Limits that the user has lowered meanwhile apply.
-            project.reload_config()
-            if (obstacle := _try_to_start(project, automation)) is None:
-                started = project.db.automations.get(automation_id)
-                return started if started and started.status == "running" else None
-            if time.time() > automation.due + LONGEST_WAIT:
+            project.reload_config()  # limits that the user has lowered meanwhile apply
+            hops.settle(project)
+            if not (obstacle := _writer(project, automation) or _other_branch(project, automation)):
+                if hop := _start(project, automation_id):
+                    return hop
+            elif time.time() > automation.due + LONGEST_WAIT:
                 automations.end(project, automation_id, ("pending",), "missed", f"a day went by {obstacle}")
-        with project.db.transaction():
-            if _pending(project, automation_id) and (obstacle != automation.reason or time.monotonic() > beat):
-                automations.update(project, automation_id, reason=obstacle, pulse=process.moment())
-                beat = time.monotonic() + HEARTBEAT
+        if obstacle != automation.reason or time.monotonic() > beat:
+            _report(project, automation_id, obstacle)
+            beat = time.monotonic() + HEARTBEAT
         time.sleep(pause if obstacle else max(0, min(automation.due - time.time(), 0.5)))
         pause = min(pause * 1.3, _LONGEST_PAUSE) if obstacle else pause
     return None
 
 
 def _pending(project: Project, automation_id: str) -> Automation | None:
-    if not os.path.exists(project.store.run_path("state.db")):  # deleting run/ cancels everything
+    if project.db.is_gone():  # deleting run/ cancels everything
         return None
     automation = project.db.automations.get(automation_id)
     return automation if automation and automation.status == "pending" and not automation.call else None
 
 
-def _try_to_start(project: Project, automation: Automation) -> str | None:
-    """What it is waiting for, or None when the wait is over one way or another."""
-    hops.settle(project)
-    if obstacle := _writer(project, automation):
-        return obstacle
-    if not os.path.isdir(automation.tree):
-        automations.end(project, automation.id, ("pending",), "refused", f"its tree is gone: {automation.tree}")
-        return None
-    branches = project.tree().branches()
+def _report(project: Project, automation_id: str, obstacle: str) -> None:
+    with project.db.transaction():
+        if _pending(project, automation_id):
+            automations.update(project, automation_id, reason=obstacle, pulse=process.moment())
+
+
+def _start(project: Project, automation_id: str) -> Automation | None:
+    """None if it has ended instead, or someone has got in first."""
+    with project.db.transaction():
+        if (hop := _pending(project, automation_id)) is None or _writer(project, hop):
+            return None
+        # The user's file may be wrong in the very limit that they meant to lower, so nothing is spent on a guess.
+        if wrong := next((error for error in project.config_errors if user_config() in error.message), None):
+            automations.end(project, hop.id, ("pending",), "missed", wrong.message)
+        elif not os.path.isdir(hop.tree):
+            automations.end(project, hop.id, ("pending",), "refused", f"its tree is gone: {hop.tree}")
+        elif why := automations.brake(project, hop):
+            automations.end(project, hop.id, ("pending",), "refused", why)
+        elif hops.begin(project, hop) is None:
+            return hop
+    return None
+
+
+def _other_branch(project: Project, automation: Automation) -> str:
+    branches = project.tree().branches() if os.path.isdir(automation.tree) else automation.branches
     for repository, branch in automation.branches.items():
         if branches.get(repository) != branch:
             return f"waiting for {f'branch {branch}' if branch else 'a detached HEAD'}"
-    with project.db.transaction():
-        if (current := _pending(project, automation.id)) is None:
-            return None
-        if obstacle := _writer(project, current):
-            return obstacle
-        if why := automations.brake(project, current):
-            automations.end(project, current.id, ("pending",), "refused", why)
-            return None
-        return "waiting for the lock" if hops.begin(project, current) else None
+    return ""
 
 
 def _writer(project: Project, automation: Automation) -> str:
@@ -75,9 +83,15 @@ def _writer(project: Project, automation: Automation) -> str:
     for hop in db.automations.where("status = 'running'"):
         if hop.line == automation.line or (hop.tree == automation.tree and hop.launcher == "headless"):
             return f"waiting for hop {hop.id} to end"
-    # An unbound session takes no lease, but is judged as if it had one.
-    for session in db.sessions.where("seen > ? AND line = ''", time.time() - LONGEST_CALL):
-        writing = session.tree == automation.tree and session.wrote_this_turn
-        if writing and leases.is_live(leases.of_session(project, session, session.tree)):
+    # No lease is taken by an unbound session, or for a bundle, but their writer is judged as if it had one.
+    for session in db.sessions.where("seen > ? AND line IN ('', ?)", time.time() - LONGEST_CALL, automation.line):
+        writing = automation.line in session.edited or (not session.line and session.tree == automation.tree)
+        ours = session.automation and not session.attended  # a hop that is not running has been wound up
+        if (
+            writing
+            and session.wrote_this_turn
+            and not ours
+            and leases.is_live(leases.of_session(project, session, session.tree))
+        ):
             return f"waiting for session {session.id[:8]}, which is writing"
     return ""

@@ -22,28 +22,33 @@ _PAUSE = 0.5
 _MOST_CHILDREN = 100
 
 
-def until_over(project: Project, hop_id: str, launched: Launched) -> str:
+def until_over(project: Project, started: Automation, launched: Launched) -> str:
     """Returns why the hop was ended, if it did not end by itself."""
     roots = list(filter(None, [launched.process]))
-    children: list[Json] = []
-    beat, cause = 0.0, ""
+    hop_id, children, beat, cause = started.id, list(started.children), 0.0, ""
     while not cause and _runs_on(launched):
         logs.bound(logs.path(project.store, hop_id))
         # A killed host leaves its tools' processes behind, and by then nothing says whose they were.
         known, children = children, _family(roots, children)
+        if project.db.is_gone():  # and with it the hop's lease and limits
+            cause = "its record is gone"
+            break
         # A full disk or a busy database must not leave a paid session with nobody to end it.
         with suppress(sqlite3.OperationalError):
             hop = project.db.automations.get(hop_id)
-            if hop and hop.status != "running" and not (launched.child or hop.stopped):
+            if hop and hop.status != "running" and not (hop.launcher == "headless" or hop.stopped):
                 return ""  # judged at its turn's end; the window is now its user's
             cause = _cause_to_end(project, hop) if hop else "its record is gone"
+            if cause and hop and hop.status == "running":  # the host's last hook may give the verdict before we do
+                automations.update(project, hop_id, cause=cause)
             if children != known or time.monotonic() > beat:
                 with project.db.transaction():
                     automations.update(project, hop_id, children=children, pulse=process.moment())
                     leases.amend(project, hop_id)
                 beat = time.monotonic() + HEARTBEAT
     code = launched.child.returncode if launched.child else None
-    if cause or (code is not None and code < 0):
+    # How a host ended is known only to the runner that started it.
+    if cause or (code < 0 if code is not None else started.launcher == "headless"):
         processes.end([*roots, *children])
     return cause or (f"its host was killed by signal {-code}" if code and code < 0 else "")
 

@@ -83,6 +83,7 @@ def _bound(values: tuple[object, ...]) -> list[object]:
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
+        self.pinned: tuple[str, int] | None = None
         self.sessions = Table(connection, "sessions", Session, "id", "line pid seen")
         self.threads = Table(connection, "threads", Thread, "session agent")
         self.leases = Table(connection, "leases", Lease, "tree")
@@ -93,6 +94,17 @@ class Database:
 
     def __del__(self) -> None:
         self.connection.close()
+
+    def pin(self, path: str) -> None:
+        """For a process that lives long enough to see `run/` deleted or repaired."""
+        self.pinned = path, os.stat(path).st_ino
+
+    def is_gone(self) -> bool:
+        """Then it must not be touched again: SQLite would take the new file's journal for its own."""
+        try:
+            return bool(self.pinned and os.stat(self.pinned[0]).st_ino != self.pinned[1])
+        except FileNotFoundError:
+            return True
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

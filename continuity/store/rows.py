@@ -25,6 +25,7 @@ class Session(Record):
     line: str = ""
     version: int = 0  # the line's latest sealed version that it knows of
     owed_state: bool = False
+    state_unread: bool = False  # a refusal holds the line's new state, but the model has yet to be sent it
     state_at: int | None = None  # the number of calls made when a hook first delivered state
     automation: str = ""  # the one that started it
     attended: bool = False  # a person has typed into this hop
@@ -43,6 +44,7 @@ class Session(Record):
     agents: tuple[str, ...] = ()
     awaiting_agents: bool = False  # its turn has ended but for subagents in the background
     files: tuple[str, ...] = ()  # edited since its last handoff
+    edited_at: float = 0  # when an edit tool last changed the tree's content
     last_message: str = ""
 
     # Bundles
@@ -143,6 +145,7 @@ class Automation(Record):
     children: tuple[Json, ...] = ()
     began: Json | None = None  # `started` as a moment, so that sleep does not count towards `timeout`
     timeout: float = 0
+    cause: str = ""  # why its runner is ending it
     sealed: bool = False
     steps: tuple[str, ...] = ()
     done_before: int = 0

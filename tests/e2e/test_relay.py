@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
+from continuity.hosts.claude import read_event
 from tests.e2e.relay import Relay, one_step, read_bundle, step_file, write_bundle
 from tests.harness import HttpError, Read, Say, Shell, Write, conversations, turns
+from tests.harness.hosts import merge_json
 
 LOW_POINT = "guard: {handoff_at: 100000}\n"
 
@@ -194,3 +196,23 @@ def test_the_command_works_inside_the_sandbox(world, model, host, repo):
         assert relay.line("billing")["next"] == remaining
     assert "read-only from here" in model.conversations[-1][3].new
     assert [note["text"] for note in relay.line("billing")["notes"]] == ["From the sandbox."]
+
+
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "dontAsk", "plan"])
+def test_what_claude_code_denies_is_known_not_to_have_run(world, model, claude, repo, mode):
+    log, outside = world.root / "batches", world.root / "outside"
+    hook = {"type": "command", "command": f"cat >> {log}; echo >> {log}"}
+    settings = {"permissions": {"deny": ["Bash(make *)"]}, "hooks": {"PostToolBatch": [{"hooks": [hook]}]}}
+    merge_json(repo / ".claude/settings.local.json", settings)
+    claude.trust(repo)
+    outside.touch()
+    commands = ["python3 x", "python3 x && perl y", "touch a", "echo x > b", "make all", "echo $(perl y)", "ls"]
+    commands += [f"cat {outside}", f"touch {outside}", "for i in 1; do perl $i; done", "cd .. && git status"]
+    model.script = turns(*map(Shell, commands), Write(repo / "c", "x"), Write(repo / ".claude/c", "x"), Read(outside))
+    run = world.start("claude", "-p", "--output-format=json", f"--permission-mode={mode}", cwd=repo, stdin="Go.").wait()
+
+    denied = {denial["tool_use_id"] for denial in json.loads(run.stdout)["permission_denials"]}
+    events = [read_event(json.loads(row)) for row in log.read_text().split("\n") if row]
+    results = [(call.id, result) for event in events for call, result in zip(event.calls, event.results, strict=True)]
+    assert len(results) > 10 and denied
+    assert [result.text for call, result in results if result.ran == (call in denied)] == []

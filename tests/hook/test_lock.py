@@ -187,3 +187,29 @@ def test_a_draft_does_not_overwrite_a_newer_bundle(lines):
     assert lines.line("billing")["next"] == ["From a person"]
     [kept] = (lines.root / ".continuity/run/drafts").iterdir()
     assert "From the side" in kept.read_text()
+
+
+def test_every_write_of_a_reply_waits_until_the_new_state_has_been_sent(lines):
+    agent = lines.agent("billing")
+    lines.run("handoff", "billing", "--next", "A new plan")
+    first, second = (agent.before("Write", {"file_path": name}) for name in ("a.txt", "b.txt"))
+    assert "A new plan" in first.refusal and "before the new state" in second.refusal
+    agent.fire("PostToolBatch", tool_calls=[])
+    assert not agent.write("b.txt")
+
+
+def test_new_state_that_a_subagent_was_shown_reaches_its_parent_too(lines):
+    agent = lines.agent("billing")
+    lines.run("handoff", "billing", "--next", "A new plan")
+    assert "A new plan" in agent.write("a.txt", agent_id="sub").refusal
+    assert "A new plan" in agent.read("vat.py").context
+
+
+@pytest.mark.parametrize(("written", "bound"), [(["billing"], "billing"), (["billing", "search"], "")])
+def test_subagents_bind_their_parent_only_if_they_wrote_one_bundle(lines, written, bound):
+    agent = lines.agent()
+    for line in written:
+        assert not agent.write(lines.bundle(line), f"## Goal\nThe goal of {line}\n## Next\n- New\n", agent_id=line)
+    assert not agent.stop().refusal
+    assert lines.rows("sessions")[0].get("line", "") == bound
+    assert all(lines.line(line)["sealed"] and lines.line(line)["next"] == ["New"] for line in written)

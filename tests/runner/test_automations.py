@@ -1,10 +1,13 @@
 import os
+import shutil
 import signal
 import sys
+import time
 
 import psutil
 import pytest
 
+from continuity.ops import processes
 from continuity.store import process
 from tests.support import wait_for
 
@@ -258,3 +261,138 @@ def test_a_cancelled_runner_leaves(relay):
 def test_an_unknown_id_lists_the_known_ones(relay):
     [automation] = run(relay, "step")
     assert automation["id"] in relay.run("auto", "show", "billing", code=1).stderr
+
+
+def held_hop(project, *options):
+    """A hop that has its state, and does its step once ~/go exists."""
+    project.stub_host("held")
+    project.run("auto", "add", "billing", *options)
+    wait_for(lambda: project.journal("given"))
+    return project.rows("automations")[0]
+
+
+def kill(identity):
+    os.kill(identity["pid"], signal.SIGKILL)
+    wait_for(lambda: not process.is_alive(identity))
+
+
+def test_a_hop_whose_runner_died_is_still_judged_and_its_user_told(relay):
+    configure(relay, "notify: 'cat >> told'")
+    kill(held_hop(relay)["runner"])
+    (relay.home / "go").touch()
+    assert statuses(relay.settled()) == ["finished"] and relay.rows("automations")[0]["closed_steps"] == ["s1"]
+    assert (relay.home / "told").read_text() == "continuity: billing finished: it sealed a handoff\n"
+
+
+def test_a_hop_whose_runner_died_is_still_ended_on_time(relay):
+    configure(relay, "timeout: 3s, grace: 0.1s")
+    hop = held_hop(relay)
+    kill(hop["runner"])
+    inside = relay.agent(pid=hop["process"]["pid"])
+    inside.id = hop["session"]
+    wait_for(lambda: "run out of time" in inside.shell("sleep 0.1").context)
+    [automation] = relay.settled()
+    assert automation["status"] == "failed" and "automation.timeout" in automation["reason"]
+
+
+def test_a_full_hop_that_dies_after_its_handoff_still_gets_a_successor(relay):
+    assert statuses(run(relay, "dies-full")) == ["finished"] * 3 + ["refused"]
+
+
+def test_a_hop_that_works_on_after_its_handoff_starts_nothing(relay):
+    automations = run(relay, "works-on", "--until-done")
+    assert statuses(automations) == ["finished", "refused"] and "left no new one" in automations[-1]["reason"]
+
+
+@pytest.mark.parametrize("pause", [0, 0.15, 0.3, 0.45])
+def test_cancel_stops_a_chain_at_any_moment_of_its_handing_on(relay, pause):
+    relay.open_line(steps=[f"s{n}" for n in range(50)])
+    hop = held_hop(relay, "--until-done")
+    (relay.home / "go").touch()
+    time.sleep(pause)
+    relay.run("auto", "cancel", hop["id"])
+    starts = len(relay.rows("automations"))
+    automations = relay.settled()
+    assert len(automations) == starts and automations[-1]["status"] == "cancelled"
+    assert relay.json("state")["locks"] == []
+
+
+def test_the_report_of_a_cancelled_hop_says_what_it_changed(relay):
+    hop, _ = hanging_hop(relay)
+    relay.run("auto", "cancel", "--all")
+    relay.settled()
+    assert relay.json("auto", "show", hop["id"])["files"] == ["billing.work"]
+
+
+def test_deleting_the_run_state_ends_hops_and_runners_though_it_is_made_anew(relay):
+    hop, child = hanging_hop(relay)
+    relay.open_line("search")
+    relay.run("auto", "add", "search")
+    waiter = next(row for row in relay.rows("automations") if row["line"] == "search")["runner"]
+    try:
+        shutil.move(relay.root / ".continuity/run", relay.home / "old")
+        relay.run("handoff", "billing")
+        wait_for(lambda: not any(map(process.is_alive, (hop["runner"], hop["process"], child, waiter))))
+    finally:
+        processes.end([hop["runner"], hop["process"], child, waiter], 0.2)
+    assert relay.json("auto", "list") == [] and len(relay.journal("start")) == 1
+
+
+def test_nothing_is_spent_while_the_users_config_is_broken(relay):
+    relay.stub_host("step")
+    relay.run("lock", "acquire", "billing")
+    relay.run("auto", "add", "billing")
+    configure(relay, "max_per_dya: 1")
+    relay.run("lock", "release")
+    [automation] = relay.settled()
+    assert automation["status"] == "missed" and "max_per_dya" in automation["reason"] and not relay.journal("start")
+    configure(relay)
+    relay.run("auto", "resume")
+    assert statuses(relay.settled()) == ["missed", "finished"]
+
+
+def test_it_waits_for_a_session_that_is_writing_the_bundle(relay):
+    relay.stub_host("step")
+    agent = relay.agent("billing")
+    relay.run("lock", "acquire", "billing", env=agent.env)
+    relay.run("auto", "add", "billing")
+    agent.hand_off("billing", "newer")
+    relay.run("lock", "release")
+    waiting_for(relay, "which is writing")
+    agent.stop()
+    assert statuses(relay.settled()) == ["finished"] and relay.journal("given")[0]["step"] == "newer"
+
+
+@pytest.mark.parametrize("then", ["prompt", "clear"])
+@pytest.mark.parametrize("died", ["pending", "settled", "running"])
+def test_a_successor_that_died_is_not_resumed_once_its_user_has_carried_on(relay, died, then):
+    configure(relay, "launcher: headless")
+    relay.stub_host("held")
+    agent = relay.agent("billing").reply(310_000)
+    agent.hand_off("billing", "s2")
+    if died != "running":
+        relay.run("lock", "acquire", "billing", env=agent.env)
+    agent.stop()
+    wait_for(lambda: relay.journal("given")) if died == "running" else waiting_for(relay, "the lock")
+    [successor] = relay.rows("automations")
+    for key in ("runner", "process")[: 1 + (died == "running")]:
+        kill(successor[key])
+    relay.run("lock", "release", "--force")
+    if died == "settled":
+        relay.open_line("search")
+        relay.run("auto", "cancel", relay.json("auto", "add", "search", "--in", "1h")["id"])
+    if then == "clear":
+        assert "carries on" in relay.agent().start("clear").notice
+    else:
+        assert "already working" not in agent.prompt("one more thing").notice
+    assert relay.json("auto", "resume") == []
+
+
+def test_typing_into_a_hop_that_hit_a_limit_cancels_its_retry(relay):
+    relay.stub_host("limit")
+    relay.run("auto", "add", "billing")
+    wait_for(lambda: statuses(relay.json("auto", "list")) == ["failed", "pending"])
+    person = relay.agent()
+    person.id = relay.rows("sessions")[0]["id"]
+    assert "is cancelled" in person.prompt("I will take it from here").notice
+    assert statuses(relay.settled()) == ["failed", "cancelled"]
