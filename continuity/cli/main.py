@@ -6,6 +6,8 @@ import io
 import os
 import sqlite3
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -43,14 +45,24 @@ class _LazyGroup(click.Group):
         module = __import__(f"continuity.cli.{_COMMANDS[name]}", fromlist=["_"])
         return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _usage_as_json(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _usage_as_json(ctx):
             return super().invoke(ctx)
-        except click.UsageError as error:
-            if not output.json_wanted():
-                raise
-            command = (error.ctx or ctx).command_path
-            raise Refused("usage", f"{error.format_message()} See `{command} --help`.", error.exit_code) from None
+
+
+@contextmanager
+def _usage_as_json(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except click.UsageError as error:
+        if not output.json_wanted():
+            raise
+        command = (error.ctx or ctx).command_path
+        raise Refused("usage", f"{error.format_message()} See `{command} --help`.", error.exit_code) from None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

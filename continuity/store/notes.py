@@ -23,7 +23,8 @@ FORMAT = 1
 MAX_NOTE_BYTES = 16 * 1024
 _MAX_FILE_BYTES = 64 << 20
 _HEADER = "<!-- continuity notes, format "
-_ROW = r"[-*+] +([0-9a-f]{8}) +(\S+) +(?:note|(replaces|retracts) ([0-9a-f]{8})): ?(.*)"
+# Whatever an editor has made of the bullet and the spaces: a record taken for plain text would undo a retraction.
+_ROW = r".{0,8}?([0-9a-f]{8})\s+(\S+)\s+(?:note|(replaces|retracts)\s+([0-9a-f]{8})):\s?(.*)"
 _SHOWN = 3
 
 
@@ -123,7 +124,7 @@ def _read(store: Store, line: str) -> str:
     except OSError as error:
         raise Refused("io_error", f"{origin}:1: {error.strerror}. Make it readable.") from None
     if "\0" in text:  # UTF-16, in which no retraction would be recognised
-        raise Refused("not_utf8", f"{origin}:1: this is not UTF-8 text. Save it as UTF-8.")
+        raise Refused("not_utf8", f"{origin}:1: this holds NUL bytes. Save it as UTF-8, without them.")
     version = text[:100].partition(_HEADER)[2].partition(" ")[0]
     if version.isdecimal() and int(version) > FORMAT:
         raise Refused("newer_format", f"{origin}:1: a newer continuity wrote this (format {version}). Upgrade yours.")

@@ -190,6 +190,7 @@ def test_refusals_in_json(lines):
         ("handoff billing --note \udcff", "not_utf8", 1),
         ("handoff billing missing.md", "usage", 2),
         ("state --nonsense", "usage", 2),
+        ("-C missing state", "usage", 2),
     ]:
         refusal = lines.json(*arguments.split(), code=code)
         assert (refusal["status"], refusal["reason"]) == ("refused", reason)

@@ -26,5 +26,10 @@ def test_notes_read_back_in_any_order_of_rows(entries, chance):
         assert {note.id: (note.text, note.status, note.why) for note in notes.parse(text, "a")} == expected
 
 
+def test_a_reformatted_record_still_retracts():
+    text = "1. 0123abcd 2027-01-02T08:00:00Z note: A fact\n•\xa04567abcd\xa0t\xa0retracts\xa00123abcd:\xa0No"
+    assert [(note.text, note.status) for note in notes.parse(text, "a")] == [("A fact", "retracted")]
+
+
 def test_rows_typed_by_hand_are_notes():
     assert [note.text for note in notes.parse("# Notes\n* A fact\n#12 is fixed", "a")] == ["A fact", "#12 is fixed"]
