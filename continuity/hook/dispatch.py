@@ -39,6 +39,8 @@ def answer(store: paths.Store, host: str, payload: bytes) -> bytes:
 
 
 def _answer(store: paths.Store, host: str, payload: bytes) -> object:
+    if not payload:  # the host was killed as it started us, which is no fault of ours
+        return None
     try:
         fields = dict(**json.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
     except (TypeError, ValueError):

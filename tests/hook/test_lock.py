@@ -213,3 +213,7 @@ def test_subagents_bind_their_parent_only_if_they_wrote_one_bundle(lines, writte
     assert not agent.stop().refusal
     assert lines.rows("sessions")[0].get("line", "") == bound
     assert all(lines.line(line)["sealed"] and lines.line(line)["next"] == ["New"] for line in written)
+
+
+def test_a_host_that_dies_before_it_sends_its_payload_raises_no_alarm(lines):
+    assert lines.agent().send("").stdout == b"" and not lines.faults()

@@ -55,13 +55,14 @@ _DENIED = (
     "Auto mode is unavailable",
     "This command changes directory before",
 )
-# The shell's denials start with the command or the path.
+# These denials start with the command or the path.
 _DENIED_WITHIN = (
     "requires approval",
     "require approval",
     "' needs approval.",
     "' was blocked. For security",
     "can't be checked before it runs",
+    " while in plan mode.",
 )
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # The host compacts this far short of its compaction window, which by default is no larger than this.

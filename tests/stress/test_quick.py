@@ -1,0 +1,16 @@
+from random import Random
+
+import pytest
+
+from tests.stress import crashes, crowds, relay
+
+
+@pytest.mark.parametrize(
+    ("scenario", "size"),
+    [(crowds.race, 4), (crowds.writers, 1), (crashes.kills, 12), (crashes.full_disk, 8), (relay.relay, 6)],
+)
+def test_a_share_of_the_stress(sandbox, scenario, size):
+    try:
+        assert scenario(sandbox, Random(1), size)
+    except crashes.Unavailable as why:
+        pytest.skip(str(why))
