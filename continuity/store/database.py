@@ -93,7 +93,7 @@ class Database:
         self.compactions = Table(connection, "compactions", Compaction, "host model")
 
     def __del__(self) -> None:
-        self.connection.close()
+        self.connection.close()  # in whichever thread collects it, hence `check_same_thread=False`
 
     def pin(self, path: str) -> None:
         """For a process that lives long enough to see `run/` deleted or repaired."""
@@ -125,7 +125,7 @@ class Database:
 
 
 def empty() -> Database:
-    connection = sqlite3.connect(":memory:", isolation_level=None)
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     connection.executescript(_SCHEMA)
     return Database(connection)
 
@@ -135,7 +135,7 @@ def connect(store: Store, patience: float) -> Database:
     if not os.path.exists(path):
         _create(store, path, patience)
     # The default journal, unlike WAL, can be read where nothing can be written.
-    database = Database(sqlite3.connect(path, timeout=patience, isolation_level=None))
+    database = Database(sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False))
     database.connection.execute("PRAGMA synchronous = NORMAL")
     (version,) = database.connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT:

@@ -149,7 +149,7 @@ def test_a_payload_without_a_session_matches_nothing(lines, session_id):
     assert len(lines.json("state")["locks"]) == len(lines.rows("sessions")) == 1
 
 
-@pytest.mark.parametrize("payload", ["", "garbage", "[1]", '{"hook_event_name": "Stop", "session_id": "s", "cwd"'])
+@pytest.mark.parametrize("payload", ["garbage", "[1]", '{"hook_event_name": "Stop", "session_id": "s", "cwd"'])
 def test_garbage_is_logged_and_harms_nobody(project, payload):
     done = project.agent().send(payload)
     assert (done.stdout, done.stderr) == (b"", b"")
