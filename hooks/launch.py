@@ -1,4 +1,4 @@
-"""What a host runs for each event: `python -I -S launch.py HOST`. It is compiled on every run, so it stays small."""
+"""What a host runs for each event: `python -I -S -Xutf8 launch.py HOST`. It is compiled each time, so it stays small."""
 
 import os
 import sys

@@ -44,7 +44,7 @@ class Agent:
         return json.dumps(common | model | {"hook_event_name": event} | fields)
 
     def send(self, payload, *options):
-        command = [sys.executable, "-I", "-S", *options, LAUNCHER, "claude"]
+        command = [sys.executable, "-I", "-S", "-Xutf8", *options, LAUNCHER, "claude"]
         done = subprocess.run(command, input=payload.encode(), capture_output=True, cwd=self.cwd, env=self.env)
         assert done.returncode == 0
         return done

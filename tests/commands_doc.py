@@ -19,8 +19,8 @@ Generated from `--help` by `python -m tests.commands_doc`.
 | 75 | the lock is busy |
 
 With `--json`, a failure is `{"status": "refused", "reason": "<code>", "message": "..."}` on stdout. A line is given by
-its name, letter case and Unicode form aside; commands that only read also take a unique prefix. Text in and out is UTF-8
-under any locale. Colour appears only on a terminal, and `NO_COLOR` turns it off.
+its name, letter case and Unicode form aside; commands that only read also take a unique prefix. Text in and out is
+UTF-8 under any locale. Colour appears only on a terminal, and `NO_COLOR` turns it off.
 
 For completion of commands and line names, add this to `~/.bashrc`, or use `zsh_source` in `~/.zshrc`:
 

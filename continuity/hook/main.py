@@ -6,11 +6,6 @@ import sys
 
 from continuity.store import enrolment, paths
 
-# Where the session was started. The working directory follows the agent's `cd`, even out of the project.
-_PROJECT_VARIABLES = {"claude": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR"} | dict.fromkeys(
-    ("codebuddy", "workbuddy"), "CODEBUDDY_PROJECT_DIR"
-)
-
 
 class _Libraries:
     """Python's `-S` skips `site`, which most events never need; the first import of a library brings it in."""
@@ -44,7 +39,8 @@ def main(host: str) -> None:
 
 
 def _enrolled_store(host: str) -> paths.Store | None:
-    for folder in (os.environ.get(_PROJECT_VARIABLES.get(host, "")), os.curdir):
+    # Where the session began, if the host says: ours follows the agent's `cd`, even out of the project.
+    for folder in (os.environ.get(f"{host.upper()}_PROJECT_DIR"), os.curdir):
         if folder and (store := paths.find(folder)) and enrolment.has(store.root):
             return store
     return None

@@ -35,7 +35,7 @@ def detachment(platform: str = sys.platform) -> Json:
 def start_runner(store: Store, automation: str) -> Json | None:
     # A host waits for every holder of its hook's pipes, so the runner gets none.
     runner = subprocess.Popen(
-        [sys.executable, "-P", "-m", RUNNER, store.root, automation],
+        [sys.executable, "-P", "-Xutf8", "-m", RUNNER, store.root, automation],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

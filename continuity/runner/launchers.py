@@ -98,7 +98,7 @@ def _in_tmux(project: Project, hop: Automation, argv: list[str], environment: di
     with tempfile.TemporaryDirectory(prefix="continuity-") as folder:
         os.mkfifo(pipe := os.path.join(folder, "launch"), 0o600)
         title = "".join(char if char.isalnum() or char in "-_" else "_" for char in hop.line)
-        window = [sys.executable, "-P", "-m", "continuity.runner.window", pipe]
+        window = [sys.executable, "-P", "-Xutf8", "-m", "continuity.runner.window", pipe]
         tmux = ["tmux", "new-window", "-d", "-P", "-F", "#{pane_pid}", "-n", title, "--", *window]
         try:
             made = subprocess.run(tmux, capture_output=True, encoding="utf-8", errors="replace", timeout=_WINDOW_WAIT)

@@ -124,6 +124,7 @@ def test_text_is_intact_under_any_locale(sandbox, locale):
     line = sandbox.line("计费一线")
     assert (line["goal"], line["next"], line["stale"]) == ("统一 ✅ 上线", ["乙"], ["税率.py changed"])
     assert sandbox.bundle("计费一线").exists()
+    assert "统一 ✅ 上线" in sandbox.agent().prompt("continuity state --line 计费一线").context
 
 
 @pytest.mark.parametrize("run_state", [True, False])

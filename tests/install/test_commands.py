@@ -30,10 +30,11 @@ def test_timeouts_are_in_each_hosts_unit():
 
 
 def test_macos_paths_stay_whole():
-    assert shlex.split(shells.hook_command("claude", "posix", *MACOS))[4:9] == [
+    assert shlex.split(shells.hook_command("claude", "posix", *MACOS))[4:10] == [
         MACOS[0],
         "-I",
         "-S",
+        "-Xutf8",
         MACOS[1],
         "claude",
     ]
@@ -41,13 +42,13 @@ def test_macos_paths_stay_whole():
 
 def test_git_bash_gets_whole_paths_with_forward_slashes():
     words = shlex.split(shells.hook_command("claude", "bash", *WINDOWS))
-    assert [words[4], words[7]] == [path.replace("\\", "/") for path in WINDOWS]
+    assert [words[4], words[8]] == [path.replace("\\", "/") for path in WINDOWS]
 
 
 def test_powershell_calls_the_quoted_path():
     assert shells.hook_command("codex", "powershell", *WINDOWS) == (
-        r"try { & 'C:\Users\张 三\venv\Scripts\python.exe' -I -S 'C:\Users\O''Neil’’s $HOME\_data\hooks\launch.py' "
-        "codex 2>$null } catch {}; exit 0"
+        r"try { & 'C:\Users\张 三\venv\Scripts\python.exe' -I -S -Xutf8 "
+        r"'C:\Users\O''Neil’’s $HOME\_data\hooks\launch.py' codex 2>$null } catch {}; exit 0"
     )
 
 

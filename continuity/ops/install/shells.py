@@ -14,6 +14,8 @@ from continuity.store import paths
 _SH = "test -x {python} && {python} {arguments} 2>/dev/null || cat >/dev/null 2>&1 || true"
 _FORMS = {"posix": _SH, "bash": _SH, "powershell": "try {{ & {python} {arguments} 2>$null }} catch {{}}; exit 0"}
 _POWERSHELL_QUOTES = "'‘’‚‛"
+# Isolated from the project, without `site` for speed, and with file names in UTF-8 under any locale.
+_OPTIONS = "-I -S -Xutf8"
 _STATUS_LINE = "-P -m continuity statusline"
 
 
@@ -26,7 +28,9 @@ def kind(wiring: Wiring, platform: str = sys.platform) -> str:
 
 def hook_command(engine: str, shell: str, python: str = "", launcher: str = "") -> str:
     python, launcher = python or _python(), launcher or paths.shipped("hooks", "launch.py")
-    return _FORMS[shell].format(python=_quote(python, shell), arguments=f"-I -S {_quote(launcher, shell)} {engine}")
+    return _FORMS[shell].format(
+        python=_quote(python, shell), arguments=f"{_OPTIONS} {_quote(launcher, shell)} {engine}"
+    )
 
 
 def status_line_command(shell: str) -> str:
@@ -52,7 +56,7 @@ def programs(command: str, engine: str, shell: str) -> tuple[str, str] | None:
         words = [re.sub(rf"([{_POWERSHELL_QUOTES}])\1", r"\1", word) for word in quoted]
     else:
         try:
-            words = shlex.split(command)[4:8:3]
+            words = shlex.split(command)[4:9:4]
         except ValueError:
             return None
     return (words[0], words[1]) if len(words) == 2 and command == hook_command(engine, shell, *words) else None
