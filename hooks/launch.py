@@ -1,4 +1,4 @@
-"""What a host runs for each event: `python -I -S -Xutf8 launch.py HOST`. It is compiled each time, so it stays small."""
+"""What a host runs for each event. It is compiled every time, so it stays small."""
 
 import os
 import sys
