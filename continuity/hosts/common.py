@@ -58,6 +58,13 @@ def option(flag: str, value: str) -> list[str]:
     return [f"{flag}={value}"] if value else []
 
 
+def use_a_script(construct: str) -> str:
+    return (
+        f"move the check into a script, as this host's narrow rules allow no {construct}, "
+        "and name that with `continuity handoff LINE --verify`; `continuity auto add` then prints its rule"
+    )
+
+
 def base_event(host: str, kinds: dict[str, str], payload: Json) -> Event | None:
     name = text(payload.get("hook_event_name"))
     if name not in kinds:
@@ -107,7 +114,7 @@ def absolute(path: str, cwd: str) -> str:
     return os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
 
 
-def reply_json(event: Event, reply: Reply) -> Json:
+def write_reply(event: Event, reply: Reply) -> Json:
     """Hosts void a reply for one key too many, so each event gets only what it understands."""
     answer: Json = {"systemMessage": reply.notice} if reply.notice else {}
     if reply.refuse and event.name == "PreToolUse":

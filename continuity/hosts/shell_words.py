@@ -118,3 +118,14 @@ def split(line: str) -> Script:
     if len(line) > _LONGEST:
         return Script(commands=[], targets=[], opaque=True)
     return _Scanner(line).scan()
+
+
+def spellings(line: str) -> list[str]:
+    """What hosts match their rules against: each simple command as typed, and without variables and redirections."""
+    import re
+
+    quoted = r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\""""
+    parts = [part.strip() for part in re.findall(rf"(?:{quoted}|[<>]&|&>|[^;&|()\n])+", line)]
+    bare = rf"(?:\w+=(?:{quoted}|\S)*+\s+)*((?:{quoted}|(?! [\d&]>)[^<>])*)"
+    found = (each for part in parts for each in (part, re.findall(bare, part)[0].strip()))
+    return list(dict.fromkeys(filter(None, found)))

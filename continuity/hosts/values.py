@@ -18,6 +18,8 @@ class Traits(Record):
     memory_files: tuple[str, ...]  # globs, from the tree or `~`
     announces_compaction: bool = True
     marks_subagents: bool = True
+    confined: bool = False  # its sandbox writes only below the folder that the session started in
+    reports_denials: bool = False  # a headless run's output lists the tools that it was denied
     reports_batches: bool = False  # one event follows all the calls of a reply, refused ones too
     scheduler_tool: str = ""  # the tool by which the model schedules a session
     scheduler_call: dict[str, str] | None = None  # its arguments, with {name}, {prompt}, {time} and {folder}

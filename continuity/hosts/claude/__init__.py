@@ -7,7 +7,7 @@ import os
 
 from continuity.hosts import common, transcript
 from continuity.hosts.common import count, mapping, mappings, text
-from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.record import Json
 
 TYPE_CHECKING = False
@@ -23,6 +23,7 @@ TRAITS = Traits(
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
     memory_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/projects/{slug}/memory/*.md"),
     flushes_late=True,
+    reports_denials=True,
     reports_batches=True,
 )
 
@@ -101,8 +102,7 @@ def result(output: str) -> Result:
     )
 
 
-def write_reply(event: Event, reply: Reply) -> Json:
-    return common.reply_json(event, reply)
+write_reply = common.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -180,8 +180,15 @@ def outcome(output: str) -> Outcome:
 
 
 def how_to_allow(command: str) -> str:
-    rules = ["Edit", "Write", f"Bash({command or '<check command>'})"]
-    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in .claude/settings.local.json'
+    """Each command of a list or a pipeline needs a rule of its own."""
+    from continuity.hosts.shell_words import spellings
+
+    return allow_rules(spellings(command), ".claude")
+
+
+def allow_rules(commands: list[str], folder: str) -> str:
+    rules = ["Edit", "Write", *(f"Bash({command})" for command in commands or ["<check command>"])]
+    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in {folder}/settings.local.json'
 
 
 def _setting(variable: str) -> int | None:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from continuity.hosts import claude, common
 from continuity.hosts.common import count, mapping, text
-from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.record import Json
 
 TYPE_CHECKING = False
@@ -66,8 +64,7 @@ def result(response: object) -> Result:
     return Result(text=output, failed=bool(fields.get("is_error")), empty=empty)
 
 
-def write_reply(event: Event, reply: Reply) -> Json:
-    return common.reply_json(event, reply)
+write_reply = common.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -112,5 +109,12 @@ def outcome(output: str) -> Outcome:
 
 
 def how_to_allow(command: str) -> str:
-    rules = ["Edit", "Write", f"Bash({command or '<check command>'})"]
-    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in .codebuddy/settings.local.json'
+    """One rule must match every command of a line, unquoted; a line with a redirection it matches as a whole."""
+    from continuity.hosts.shell_words import spellings, split
+
+    if "<" in command or ">" in command:
+        return claude.allow_rules([command], ".codebuddy")
+    if len(split(command).commands) > 1:
+        return common.use_a_script("list or pipeline")
+    unquoted = (" ".join(words) for each in spellings(command) for words in split(each).commands)
+    return claude.allow_rules(list(unquoted), ".codebuddy")

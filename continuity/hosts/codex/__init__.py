@@ -5,7 +5,7 @@ from __future__ import annotations
 from continuity.hosts import common, transcript
 from continuity.hosts.common import count, mapping, text
 from continuity.hosts.shell import shell_call
-from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.record import Json
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ TRAITS = Traits(
     usage_marks=(b'"token_count"', b'"token_usage_record"', b'"compacted"'),
     edit_modes=("workspace-write", "danger-full-access"),
     memory_files=("AGENTS.md", "AGENTS.override.md"),
+    confined=True,
 )
 
 _EVENTS = {
@@ -60,8 +61,7 @@ def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     return Call(id=call_id, tool=tool, arguments=arguments, kind="edit", writes=True, paths=paths, only_paths=True)
 
 
-def write_reply(event: Event, reply: Reply) -> Json:
-    return common.reply_json(event, reply)
+write_reply = common.write_reply
 
 
 def usage(record: Json) -> Usage | None:

@@ -6,7 +6,7 @@ import json
 
 from continuity.hosts import common
 from continuity.hosts.common import count, mapping, mappings, text
-from continuity.hosts.values import Call, Event, Launch, Outcome, Reply, Result, Traits, Usage
+from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.record import Json
 
 TYPE_CHECKING = False
@@ -78,8 +78,7 @@ def result(output: str, error: bool) -> Result:
     return Result(text="\n".join(rows), failed=error or rows[-1].startswith("Exit Code: "), empty=empty)
 
 
-def write_reply(event: Event, reply: Reply) -> Json:
-    return common.reply_json(event, reply)
+write_reply = common.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -139,6 +138,12 @@ def outcome(output: str) -> Outcome:
 
 
 def how_to_allow(command: str) -> str:
-    program = command.partition(" ")[0] or "<check program>"
-    arguments = ["--approval-mode=auto_edit", f"--allowed-tools=run_shell_command({program})"]
+    """A rule allows whatever starts with it, so it is as long as can be: the host splits its option at commas."""
+    from continuity.hosts.shell_words import spellings
+
+    if any(sign in command for sign in ("<", ">", "$(", "`")):
+        return common.use_a_script("redirection or substitution")
+    starts = dict.fromkeys(each.split(",")[0].rsplit(" ", 1)[0] if "," in each else each for each in spellings(command))
+    rules = (f"--allowed-tools=run_shell_command({start})" for start in starts or ["<check command>"])
+    arguments = ["--approval-mode=auto_edit", *rules]
     return f"set `hosts: {{gemini: {{args: {json.dumps(arguments, ensure_ascii=False)}}}}}` in your own config.yaml"
