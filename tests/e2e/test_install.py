@@ -1,12 +1,19 @@
 """What `install` writes, as the real hosts read it."""
 
 import json
+import re
 import shutil
+import time
 from collections import Counter
 
 import pytest
 
+from continuity import hosts
+from continuity.hosts.values import Launch
+from tests.e2e.relay import Relay, one_step
 from tests.harness import Say, Shell, Write, turns
+from tests.harness.hosts import merge_json
+from tests.harness.terminal import Terminal
 from tests.install.helpers import other_environment
 
 PER_TURN = {
@@ -90,7 +97,7 @@ def test_the_handoff_command_expands_and_its_bundle_is_sealed(world, model, host
     assert "keep its front matter and its Goal word for word" in first
     assert ("$handoff 计费线" if host.name == "codex" else "Line: 计费线") in first
     assert "stamp:" in (repo / ".continuity/lines/计费线.md").read_text()
-    assert doctor(world, repo) == {}
+    assert list(doctor(world, repo)) == ["unknown_window"] * (host.name == "codebuddy")
 
 
 @pytest.mark.parametrize("host", ["codex"], indirect=True)
@@ -120,3 +127,71 @@ def test_doctor_follows_codex_through_its_trust_steps(world, model, host, repo, 
 def test_claude_code_shows_the_status_line(world, claude, repo):
     world.run("continuity", "install", "claude", "--statusline", cwd=repo)
     claude.terminal(repo).wait_for("no line | lock free")
+
+
+def test_a_hop_in_the_mildest_mode_does_a_step_and_hands_off(world, model, host, repo):
+    relay = Relay(world, host, repo)
+    relay.open_line("billing", "b1", "b2")
+    model.script = turns(*one_step(repo))
+    relay.run("auto", "add", "billing")
+
+    assert relay.statuses() == ["finished"], relay.run("auto", "list")
+    assert (repo / "b1.txt").exists() and relay.line("billing")["next"] == ["b2"]
+
+
+def apply_advice(world, repo, printed):
+    if config := re.search(r"set `(hosts: .*)` in your own config.yaml", printed):
+        with (world.home / ".config/continuity/config.yaml").open("a") as file:
+            file.write(f"{config[1]}\n")
+    else:
+        rules, path = re.search(r'add (\[.*\]) to "permissions.allow" in (\S+json)', printed).groups()
+        merge_json(repo / path, {"permissions": {"allow": json.loads(rules)}})
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini", "codebuddy"], indirect=True)
+@pytest.mark.parametrize(
+    "check",
+    ['CI=1 sh check.sh "a b" x,y', "cd . && sh lint.sh && bash check.sh | tail -3", "sh check.sh 2>&1 | tail -3"],
+    ids=["single", "compound", "redirected"],
+)
+def test_the_printed_setting_lets_a_hop_run_its_check(world, model, host, repo, check):
+    relay = Relay(world, host, repo)
+    relay.open_line("billing", "b1")
+    (repo / "lint.sh").touch()
+    (repo / "other.sh").write_text("echo OTHER-$((1+1))\n")
+    (repo / "check.sh").write_text("echo CHECK-$((1+1))\n")
+    relay.run("handoff", "billing", "--verify", check)
+    if "move the check into a script" in relay.run("install", host.name, "--unattended"):
+        (repo / "all.sh").write_text(check)
+        relay.run("handoff", "billing", "--verify", check := "sh all.sh")
+    apply_advice(world, repo, relay.run("install", host.name, "--unattended"))
+    model.script = turns(Shell(check), Shell("sh other.sh"), *one_step(repo))
+    relay.run("auto", "add", "billing")
+
+    assert relay.statuses() == ["finished"], relay.run("auto", "list")
+    assert "CHECK-2" in model.requests[1].new
+    assert "OTHER-2" not in model.requests[2].new
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini", "codebuddy"], indirect=True)
+def test_the_command_line_of_a_tmux_successor_opens_a_session_that_stays(world, model, host, repo):
+    relay = Relay(world, host, repo)
+    relay.open_line("billing", "STEP-a")
+    model.script = turns(Say("FIRST REPLY"), Say("STILL HERE"))
+    module = hosts.load(host.name)
+    # For its configured model, Codex would first offer a newer one.
+    name = {"codex": "gpt-5.4", "gemini": "gemini-2.5-pro", "codebuddy": "scripted"}[host.name]
+    arguments = module.arguments(Launch(headless=False, model=name, mode=module.TRAITS.edit_modes[0]))
+    terminal = Terminal(world, [host.name, *arguments, relay.prompt("billing")], repo)
+
+    if host.name == "codebuddy":  # its user answered this for the predecessor
+        terminal.wait_for("Enter to confirm")
+        time.sleep(1)
+        terminal.press("Enter")
+    terminal.wait_for("FIRST REPLY")
+    assert "GOAL-billing" in model.requests[0].text
+    terminal.press("again")
+    terminal.wait_for(" again")
+    time.sleep(1)  # an Enter that comes sooner is taken as pasted
+    terminal.press("Enter")
+    terminal.wait_for("STILL HERE")

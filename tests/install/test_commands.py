@@ -87,6 +87,6 @@ def test_a_real_shell_takes_any_path_as_text_and_outlives_the_interpreter(shell,
         done = subprocess.run([shell, "-c", command], input="x" * 300_000, capture_output=True, encoding="utf-8")
         return done.returncode, done.stdout, done.stderr
 
-    assert run() == (0, f"-I|-S|{python}/hooks/launch.py|gemini|300000|\n", "")
+    assert run() == (0, f"-I|-S|-Xutf8|{python}/hooks/launch.py|gemini|300000|\n", "")
     python.unlink()
     assert run() == (0, "", "")

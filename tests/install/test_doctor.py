@@ -7,8 +7,9 @@ import pytest
 
 from continuity import hosts
 from continuity.ops.install import shells, wiring
+from continuity.store import process
 from tests.install.helpers import SETTINGS, commands, fire, load, other_environment, run_from, snapshot, transcript
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, wait_for
 
 
 @pytest.fixture
@@ -180,6 +181,41 @@ def test_a_guard_that_cannot_read_usage(box):
     assert "usage" in found(box, "ok")
 
 
+def test_older_sessions_do_not_vouch_for_a_guard_that_has_gone_blind(box):
+    fire(box, "claude", "Stop", transcript_path=transcript(box, 5000))
+    fire(box, "claude", "Stop", "s2", transcript_path=str(box.write(box.folder / "new.jsonl", "{}\n")))
+    assert "new.jsonl" in found(box, "warning")["no_usage"]
+
+
+@pytest.mark.parametrize("host", hosts.NAMES)
+def test_a_window_that_cannot_be_known_is_named_with_its_setting(sandbox, host):
+    blind = host in ("codebuddy", "workbuddy")
+    assert ("guard: {window:" in sandbox.run("install", host).stdout) == blind
+    assert ("guard: {window:" in found(sandbox, "warning").get("unknown_window", "")) == blind
+    sandbox.write(".continuity/config.yaml", "guard: {window: 200000}")
+    assert "window" not in sandbox.run("install", host).stdout.replace(str(sandbox.folder), "")
+    assert "unknown_window" not in found(sandbox, "warning")
+
+
+def test_a_session_shows_whether_the_window_is_known(box):
+    fire(box, "claude", "Stop", transcript_path=transcript(box, 5000))
+    assert "unknown_window" in found(box, "warning")
+    fire(box, "claude", "Stop", context_window={"context_window_size": 200_000})
+    assert "unknown_window" not in found(box, "warning")
+
+
+def test_a_retracted_note_is_withheld_and_unreadable_notes_are_a_fault(box):
+    box.open_line()
+    note = box.run("note", "add", "billing", "ZEBRA rounds down").stdout.strip()
+    box.run("note", "retract", note, "--why", "Wrong.")
+    box.write(".continuity/run/faults.log", "2027-01-02 10:00:00 continuity 0.1, hook: ZEBRA rounds down\n")
+    box.write(box.bundle(), "---\nstatus: ZEBRA rounds down\n---\n## Goal\nRound.\n")
+    assert found(box).keys() == {"broken_bundle", "recent_faults"}
+    assert "ZEBRA" not in box.run("doctor", code=1).stdout
+    box.write(".continuity/notes/billing.md", "<!-- continuity notes, format 99 -->\n")
+    assert "notes/billing.md" in found(box)["broken_notes"]
+
+
 def empty(path):
     path.write_bytes(b"")
 
@@ -205,6 +241,24 @@ def test_damaged_run_state_is_moved_aside(box, damage):
     [aside] = path.parent.glob("state.db.damaged-*")
     assert aside.read_bytes() == damaged
     assert box.line("billing")["status"] == "open"
+
+
+@pytest.mark.parametrize("delay", ["1h", "0s"], ids=["waiting", "running"])
+def test_repair_beside_a_runner_ends_it_only_if_the_state_is_damaged(box, delay):
+    box.open_line()
+    box.stub_host("hang")
+    box.run("auto", "add", "billing", "--in", delay)
+    keys = ["runner", "process"] if delay == "0s" else ["runner"]
+    wait_for(lambda: all(map(box.rows("automations")[0].get, keys)))
+    started = [box.rows("automations")[0][key] for key in keys]
+    box.run("doctor", "--repair")
+    assert all(map(process.is_alive, started))
+
+    with closing(sqlite3.connect(box.root / ".continuity/run/state.db", timeout=30)) as db, db:
+        db.execute("INSERT INTO versions VALUES ('other', 1, '', '{')")
+    assert "a running hop too" in found(box, "ok", "--repair")["repaired"]
+    wait_for(lambda: not any(map(process.is_alive, started)))
+    assert not found(box) and box.json("auto", "list") == box.json("state")["locks"] == []
 
 
 def test_repair_clears_faults_and_leaves_sound_state(box):

@@ -217,6 +217,23 @@ def test_a_dry_run_writes_nothing(sandbox, enrolled):
     assert snapshot(sandbox.folder) == before
 
 
+@pytest.mark.parametrize("text", ['{"env": {"KEY": "ZEBRA"}}', '{\n  "a": 1,\n  "key": "ZEBRA" // ZEBRA\n}'])
+def test_a_dry_run_shows_no_secret_that_shares_a_line_with_our_entries(sandbox, text):
+    sandbox.write(SETTINGS["gemini"], text)
+    shown = [sandbox.run("install", "gemini", "--dry-run").stdout]
+    sandbox.run("install", "gemini")
+    shown.append(sandbox.run("uninstall", "gemini", "--dry-run").stdout)
+    assert all("launch.py gemini" in each and "ZEBRA" not in each for each in shown)
+
+
+def test_an_inner_repository_does_not_touch_the_outer_ones_worktrees(sandbox):
+    side, inner = sandbox.worktree(), sandbox.root / "inner"
+    (side / "inner").mkdir()
+    sandbox.git("init", "-q", inner)
+    sandbox.run("install", "codex", cwd=inner)
+    assert not list((side / "inner").iterdir())
+
+
 def test_hosts_are_found_but_not_started(sandbox):
     refusal = sandbox.json("install", code=1)
     assert refusal["reason"] == "no_host" and all(name in refusal["message"] for name in hosts.NAMES)

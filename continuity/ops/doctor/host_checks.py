@@ -5,11 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from continuity import hosts
 from continuity.errors import Refused
-from continuity.hosts import transcript
-from continuity.ops import gauge
-from continuity.ops.doctor import sample, trust
+from continuity.ops.doctor import guard_checks, sample, trust
 from continuity.ops.doctor.finding import Finding, Firing, fault, ok, warning
 from continuity.ops.install import exclude, presence, settings, shells
 from continuity.ops.install.settings import Hook
@@ -20,7 +17,6 @@ from continuity.store.paths import Store
 from continuity.store.rows import Session
 
 _SLOW_MS = 1000
-_SESSIONS_LOOKED_AT = 5
 
 
 def check(host: Wiring, store: Store, sessions: list[Session]) -> tuple[list[Finding], list[Firing]]:
@@ -40,7 +36,7 @@ def check(host: Wiring, store: Store, sessions: list[Session]) -> tuple[list[Fin
     if len(hooked) > 1:
         message = f"Both {hooked[0].path} and {hooked[1].path} have our hooks, which may fire twice."
         findings.append(fault("installed_twice", message, _reinstall(host)))
-    findings += [*_host_itself(places), *_neighbours(places), *_usage(host, sessions)]
+    findings += [*_host_itself(places), *_neighbours(places), *guard_checks.check(host, store, sessions)]
     if not any(fired.values()):
         findings.append(warning("never_fired", f"{host.title} has never fired these hooks here.", host.first_step))
     return findings, firings
@@ -141,24 +137,3 @@ def _neighbours(places: list[Place]) -> Iterator[Finding]:
     if settings.has_our_status_line(settings.values(places[0].path, host), host):
         for path in settings.foreign_status_lines(places):
             yield warning("status_line_hidden", f"Our status line hides yours in {path}.", _reinstall(host))
-
-
-def _usage(host: Wiring, sessions: list[Session]) -> Iterator[Finding]:
-    """A session that has ended a turn has had a reply, and so has a size."""
-    replied = [session for session in sessions if host.turn_end in session.fired][:_SESSIONS_LOOKED_AT]
-    kept = [session.transcript for session in replied if transcript.size_of(session.transcript)]
-    if any(_has_usage(host, path) for path in kept):
-        yield ok("usage", "The guard can read the context's size.")
-    elif kept:
-        fix = "If that session did get a reply: upgrade continuity, and have any proxy report token usage."
-        yield fault("no_usage", f"The guard is blind: it finds no token usage in {kept[0]}.", fix)
-    elif replied and all(session.size is None for session in replied):
-        fix = f"Start {host.title} without the option that keeps it from saving sessions."
-        yield warning("no_transcript", "The guard is blind: recent sessions left no transcript.", fix)
-
-
-def _has_usage(host: Wiring, path: str) -> bool:
-    try:
-        return gauge.current(hosts.load(host.name), path) is not None
-    except OSError:
-        return False

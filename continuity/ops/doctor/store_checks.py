@@ -9,14 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from continuity.errors import Refused
+from continuity.ops import notes
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
 from continuity.ops.install import exclude
 from continuity.ops.project import Project
+from continuity.rules.anchor import quote
 from continuity.store import database, enrolment, faults, files, lines, paths
 from continuity.store.paths import Store
 from continuity.store.rows import Session
 
 _REPAIR = "`continuity doctor --repair`"
+_AFRESH = (
+    "Bundles and notes are kept; locks and earlier versions start afresh. "
+    "Automations end, a running hop too: `continuity auto add` starts a line again."
+)
 _PATIENCE = 10
 
 
@@ -28,9 +34,15 @@ def check(store: Store, repair: bool) -> tuple[list[Finding], list[Session]]:
     findings = list(_repair(store, trouble)) if repair else []
     if findings:
         sessions, trouble = _run_state(store)
-    findings += [*filter(None, [trouble]), *_set_up(store), *_documents(store), *_fault_log(store)]
+    project = Project(store)
+    summaries = notes.summaries(project)
+    findings += [*filter(None, [trouble]), *_set_up(store)]
+    findings += [fault("broken_notes", summary.error, "") for summary in summaries.values() if summary.error]
+    withhold = notes.withholder(summaries)
+    for finding in (*_documents(project), *_fault_log(store)):  # these may quote a bundle
+        findings.append(fault(finding.code, withhold(finding.message), finding.fix))
     if all(finding.level == "ok" for finding in findings):
-        findings.append(ok("store", f"{store.dir} is enrolled; its config, bundles and run state are sound."))
+        findings.append(ok("store", f"{store.dir} is enrolled; its config, bundles, notes and run state are sound."))
     return findings, sessions
 
 
@@ -56,8 +68,7 @@ def _run_state(store: Store) -> tuple[list[Session], Finding | None]:
 
 
 def _damaged(path: str, cause: str) -> Finding:
-    fix = f"Run {_REPAIR}. Bundles and notes are kept; locks, automations and earlier versions start afresh."
-    return fault("damaged_run_state", f"{path} is damaged ({cause}).", fix)
+    return fault("damaged_run_state", f"{path} is damaged ({cause}).", f"Run {_REPAIR}. {_AFRESH}")
 
 
 def _refused(refusal: Refused) -> Finding:
@@ -73,7 +84,7 @@ def _repair(store: Store, trouble: Finding | None) -> Iterator[Finding]:
             for suffix in ("-journal", ""):
                 with suppress(FileNotFoundError):
                     os.rename(path + suffix, aside + suffix)
-        yield ok("repaired", f"The damaged run state is now {aside}.")
+        yield ok("repaired", f"The damaged run state is now {aside}. {_AFRESH}")
     if os.path.exists(faults.path(store)):
         os.unlink(faults.path(store))
         yield ok("repaired", "The fault log is cleared.")
@@ -92,11 +103,12 @@ def _set_up(store: Store) -> Iterator[Finding]:
         yield fault("cannot_write", f"{run} cannot be written.", "Mend its owner and permissions.")
 
 
-def _documents(store: Store) -> Iterator[Finding]:
-    yield from (fault("bad_config", error.message, "") for error in Project(store).config_errors)
-    for line in lines.unfinished(store):
+def _documents(project: Project) -> Iterator[Finding]:
+    yield from (fault("bad_config", error.message, "") for error in project.config_errors)
+    for line in lines.unfinished(project.store):
         if line.status == "broken":
-            yield fault("broken_bundle", line.error, f"Edit it; `continuity log {line.name}` lists earlier versions.")
+            fix = f"Edit it; `continuity log {quote(line.name)}` lists earlier versions."
+            yield fault("broken_bundle", line.error, fix)
 
 
 def _fault_log(store: Store) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ import os
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.ops import init
-from continuity.ops.install import exclude, presence, remove, settings, slash, wiring
+from continuity.ops.install import exclude, presence, remove, settings, slash, window, wiring
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
 from continuity.ops.install.wiring import Place, Wiring
@@ -39,6 +39,8 @@ def install(cwd: str, names: list[str], choices: Choices) -> Report:
     for each in wirings:
         for cause in presence.switched_off([each.for_project(store), each.for_user()]):
             plan.remark(f"{cause} Take that out, or nothing will run.")
+        if cause := window.unknown(each, config):
+            plan.remark(f"{cause} {window.FIX}")
         _choose_attendance(plan, each, store, choices, config)
     steps += ["Run `continuity init` in each project: hooks act nowhere else."] if homeless else []
     return Report(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from continuity.git import worktrees
 from continuity.git.repository import GitError, Repository
 from continuity.ops.install.plan import Plan
 from continuity.store import paths
@@ -51,10 +52,8 @@ def _entry(path: str) -> tuple[str, str]:
 def _locate(path: str) -> tuple[str, str]:
     """The top of the repository that holds `path`, and the path from there."""
     real = os.path.realpath(path)
-    for top in paths.ancestors(real)[1:]:
-        if os.path.exists(os.path.join(paths.git_dirs(top)[0], "HEAD")):
-            return top, os.path.relpath(real, top).replace(os.sep, "/")
-    return "", ""
+    top = worktrees.top_of(os.path.dirname(real))
+    return top, top and os.path.relpath(real, top).replace(os.sep, "/")
 
 
 def _git_says(path: str, *command: str) -> bool:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from continuity.errors import Refused
 from continuity.hosts.common import mapping
 from continuity.ops.install import settings
+from continuity.ops.install.editor import Editor
 from continuity.ops.install.wiring import Place
 from continuity.record import Record
 from continuity.store import files, paths
@@ -61,9 +62,9 @@ class Plan:
         change.what += [what] * (what not in change.what)
 
     @contextmanager
-    def editing(self, place: Place, what: str) -> Iterator[settings.Editor]:
+    def editing(self, place: Place, what: str) -> Iterator[Editor]:
         text, hollows = self.read(place.path), self._hollows_in(place.path)
-        editor = settings.Editor(settings.parse(text, place.path, place.wiring), place, hollows)
+        editor = Editor(settings.parse(text, place.path, place.wiring), place, hollows)
         before = editor.document.text
         if not settings.our_hooks(editor.document.value, place.wiring) and not settings.has_our_status_line(
             editor.document.value, place.wiring

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import re
 
 from continuity.ops.install.plan import Change
 from continuity.record import Json, Record
 from continuity.store import paths
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed"}
+_PIECE = re.compile(r'"(?:[^"\\]|\\.)*":?|//.*|/\*.*?(?:\*/|$)')  # a key, a string or a comment
 
 
 class Report(Record):
@@ -39,7 +41,14 @@ class Report(Record):
 
 
 def _difference(change: Change) -> list[str]:
-    """Without the lines around ours, which may hold secrets; so without commas, one of which lands on such a line."""
+    """The user's own text may hold secrets, and may share a line with ours. No string that stays is shown."""
     texts = (change.before or "", change.after or "")
     before, after = ([row.rstrip(",") for row in text.splitlines()] for text in texts)
-    return [f"    {row}" for row in list(difflib.unified_diff(before, after, n=0))[2:] if not row.startswith("@@")]
+    rows = [row for row in list(difflib.unified_diff(before, after, n=0))[2:] if not row.startswith("@@")]
+    removed, added = ({each for row in rows if row[0] == sign for each in _PIECE.findall(row[1:])} for sign in "-+")
+    theirs = removed & added
+
+    def masked(piece: re.Match[str]) -> str:
+        return "…" if piece[0] in theirs and not piece[0].endswith(":") else piece[0]
+
+    return [f"    {_PIECE.sub(masked, row)}" for row in rows]

@@ -1,4 +1,4 @@
-"""Our entries in a host's settings file."""
+"""Reading a host's settings file, and finding our entries in it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from continuity.errors import Refused
 from continuity.hosts.common import mapping
 from continuity.ops.install import shells
-from continuity.ops.install.jsontext import JsonText, Pointer
+from continuity.ops.install.jsontext import JsonText
 from continuity.ops.install.wiring import Place, Wiring
 from continuity.record import Json, Record
 from continuity.store import files
@@ -39,11 +39,11 @@ def parse(text: str | None, path: str, wiring: Wiring) -> JsonText:
         document = JsonText("{}\n" if is_blank(text) else text or "")
     except (ValueError, RecursionError) as error:
         where = f"{path}:{getattr(error, 'lineno', 1)}"
-        raise _broken(where, f"this is not valid JSON ({getattr(error, 'msg', error)})") from None
+        raise broken(where, f"this is not valid JSON ({getattr(error, 'msg', error)})") from None
     if document.has_comments and not wiring.comments:
-        raise _broken(path, f"it has a comment, which {wiring.title} does not allow there")
+        raise broken(path, f"it has a comment, which {wiring.title} does not allow there")
     if not isinstance(document.value, dict):
-        raise _broken(path, "it must hold one JSON object")
+        raise broken(path, "it must hold one JSON object")
     return document
 
 
@@ -110,90 +110,13 @@ def foreign_status_lines(places: list[Place]) -> list[str]:
     ]
 
 
-class Editor:
-    """`hollows`: the text of each empty object or array that was there before us, and is to be there after."""
-
-    def __init__(self, document: JsonText, place: Place, hollows: dict[str, str]) -> None:
-        self.document, self.place, self.wiring, self.hollows = document, place, place.wiring, hollows
-
-    def add_hooks(self) -> None:
-        """Entries stay where they are, and unchanged ones keep their bytes: a host may trust them by both."""
-        while surplus := self._surplus():
-            self._remove_hook(surplus[-1])
-        command = shells.hook_command(self.wiring.engine, shells.kind(self.wiring))
-        for event, options in self.wiring.events.items():
-            handler = {"type": "command", **(self.wiring.handler or {}), "command": command}
-            handler["timeout"] = options["timeout"]
-            found = [hook for hook in our_hooks(self.document.value, self.wiring) if hook.event == event]
-            if not found:
-                matcher = {"matcher": options["matcher"]} if "matcher" in options else {}
-                self._add_group(event, {**matcher, "hooks": [handler]})
-            elif found[0].handler != handler:
-                self.document.replace(("hooks", event, found[0].group, "hooks", found[0].index), handler)
-
-    def remove_hooks(self) -> None:
-        while found := our_hooks(self.document.value, self.wiring):
-            self._remove_hook(found[-1])
-
-    def set_status_line(self, wanted: bool) -> None:
-        key = self.wiring.status_line
-        entry = {"type": "command", "command": shells.status_line_command(shells.kind(self.wiring))}
-        if not has_our_status_line(self.document.value, self.wiring):
-            if wanted and key not in self.document.value:
-                self._append((), entry, key)
-        elif not wanted:
-            self._remove((key,))
-        elif self.document.value[key]["command"] != entry["command"]:
-            self.document.replace((key, "command"), entry["command"])
-
-    def _surplus(self) -> list[Hook]:
-        found = our_hooks(self.document.value, self.wiring)
-        keepers = {hook.event: hook for hook in reversed(found) if is_wired(hook, self.wiring)}
-        return [hook for hook in found if keepers.get(hook.event) is not hook]
-
-    def _add_group(self, event: str, group: Json) -> None:
-        events = self.document.value.get("hooks", {})
-        if not isinstance(events, dict) or not isinstance(events.get(event, []), list):
-            raise _broken(self.place.path, f'"hooks" must be an object, and its "{event}" a list')
-        if "hooks" not in self.document.value:
-            self._append((), {event: [group]}, "hooks")
-        elif event not in events:
-            self._append(("hooks",), [group], event)
-        else:
-            self._append(("hooks", event), group)
-
-    def _append(self, pointer: Pointer, value: object, key: str | None = None) -> None:
-        if self.document.is_hollow(pointer):
-            self.hollows[_name(pointer)] = self.document.source(pointer)
-        self.document.append(pointer, value, key)
-
-    def _remove_hook(self, hook: Hook) -> None:
-        group: Pointer = ("hooks", hook.event, hook.group)
-        alone = len(self.document.value["hooks"][hook.event][hook.group]["hooks"]) == 1
-        self._remove(group if alone else (*group, "hooks", hook.index))
-
-    def _remove(self, pointer: Pointer) -> None:
-        """Takes along what is there only to hold it."""
-        self.document.remove(pointer)
-        parent = pointer[:-1]
-        if self.document.is_hollow(parent):
-            if _name(parent) in self.hollows:
-                self.document.set_source(parent, self.hollows.pop(_name(parent)))
-            elif parent:
-                self._remove(parent)
-
-
 def is_wired(hook: Hook, wiring: Wiring) -> bool:
     return hook.event in wiring.events and (hook.matcher or None) == wiring.events[hook.event].get("matcher")
-
-
-def _name(pointer: Pointer) -> str:
-    return "/" + "/".join(map(str, pointer))
 
 
 def _objects(items: object) -> list[tuple[int, Json]]:
     return [pair for pair in enumerate(items) if isinstance(pair[1], dict)] if isinstance(items, list) else []
 
 
-def _broken(where: str, cause: str) -> Refused:
+def broken(where: str, cause: str) -> Refused:
     return Refused("broken_settings", f"{where}: {cause}.{UNCHANGED} Mend it and run the command again.")

@@ -7,6 +7,7 @@ import os
 
 from continuity import hosts
 from continuity.errors import Refused
+from continuity.git import worktrees
 from continuity.record import Json, Record
 from continuity.store import paths
 from continuity.store.paths import Store
@@ -37,6 +38,7 @@ class Wiring(Record):
     switches: list[Json]  # `key` has, or lists, `value`: our hooks are off
     trust: Json | None = None  # the `kind` of record that the host keeps, and its `file` in the user's folder
     oldest: Json | None = None  # `version` of the npm `package` below which our hooks do harm, and `why`
+    reports_window: bool = True  # or the model's name tells it
     status_line: str = ""  # the setting
     slash: Json  # `path`, `rivals` of the same name, how it is `typed`, its `arguments` and its file's `frame`
     first_step: str
@@ -63,7 +65,8 @@ class Wiring(Record):
     def in_trees(self, root: str) -> list[Place]:
         """Without the user's own file, which a project in the home folder would name too."""
         users = os.path.realpath(self.for_user().path)
-        return [place for place in map(self.for_tree, _trees(root)) if os.path.realpath(place.path) != users]
+        places = map(self.for_tree, worktrees.twins(root))
+        return [place for place in places if os.path.realpath(place.path) != users]
 
     def places(self, root: str) -> list[Place]:
         return [*self.in_trees(root), self.for_user()]
@@ -100,19 +103,3 @@ def load(name: str) -> Wiring:
 
 def named(names: list[str]) -> list[Wiring]:
     return [load(name) for name in dict.fromkeys(name.lower() for name in names)]
-
-
-def _trees(root: str) -> list[str]:
-    """`root`, and its twin in each linked worktree."""
-    top = paths.ancestors(root)
-    main = next((folder for folder in top if os.path.isdir(os.path.join(folder, ".git", "worktrees"))), "")
-    found = [root]
-    for name in sorted(os.listdir(os.path.join(main, ".git", "worktrees"))) if main else ():
-        own = os.path.join(main, ".git", "worktrees", name)
-        try:
-            with open(os.path.join(own, "gitdir"), "rb") as file:
-                link = os.path.realpath(os.path.join(own, os.fsdecode(file.read()).rstrip("\r\n")))
-        except OSError:
-            continue
-        found.append(os.path.dirname(link) + root[len(main) :])
-    return found
