@@ -8,12 +8,13 @@ from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from continuity.audit import chart, text
-from continuity.audit import report as reports
+from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
 from continuity.errors import Refused
 from continuity.record import Json
 from continuity.rules.text import harmless
 from continuity.store import files, paths
+from continuity.store.rows import short_id
 
 
 def write(report: Report, path: str) -> None:
@@ -41,16 +42,16 @@ def render(report: Report) -> str:
         line=report.line,
         sessions=[_session(session, report) for session in report.mains],
         plot=chart.plot(report.mains, report.known),
-        summary=text.summary(reports.totals(report)),
+        summary=text.summary(totals(report)),
         remarks=text.remarks(report),
     )
     return harmless(page)
 
 
 def _session(session: Session, report: Report) -> Json:
-    figures = reports.figures(session, report.known)
+    figures = of_session(session, report.known)
     return figures | {
-        "name": text.short_id(figures["id"]),
+        "name": short_id(figures["id"]),
         "started": text.local_time(session.scan.started),
         "calls": text.calls(figures),
         "state": text.state(figures),
@@ -58,6 +59,6 @@ def _session(session: Session, report: Report) -> Json:
         "over": any(finding.kind in ("over_limit", "over_budget") for finding in session.findings),
         "findings": [
             {"kind": each.kind.replace("_", " "), "detail": each.detail, "place": text.place(each, session.path)}
-            for each in reports.findings(session)
+            for each in findings(session)
         ],
     }

@@ -58,11 +58,12 @@ class Replay:
         """`alone`: no other call is under way."""
         self.queue.append((use, result))
         self.empty += result.empty
-        if alone and self.is_edit(use.tool) and result.ran and not result.failed:
+        if self.is_edit(use.tool) and result.ran and not result.failed:
             edit = breakers.essence(use.arguments)
-            if edit != self.last_edit:
+            if alone and edit != self.last_edit:
                 self.screen()
-                self.recent, self.last_edit = [use], edit
+                self.recent = [use]
+            self.last_edit = edit
 
     def forget(self) -> None:
         self.screen()

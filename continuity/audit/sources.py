@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from continuity.audit import cache, reading
 from continuity.audit.scan import Scan
 from continuity.errors import Refused
+from continuity.git import worktrees
 from continuity.hosts import history, transcript
-from continuity.store import paths
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -39,17 +39,7 @@ def distinct(found: Iterable[str]) -> list[str]:
 
 def trees(cwd: str, root: str) -> list[str]:
     """The project's folder and its twins in other worktrees. With no store's `root`, it is the repository."""
-    chain = paths.ancestors(root or cwd)
-    top = next((folder for folder in chain if os.path.exists(os.path.join(folder, ".git"))), "")
-    if not top:
-        return [chain[0]]
-    inner = (root or top)[len(top) :]
-    common = paths.git_dirs(top)[1]
-    tops = [top, *([os.path.dirname(common)] if os.path.basename(common) == ".git" else [])]
-    for pointer in history.matching(os.path.join(common, "worktrees", ""), "*/gitdir"):
-        with open(pointer, "rb") as file:
-            tops.append(os.path.dirname(os.path.join(os.path.dirname(pointer), os.fsdecode(file.read(8192)).strip())))
-    return list(dict.fromkeys(os.path.realpath(folder) + inner for folder in tops))
+    return worktrees.twins(root or worktrees.top_of(cwd) or cwd)
 
 
 def of_trees(folders: list[str]) -> list[str]:

@@ -7,11 +7,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from continuity.audit import report as reports
 from continuity.audit import text
+from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
 from continuity.record import Json
 from continuity.rules.text import harmless, one_line
+from continuity.store.rows import short_id
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK = 12
@@ -25,12 +26,12 @@ def show(report: Report, colour: bool) -> None:
     console = Console(color_system="auto" if colour else None, highlight=False)
     if not console.is_terminal:
         console.width = 10_000
-    rows = [(session, reports.figures(session, report.known)) for session in report.mains]
+    rows = [(session, of_session(session, report.known)) for session in report.mains]
     console.print(_table([_cells(*row) for row in rows], [session in report.over() for session, _ in rows], console))
     for session, figures in rows:
         _details(session, figures, console)
     console.print()
-    for remark in (text.summary(reports.totals(report)), *text.remarks(report)):
+    for remark in (text.summary(totals(report)), *text.remarks(report)):
         console.print(_plain(remark), soft_wrap=True)
 
 
@@ -49,7 +50,7 @@ def _plain(words: str, style: str = "") -> Text:
 
 def _cells(session: Session, figures: Json) -> dict[str, str]:
     return {
-        "session": one_line(text.short_id(figures["id"]), 18),
+        "session": one_line(short_id(figures["id"]), 18),
         "host": figures["host"],
         "line": one_line(figures["line"] or text.UNKNOWN, 16),
         "started": text.local_time(session.scan.started),
@@ -78,17 +79,17 @@ def _table(rows: list[dict[str, str]], over: list[bool], console: Console) -> Ta
 
 
 def _details(session: Session, figures: Json, console: Console) -> None:
-    findings = reports.findings(session)
+    found = findings(session)
     lines = [_plain(text.facts(figures))]
-    for finding in findings[:_FINDINGS]:
+    for finding in found[:_FINDINGS]:
         where = text.place(finding, session.path)
         kind = finding.kind.replace("_", " ")
         lines.append(
             Text.assemble((f"{kind}: ", "yellow"), _plain(finding.detail), _plain(where and f" ({where})", "dim"))
         )
-    if len(findings) > _FINDINGS:
-        lines.append(_plain(f"{len(findings) - _FINDINGS} more: --json and --html have them all", "dim"))
-    name = one_line(text.short_id(figures["id"]), 40)
+    if len(found) > _FINDINGS:
+        lines.append(_plain(f"{len(found) - _FINDINGS} more: --json and --html have them all", "dim"))
+    name = one_line(short_id(figures["id"]), 40)
     console.print(Text.assemble("\n", (name, "bold"), "  ", _plain(session.path, "dim")), soft_wrap=True)
     for line in lines:
         console.print(Padding(line, (0, 0, 0, 2), expand=False))

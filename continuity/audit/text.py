@@ -22,13 +22,6 @@ def tokens(number: int | None) -> str:
     return str(number)
 
 
-def short_id(session_id: str) -> str:
-    """Ids that begin with a time differ only at the end."""
-    if len(session_id) == 36 and session_id.count("-") == 4:
-        return f"…{session_id[-7:]}" if session_id[14] == "7" else session_id[:8]
-    return session_id
-
-
 def local_time(time: float | None) -> str:
     return UNKNOWN if time is None else f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
 

@@ -42,7 +42,9 @@ def audit(paths: tuple[str, ...], line: str | None, max_calls: int | None, html:
 
         page.write(report, html)
     if as_json:
-        output.print_json(reports.as_json(report))
+        from continuity.audit import figures
+
+        output.print_json(figures.as_json(report))
     else:
         from continuity.audit import terminal
 

@@ -177,3 +177,34 @@ def test_the_cache_is_private_current_and_pruned(sandbox):
 )
 def test_sparkline(sizes, bars):
     assert sparkline(sizes) == bars
+
+
+def test_a_neighbouring_projects_subagents_are_left_out(sandbox):
+    for name, cwd in (("own", sandbox.root), ("other", sandbox.folder / "shop-old")):
+        folder = sandbox.home / ".claude/projects" / re.sub(r"[\W_]", "-", str(cwd))
+        Claude(name, cwd).prompt("Go.").say("Done.").save(folder / f"{name}.jsonl")
+        Claude(name, cwd).prompt("Look.").say("Seen.").save(folder / name / f"subagents/agent-{name}.jsonl")
+    report = sandbox.json("audit")
+    assert (ids(report), report["totals"]["requests"]) == (["own"], 2)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Drafts keep ZEBRA rounding.",
+        "Drafts keep ZEBRA rounding, " + " ".join(f"as case {number} shows" for number in range(12)),
+        "草稿沿用 ZEBRA 舍入" + "".join(f"，第{number}个例子也如此" for number in range(20)),
+    ],
+    ids=["whole", "cut", "cut Chinese"],
+)
+def test_a_retracted_note_is_withheld_from_findings(project, note):
+    project.open_line()
+    note_id = project.run("note", "add", "billing", note).stdout.strip()
+    transcript = Claude().prompt("Go.").shell(f"continuity note add billing '{note}'")
+    path = transcript.save(project.folder / "t.jsonl")
+    assert "ZEBRA" in project.run("audit", path).stdout
+    project.run("note", "retract", note_id, "--why", "Wrong.")
+
+    shown = project.run("audit", path, "--html", "page.html").stdout + project.run("audit", path, "--json").stdout
+    assert f"withheld: retracted note {note_id}" in shown and "with no reply" in shown
+    assert "ZEBRA" not in shown + (project.root / "page.html").read_text("utf-8")

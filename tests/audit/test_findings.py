@@ -1,8 +1,8 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from continuity.audit import replay
+from continuity.audit import reading, replay
 from continuity.rules.anchor import PIN_MARK, state_mark
 from tests.audit.transcripts import Claude, CodeBuddy, Codex, failed_hop, generated, kinds
 
@@ -184,9 +184,18 @@ _CALLS = [
 ]
 
 
+def play_at_once(self, use, result, alone):
+    self.queue.append((use, result))
+    self.play()
+
+
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(st.lists(st.sampled_from(_CALLS), max_size=3), st.integers(1, 4)), max_size=14))
-def test_screening_finds_all_that_a_full_replay_does(tmp_path, batches):
+@given(
+    st.lists(st.tuples(st.lists(st.sampled_from(_CALLS), max_size=3), st.integers(1, 4)), max_size=14),
+    st.sampled_from([3000, reading._STRETCH]),
+)
+@example([([_CALLS[5], _CALLS[0]], 1), ([_CALLS[5]], 2)], reading._STRETCH)
+def test_screening_finds_all_that_a_full_replay_does(tmp_path, batches, stretch):
     transcript = Claude().prompt("Go.")
     for batch, times in batches:
         for _ in range(times):
@@ -194,9 +203,10 @@ def test_screening_finds_all_that_a_full_replay_does(tmp_path, batches):
                 transcript.answer(call, output, failed)
         if not batch:
             transcript.prompt("More.")
-    screened = transcript.audited(tmp_path)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(replay, "_repeats", lambda uses: True)
+        patch.setattr(reading, "_STRETCH", stretch)
+        screened = transcript.audited(tmp_path)
+        patch.setattr(replay.Replay, "after", play_at_once)
         full = transcript.audited(tmp_path)
     assert screened["would_refuse"] == full["would_refuse"]
     assert [each | {"path": ""} for each in screened["findings"]] == [each | {"path": ""} for each in full["findings"]]

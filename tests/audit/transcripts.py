@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from itertools import count
 
-from continuity.audit import report
+from continuity.audit import figures, report
 
 START = 1_790_000_000
 _ids = count()
@@ -17,7 +17,7 @@ def generated(line="billing"):
 def audit(*paths, line=None, max_calls=None):
     """The report as JSON, made in this process from the folder that holds the first path."""
     built = report.build(list(map(str, paths)), str(paths[0].parent), line, max_calls, lambda done, total: None)
-    return report.as_json(built)
+    return figures.as_json(built)
 
 
 def kinds(session):

@@ -2,7 +2,9 @@
 
 import json
 
-from tests.harness import Read, Say, Search, Shell, turns
+import pytest
+
+from tests.harness import Read, Say, Search, Shell, Tool, conversations, turns
 
 
 def audit(world, repo, *arguments):
@@ -55,3 +57,26 @@ def test_a_hop_from_the_relay_has_its_state_before_any_call(world, model, host, 
     assert (session["host"], session["line"], session["tool_calls"]) == (host.name, "billing", 1)
     assert (session["calls_before_state"], session["state_from"], session["findings"]) == (0, "hook", [])
     assert session["budget"] == 50
+
+
+DELEGATION = {
+    "codex": [Tool("multi_agent_v1.spawn_agent", {"message": "Look around"}), Shell("sleep 3")],
+    "gemini": [Tool("invoke_agent", {"agent_name": "generalist", "prompt": "Look around"})],
+}
+
+
+@pytest.mark.parametrize("host", DELEGATION, indirect=True)
+def test_a_subagent_counts_for_its_parent_in_a_moved_home(world, model, host, repo):
+    (moved := world.root / "moved").mkdir()
+    host.trust(repo)
+    host.folder.rename(moved / host.folder.name)
+    world.env |= {"GEMINI_CLI_HOME": str(moved), "CODEX_HOME": str(moved / ".codex")}
+    ending = Tool("complete_task", {"result": "Seen."}) if host.name == "gemini" else Say("Seen.")
+    model.script = conversations(DELEGATION[host.name], [Read(repo / "README.md"), ending])
+    world.run(host.name, *host.headless, cwd=repo, stdin="Delegate")
+
+    report = audit(world, repo)
+
+    [session], (parent, child) = report["sessions"], model.conversations
+    assert (session["requests"], session["subagents"]["requests"]) == (len(parent), len(child))
+    assert (session["subagents"]["count"], report["totals"]["requests"]) == (1, len(model.requests))
