@@ -64,7 +64,7 @@ def _permissions(project: Project, automation: Automation) -> list[str]:
     if automation.launcher != "headless" or automations.host_settings(project.config, automation.host).get("args"):
         return []
     allow = host.how_to_allow(bundle.verify if bundle else "")
-    return [f"It runs in the mode {host.TRAITS.edit_modes[0]}. For its check command: {allow}"]
+    return [f"It runs in the mode {host.TRAITS.edit_modes[0]}. Unless you have allowed its check: {allow}"]
 
 
 def _table(found: list[Automation]) -> str:

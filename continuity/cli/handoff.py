@@ -7,6 +7,7 @@ import click
 
 from continuity.cli import common, output
 from continuity.errors import Refused
+from continuity.git.content import ABSENT
 from continuity.ops import drafts, notes
 from continuity.ops import handoff as handoff_ops
 from continuity.ops.handoff import Changes
@@ -30,7 +31,8 @@ _INPUT_BYTES = 4 << 20
 @click.option(
     "--next", "steps", type=common.TEXT, multiple=True, help="An open step; together they replace the old ones."
 )
-@click.option("--done", metavar="N", type=int, multiple=True, help="Move open step N to Done.")
+@click.option("--add", "added", type=common.TEXT, multiple=True, help="An open step to put after the others.")
+@click.option("--done", metavar="N", multiple=True, help="Move open step N to Done; its first words do too.")
 @click.option("--verify", type=common.TEXT, metavar="CMD", help="The check command.")
 @click.option("--file", "paths", metavar="PATH", multiple=True, help="A file that the next steps rest on.")
 @click.option("--note", type=common.TEXT, help="A closing note.")
@@ -43,7 +45,8 @@ def handoff(
     goal: str | None,
     new_goal: bool,
     steps: tuple[str, ...],
-    done: tuple[int, ...],
+    added: tuple[str, ...],
+    done: tuple[str, ...],
     paths: tuple[str, ...],
     note: str | None,
     as_json: bool,
@@ -63,7 +66,8 @@ def handoff(
     name = names.existing_or_new(project.store, line)
     given = {key: value for key, value in keys.items() if value is not None}
     given |= {"files": [_file(project, path) for path in paths if path]} if paths else {}
-    changes = Changes(goal=goal, next=list(steps) or None, done=done, keys=given, new_goal=new_goal)
+    chosen = tuple(int(choice) if choice.isdecimal() and len(choice) < 10 else choice for choice in done)
+    changes = Changes(goal=goal, next=list(steps) or None, added=added, done=chosen, keys=given, new_goal=new_goal)
     changes.note = "" if note is None else notes.checked(note)
     if source == "-":
         sealed = _from_stdin(project, name, changes)
@@ -106,18 +110,24 @@ def _sealed(project: Project, name: str, sealed: Sealed | None) -> tuple[Json, s
     head = f"Sealed {name}" if sealed.changed else f"{name} is sealed already"
     then = {
         "open": f"Continue it with the prompt from `continuity gen-prompt {quote(name)}`.",
-        "awaiting-check": f"It awaits its check: run `continuity done {quote(name)}`, or add a step with --next.",
+        "awaiting-check": f"It awaits its check: run `continuity done {quote(name)}`, or give it a step with --add.",
         "blocked": "It is blocked, and gets no successor until you seal it with --status open.",
         "done": "It is done; --next reopens it.",
     }[status]
-    text = f"{head}: version {sealed.version}, {counted(len(sealed.bundle.next), 'open step')}, {path}\n{then}"
-    return {
-        "status": "sealed",
-        "line": name,
-        "version": sealed.version,
-        "changed": sealed.changed,
-        "bundle": path,
-    }, text
+    rows = [f"{head}: version {sealed.version}, {counted(len(sealed.bundle.next), 'open step')}, {path}"]
+    data = {"status": "sealed", "line": name, "version": sealed.version, "changed": sealed.changed, "bundle": path}
+    return data, "\n".join([*rows, *_consequences(project, sealed), then])
+
+
+def _consequences(project: Project, sealed: Sealed) -> list[str]:
+    """What a slip of the hand would show itself by: the wrong step closed, steps replaced, a misspelt file."""
+    withhold = notes.withholder(notes.summaries(project)) if sealed.gone else str
+    rows = [
+        f"  {'done' if step in sealed.bundle.done else 'dropped'}: {one_line(withhold(step), 100)}"
+        for step in sealed.gone
+    ]
+    absent = [path for path, checksum in sealed.bundle.stamp.get("files", {}).items() if checksum == ABSENT]
+    return rows + [f"  no such file yet: {path}" for path in absent if path in sealed.bundle.files]
 
 
 @click.command("import")

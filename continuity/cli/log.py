@@ -10,6 +10,7 @@ from continuity.ops import automation_status, notes
 from continuity.ops.project import Project
 from continuity.rules.anchor import quote
 from continuity.store import names
+from continuity.store.rows import short_id
 
 
 @click.command()
@@ -48,7 +49,7 @@ def _list(project: Project, name: str, as_json: bool) -> None:
     events = [
         (
             version.time,
-            f"version {version.number}, sealed by {f'session {version.session[:8]}' if version.session else 'hand'}",
+            f"version {version.number}, sealed by {short_id(version.session) or 'hand'}",
         )
         for version in versions
     ]

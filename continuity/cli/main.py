@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import sqlite3
@@ -119,6 +120,9 @@ def _as_refusal(error: Exception) -> Refused:
         from continuity.store.database import explain
 
         return explain(error)
+    if isinstance(error, OSError) and error.errno == errno.EROFS:
+        advice = "In an agent's sandbox, `continuity handoff LINE --note TEXT` and edits to the bundle's draft work."
+        return Refused("cannot_write", f"{error.filename} is read-only from here. {advice}")
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
         return Refused("io_error", f"{where}{error.strerror or error}. Mend that and run the command again.")

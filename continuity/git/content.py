@@ -7,7 +7,7 @@ import os
 from continuity.checksum import checksum
 from continuity.git.repository import GitError, Repository, Status
 from continuity.git.tree import Tree
-from continuity.store.paths import STORE
+from continuity.store.paths import DESK, STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ ABSENT = "absent"
 # Past these sizes a file is judged by size and time, which can raise a false alarm but misses no edit.
 _LISTED_BYTES, _TREE_BYTES = 32 << 20, 1 << 20
 _MOST_FILES = 20_000
-_GENERATED = (STORE, ".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store")
+_GENERATED = (STORE, ".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store", DESK)
 
 
 def of_listed(top: str, name: str) -> str:

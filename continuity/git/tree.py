@@ -40,9 +40,7 @@ class Tree:
 
     def uncommitted(self) -> list[str]:
         statuses = self.statuses().items()
-        return [
-            self._from_top(name, path) for name, status in statuses for path in (*status.changed, *status.untracked)
-        ]
+        return [self.from_top(name, path) for name, status in statuses for path in (*status.changed, *status.untracked)]
 
     def changed_since(self, commits: dict[str, str], time: float) -> list[str]:
         """Files that were committed since those commits, or are uncommitted and were written since that time."""
@@ -51,10 +49,10 @@ class Tree:
         for name, repository in self.repositories.items():
             with suppress(GitError, KeyError):
                 names = repository.git("diff-tree", "-rz", "--name-only", commits[name], "HEAD", *repository.pathspec)
-                found += [self._from_top(name, path) for path in names.split("\0") if path]
+                found += [self.from_top(name, path) for path in names.split("\0") if path]
         return sorted(set(found))
 
-    def _from_top(self, repository: str, path: str) -> str:
+    def from_top(self, repository: str, path: str) -> str:
         return ("" if repository == "." else f"{repository}/") + path.removeprefix(self.repositories[repository].prefix)
 
 

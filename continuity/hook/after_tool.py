@@ -44,6 +44,14 @@ def _record(visit: Visit, session: Session, call: Call, result: Result) -> list[
         from continuity.hook import delegation
 
         delegation.record(visit, session, call)
+    if (
+        not session.line
+        and not visit.event.agent
+        and "continuity state --line" in call.shell
+        and not session.told_unbound
+    ):
+        session.told_unbound = True
+        visit.tell_user("still_unbound")
     if not call.writes or (call.kind == "edit" and result.failed):
         return []
     project, aim = visit.project, aims.of(visit.project.store, call)

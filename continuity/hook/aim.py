@@ -9,9 +9,9 @@ from continuity.hosts.values import Call
 from continuity.ops.project import NOT_CONTENT
 from continuity.record import Record
 from continuity.store import paths
-from continuity.store.paths import STORE, Store
+from continuity.store.paths import DESK, STORE, Store
 
-_BUNDLE_IN_A_WORD = r"\.continuity[/\\](?:lines|drafts)[/\\]([^/\\]+?)\.md\b"
+_BUNDLE_IN_A_WORD = r"\.continuity[-/\\](?:lines|drafts)[/\\]([^/\\]+?)\.md\b"
 # These may name a bundle without changing it.
 _ONLY_LOOK = ("cat", "continuity", "diff", "echo", "git", "grep", "head", "ls", "printf", "rg", "tail", "wc")
 _SWITCHES = ("--new-goal", "--json", "--force")
@@ -22,7 +22,7 @@ class Aim(Record):
     files: list[str]  # content, from the top of its tree
     lines: list[str]  # whose bundles it edits
     sealing: list[str]  # lines that it runs a sealing command on
-    copy: str = ""  # the line whose checked-out copy, in a linked worktree, it mistakes for the bundle
+    copy: str = ""  # the line whose bundle it edits in the wrong place: a worktree's copy, or outside its sandbox
 
 
 def of(store: Store, call: Call) -> Aim:
@@ -53,14 +53,16 @@ def _add_path(store: Store, aim: Aim, path: str) -> None:
     if not paths.is_within(path, tree):
         return
     parts = os.path.relpath(path, tree).split(os.sep)
-    if parts[0] != STORE:
+    line = parts[-1][:-3] if parts[-1].endswith(".md") else ""
+    if line and (
+        path == store.draft_path(line) or (path == store.bundle_path(line) and not store.drafts.endswith(DESK))
+    ):
+        aim.lines.append(line)
+    elif line and parts[:-1] == [STORE, "lines"]:
+        aim.copy = line
+    elif parts[0] != STORE:
         aim.trees.append(tree)
         aim.files += ["/".join(parts)] if parts[0] not in NOT_CONTENT else []
-    elif len(parts) == 3 and parts[2].endswith(".md"):
-        if parts[1] == ("lines" if tree == store.root else "drafts"):
-            aim.lines.append(parts[2][:-3])
-        elif parts[1] == "lines":
-            aim.copy = parts[2][:-3]
 
 
 def _add_commands(aim: Aim, call: Call) -> None:

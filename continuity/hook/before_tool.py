@@ -32,8 +32,10 @@ def before_tool(visit: Visit) -> None:
             return
         session.running[key] = {"kind": call.kind, "lines": aim.lines + aim.sealing}
         session.running = dict(list(session.running.items())[-_MOST_RUNNING:])
-        session.wrote_this_turn = session.wrote_this_turn or bool(aim.trees or aim.lines)
-        for line in aim.lines:
+        # Where it cannot reach the store, a sealing command edits the draft.
+        edited = aim.lines + (aim.sealing if project.store.drafts else [])
+        session.wrote_this_turn = session.wrote_this_turn or bool(aim.trees or edited)
+        for line in edited:
             edits.watch(project, session, line)
         for tree in aim.trees if session.line else ():
             leases.take(project, leases.of_session(project, session, tree), leases.holders(session.id))

@@ -25,6 +25,8 @@ def state_of(visit: Visit, session: Session) -> Callable[[], str]:
     def render() -> str:
         found = state.gather(project, line)
         found.viewer = session.id
+        if line in session.edited:  # the turn's end seals it; the agent need do nothing
+            found.lines[0].warnings = [text for text in found.lines[0].warnings if not text.startswith("not sealed")]
         head = f"{state_mark(line)}\n{visit.phrase('state_intro')}\n"
         return head + briefing.render(project, found, briefing.HOOK_BYTES - size(head))
 

@@ -52,6 +52,8 @@ def _answer(store: paths.Store, host: str, payload: bytes) -> object:
     # The agent may have moved into another worktree of the same store.
     here = paths.find(event.cwd)
     store = here if here and here.root == store.root else store
+    if hosts.load(host).TRAITS.confined:
+        store.confine_to(os.path.realpath(os.curdir))
     visit = Visit(Project(store, patience=PATIENCE), event)
     module, function = _HANDLERS[event.kind]
     getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)(visit)

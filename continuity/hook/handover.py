@@ -76,7 +76,7 @@ def _seal(visit: Visit, session: Session) -> bool:
     refusals = edits.seal_edited(visit.project, session) if session.edited else {}
     for line in session.edited.keys() - refusals.keys():
         if not session.due:
-            visit.tell_user("sealed", line=line)
+            visit.tell_user("sealed_clear" if session.process and line == session.line else "sealed", line=line)
     if not refusals:
         return True
     causes = " ".join(error.message for error in refusals.values())

@@ -65,6 +65,7 @@ def _sections(project: Project, line: LineState, bundle: Bundle, limit: int | No
         ("constraints", bundle.constraints),
         ("steps", steps),
         ("check", bundle.verify),
+        ("files", ", ".join(bundle.files)),
         ("decisions", bundle.decisions),
         ("dead_ends", bundle.dead_ends),
         ("notes", "\n".join(shown)),

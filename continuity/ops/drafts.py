@@ -1,4 +1,4 @@
-"""Bundles that are not in the store: a linked worktree's drafts, and texts that would otherwise be lost."""
+"""Bundles that are not in the store: a sandboxed agent's drafts, and texts that would otherwise be lost."""
 
 from __future__ import annotations
 
@@ -42,12 +42,12 @@ def _read(path: str) -> str | None:
 
 
 def edited(store: Store, line: str) -> str | None:
-    draft = _read(store.draft_path(line)) if store.tree != store.root else None
+    draft = _read(store.draft_path(line)) if store.drafts else None
     return None if draft is None or draft == _read(_base_path(store, line)) else draft
 
 
 def hand_out(store: Store, line: str, text: str) -> None:
-    if store.tree != store.root:
+    if store.drafts:
         files.private_folder(os.path.dirname(store.draft_path(line)))
         for path in (store.draft_path(line), _base_path(store, line)):
             if not _holds(path, text):
@@ -63,7 +63,7 @@ def _holds(path: str, text: str) -> bool:
 
 def refresh(store: Store, line: str) -> None:
     """An edit that was never sealed is kept aside; it must not pass for the line's state."""
-    if store.tree != store.root:
+    if store.drafts:
         if (draft := edited(store, line)) is not None:
             keep(store, line, draft.encode())
         hand_out(store, line, stored(store, line))

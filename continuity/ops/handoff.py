@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from functools import partial
 
 from continuity.errors import Refused
-from continuity.ops import automations, drafts, notes, sessions, standing
+from continuity.ops import drafts, notes, sessions, standing
 from continuity.ops.project import Project
 from continuity.ops.seal import Request, Sealed, seal
 from continuity.record import Json, Record
 from continuity.rules.anchor import quote
 from continuity.rules.text import counted, harmless
-from continuity.store import document, files, lines, paths
+from continuity.store import document, files, lines, names, paths
 
 
 class Changes(Record):
@@ -21,7 +22,8 @@ class Changes(Record):
     origin: str = ""
     goal: str | None = None
     next: list[str] | None = None
-    done: tuple[int, ...] = ()
+    added: tuple[str, ...] = ()
+    done: tuple[int | str, ...] = ()
     keys: Json
     note: str = ""
     new_goal: bool = False
@@ -30,11 +32,16 @@ class Changes(Record):
 def hand_off(project: Project, line: str, changes: Changes) -> Sealed | None:
     """None if the store cannot be written from here, and the change waits in a draft for the hook to seal."""
     store = project.store
-    flags = changes.goal is not None or changes.next is not None or changes.done or changes.keys
-    if not (flags or changes.given is not None or _exists(project, line)):
+    flags = changes.goal is not None or changes.next is not None or changes.done or changes.added or changes.keys
+    if (
+        changes.goal is None
+        and changes.given is None
+        and not (_exists(project, line) or (flags and project.db.version_number(line)))
+    ):
+        known = f" The lines are: {', '.join(others)}." if (others := names.listed(store)) else ""
         start = f'continuity handoff {quote(line)} --goal "..." --next "..."'
-        raise Refused("no_goal", f"There is no line {line!r} yet, and a new one needs a goal. Run `{start}`.")
-    if store.tree != store.root and not os.access(store.dir, os.W_OK):
+        raise Refused("no_goal", f"There is no line {line!r} yet, and a new one needs a goal: `{start}`.{known}")
+    if store.drafts and not os.access(store.dir, os.W_OK):
         _write_draft(project, line, changes)
         return None
 
@@ -64,16 +71,15 @@ def _apply(project: Project, line: str, text: str, changes: Changes) -> str:
     origin, keys = lines.origin(line), dict(changes.keys)
     was_done = bool(text) and document.parse(text, origin).status == "done"
     if changes.given is not None:
-        document.parse(changes.given, changes.origin)  # so that a fault is reported at its own line
-        text = document.carry_over(changes.given, text, changes.origin, everything=True)
-    if was_done and (changes.next or (changes.given and document.parse(changes.given, origin).next)):
+        # A version that was once sealed is whole: it restores, and takes nothing from later ones.
+        whole = lines.is_sealed(document.parse(changes.given, changes.origin))
+        text = changes.given if whole else document.carry_over(changes.given, text, changes.origin, everything=True)
+    if was_done and (changes.next or changes.added or (changes.given and document.parse(changes.given, origin).next)):
         keys.setdefault("status", "open")
-    if changes.goal is None and changes.next is None and not (changes.done or keys):
-        return text
-    language = project.config.language
-    return document.update(
-        text, origin, goal=changes.goal, next=changes.next, done=changes.done, keys=keys, language=language
-    )
+    update = partial(document.update, origin=origin, language=project.config.language)
+    if changes.goal is not None or changes.next is not None or changes.done or keys:
+        text = update(text, goal=changes.goal, next=changes.next, done=changes.done, keys=keys)
+    return update(text, next=[*document.parse(text, origin).next, *changes.added]) if changes.added else text
 
 
 def _write_draft(project: Project, line: str, changes: Changes) -> None:
@@ -120,7 +126,7 @@ def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
 
     how = "forced" if force else "checked" if checked.verify else "unchecked"
     sealed = _seal_as_caller(project, Request(line=line, compose=compose, closed=how))
-    automations.cancel_waiting(project, line, "the line was closed")
+    sessions.overtake(project, line, "the line was closed")
     return sealed
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import time
 
-from continuity import hosts
 from continuity.git.snapshot import ref
 from continuity.ops import automation_status
+from continuity.ops.hops import how_to_allow
 from continuity.ops.project import Project
 from continuity.record import Json
 from continuity.rules.anchor import quote
 from continuity.rules.text import counted, one_line, some
-from continuity.store import lines
 from continuity.store.paths import STORE
 from continuity.store.rows import Automation
 from continuity.store.units import show_duration
@@ -30,7 +29,8 @@ def chain(project: Project, automation: Automation) -> list[Automation]:
 def details(project: Project, automation_id: str, hops: list[Automation]) -> Json:
     hop = next(hop for hop in hops if hop.id == automation_id)
     session, log = project.db.sessions.get(hop.session), project.store.run_path("logs", f"{hop.id}.log")
-    bundle = lines.load(project.store, hop.line).bundle
+    if not hop.files and (mark := project.db.marks.get(hop.line, hop.session)):  # it runs, or died with its runner
+        hop.files = mark.files
     return automation_status.as_json(hop) | {
         "tree": hop.tree,
         "started": hop.started or None,
@@ -39,7 +39,7 @@ def details(project: Project, automation_id: str, hops: list[Automation]) -> Jso
         "closed_steps": list(hop.closed_steps),
         "files": list(hop.files),
         "denied": list(hop.denied),
-        "allow": hosts.load(hop.host).how_to_allow(bundle.verify if bundle else "") if hop.denied else None,
+        "allow": how_to_allow(project, hop, hop.denied) if hop.denied else None,
         "restore": [_restore(project, hop, repository) for repository in hop.snapshots],
         "log": project.shown(log) if os.path.exists(log) else None,
         "transcript": session.transcript or None if session else None,
@@ -62,8 +62,10 @@ def text(facts: Json, hops: list[Automation]) -> str:
         "ran": [_run(hop, facts["tool_calls"])] if hop.started else [],
         "closed": [one_line(step, 100) for step in hop.closed_steps],
         "changed": [some(hop.files, 12)] if hop.files else [],
-        "denied": [some(hop.denied, 5), f"To allow the check: {facts['allow']}"] if hop.denied else [],
-        "restore": [f"{command}   (uncommitted work as the hop found it)" for command in facts["restore"]],
+        "denied": [some(hop.denied, 5), f"To allow it: {facts['allow']}"] if hop.denied else [],
+        "restore": [
+            f"{command}   (tracked files and earlier hops' files, as it found them)" for command in facts["restore"]
+        ],
         "log": list(filter(None, (facts["log"], facts["transcript"]))),
         "chain": [_link(link, link is hop) for link in hops] if len(hops) > 1 else [],
         "next": [facts["next"]],

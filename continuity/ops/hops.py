@@ -12,7 +12,7 @@ from continuity.ops.automation_status import ACTIVE, ACTIVE_SQL
 from continuity.ops.project import Project
 from continuity.rules import brakes, tiers
 from continuity.rules.anchor import quote
-from continuity.rules.text import some
+from continuity.rules.text import clip, some
 from continuity.store import lines, process
 from continuity.store.rows import Automation, Lease, Session
 
@@ -66,9 +66,12 @@ def prepare(project: Project, hop: Automation) -> None:
     from continuity.git import content, snapshot
 
     tree, saved = project.in_tree(hop.tree).tree(), []
+    # A hop often may not commit, so what earlier ones made is untracked. The user's untracked files are left alone.
+    made = {path for earlier in project.db.automations.where("line = ?", hop.line) for path in earlier.files}
     for name, status in tree.statuses().items():
-        if status.changed:
-            snapshot.save(tree.repositories[name], status, hop.id, hop.started)
+        untracked = [path for path in status.untracked if tree.from_top(name, path) in made]
+        if status.changed or untracked:
+            snapshot.save(tree.repositories[name], status, untracked, hop.id, hop.started)
             saved.append(name)
     commits = {name: status.commit for name, status in tree.statuses().items()}
     automations.update(project, hop.id, content=content.of_tree(tree), commits=commits, snapshots=saved)
@@ -174,11 +177,21 @@ def _why_it_failed(project: Project, hop: Automation, outcome: Outcome, cause: s
         parts.append(f"the host said: {outcome.error}")
     if session is None:
         parts.append("no hook of ours ran in it (`continuity doctor` says why)")
-    elif outcome.denied or not (session.edits_allowed or outcome.limited or cause):
-        bundle = lines.load(project.store, hop.line).bundle
-        lead = f"it was denied {some(outcome.denied)}" if outcome.denied else "it edited nothing; if it was not let"
-        parts.append(f"{lead}: {host.how_to_allow(bundle.verify if bundle else '')}")
+    elif outcome.denied:
+        parts.append(f"it was denied {some(outcome.denied)}: {how_to_allow(project, hop, outcome.denied)}")
+    elif not (host.TRAITS.reports_denials or session.edits_allowed or outcome.limited or cause):
+        parts.append(f"it edited nothing, and may have been denied its tools: {how_to_allow(project, hop)}")
+    if session and session.last_message and not outcome.error:
+        parts.insert(1, f"its last words: {clip(session.last_message.strip(), 1000)}")
     return "; ".join(parts)
+
+
+def how_to_allow(project: Project, hop: Automation, denied: tuple[str, ...] = ()) -> str:
+    """The setting for the line's check, or else for the first command that the hop was denied."""
+    bundle = lines.load(project.store, hop.line).bundle
+    check = bundle.verify if bundle else ""
+    commands = [name for name in denied if not (name.isidentifier() and name[0].isupper())]
+    return hosts.load(hop.host).how_to_allow(check if check in commands or not commands else commands[0])
 
 
 def settle(project: Project) -> None:

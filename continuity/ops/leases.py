@@ -9,7 +9,7 @@ from continuity.ops.project import Project
 from continuity.record import Json
 from continuity.rules import lease as rules
 from continuity.store import process
-from continuity.store.rows import Lease, Session
+from continuity.store.rows import Lease, Session, short_id
 
 # `lock run` passes its owner down, so that an agent started under it is not locked out by it.
 OWNER_VARIABLE = "CONTINUITY_LEASE"
@@ -116,7 +116,7 @@ def describe(lease: Lease) -> str:
     now = process.moment()
     if lease.expires is not None:
         return f"{lease.line} ({lease.owner}), {show_duration(max(0, lease.expires - now['wall']))} left"
-    who = f"{lease.host} {lease.owner[:8]}" if lease.host else lease.owner
+    who = f"{lease.host} {short_id(lease.owner)}" if lease.host else lease.owner
     hop = ", unattended" if lease.kind == "hop" else ""
     return f"{lease.line} ({who}{hop}), active {show_duration(rules.elapsed(lease.pulse, now))} ago"
 

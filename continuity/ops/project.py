@@ -81,4 +81,8 @@ def open_project(cwd: str) -> Project:
     store = paths.find(cwd)
     if store is None:
         raise Refused("no_store", f"There is no {paths.STORE}/ in {cwd} or above it. Run `continuity init`.")
-    return Project(store, os.path.realpath(cwd))
+    cwd = os.path.realpath(cwd)
+    if not os.access(store.dir, os.W_OK):  # in a sandbox, whose hooks have handed out drafts
+        desks = (folder for folder in paths.ancestors(cwd) if os.path.isdir(os.path.join(folder, paths.DESK)))
+        store.confine_to(next(desks, store.tree))
+    return Project(store, cwd)

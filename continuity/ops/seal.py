@@ -37,6 +37,7 @@ class Sealed(Record):
     bundle: Bundle
     version: int
     changed: bool
+    gone: list[str]  # steps that were open before, and are not now
 
 
 def seal(project: Project, request: Request) -> Sealed:
@@ -71,8 +72,9 @@ def _seal(project: Project, request: Request) -> Sealed:
         noted = _add_notes(project, name, new_notes)
         version = _commit(project, request, text, on_disk, bundle)
         drafts.hand_out(store, name, text)
-        changed = noted or latest is None or version != latest.number
-        return Sealed(bundle=lines.parse(store, name, text), version=version, changed=changed)
+        changed = noted or text != on_disk or latest is None or version != latest.number
+        gone = [step for step in (previous.bundle.next if previous else ()) if step not in bundle.next]
+        return Sealed(bundle=lines.parse(store, name, text), version=version, changed=changed, gone=gone)
 
 
 def _texts(project: Project, request: Request) -> tuple[str, str]:
@@ -127,8 +129,8 @@ def _check_goal(bundle: Bundle, previous: Earlier | None, committed: str, reques
         raise Refused(
             "goal_changed",
             f"{lines.origin(request.line)}: the Goal is not the sealed one. Restore it word for word (`continuity log "
-            f"{name} --show last` has it), or, if the user has changed it, seal with `continuity handoff {name} "
-            "--new-goal`.",
+            f"{name} --show last` has it), or, if the user has changed it, add --new-goal to your `continuity handoff "
+            f"{name} ...` command.",
         )
 
 

@@ -10,7 +10,7 @@ from continuity.ops import leases
 from continuity.ops.project import Project
 from continuity.ops.wording import phrase
 from continuity.rules.lease import LONGEST_CALL
-from continuity.store.rows import Automation, Session
+from continuity.store.rows import Automation, Session, short_id
 
 AUTOMATION_VARIABLE = "CONTINUITY_AUTOMATION"
 _DAY = 24 * 3600
@@ -26,14 +26,19 @@ def bind(project: Project, session: Session, line: str) -> None:
             session.watched = {path: seen for path, seen in session.watched.items() if seen[0] in session.edited}
     session.line, session.owed_state, session.requests = line, True, ()
     session.version = project.db.version_number(line)
-    for automation in project.db.automations.where("line = ? AND status NOT IN ('finished', 'cancelled')", line):
-        if automation.dismissed or (automation.status == "running" and not _has_died(automation)):
-            continue
-        if automation.status in ("pending", "delegated"):
-            automation.status, automation.ended = "cancelled", time.time()
-            automation.reason = f"session {session.id[:8]} took the line"
-        automation.dismissed = True
-        project.db.automations.put(automation)
+    overtake(project, line, f"session {short_id(session.id)} took the line")
+
+
+def overtake(project: Project, line: str, reason: str) -> None:
+    """Somebody has dealt with the line: what waits for it is cancelled, and what failed on it needs nobody now."""
+    with project.db.transaction():
+        for automation in project.db.automations.where("line = ? AND status NOT IN ('finished', 'cancelled')", line):
+            if automation.dismissed or (automation.status == "running" and not _has_died(automation)):
+                continue
+            if automation.status in ("pending", "delegated"):
+                automation.status, automation.reason, automation.ended = "cancelled", reason, time.time()
+            automation.dismissed = True
+            project.db.automations.put(automation)
 
 
 def _has_died(hop: Automation) -> bool:

@@ -129,7 +129,7 @@ def _line(
         name=line.name,
         status=line.status,
         path=project.shown(store.bundle_path(line.name)),
-        draft=project.shown(store.draft_path(line.name)) if store.tree != store.root else "",
+        draft=project.shown(store.draft_path(line.name)) if store.drafts else "",
         bundle=line.bundle and _withheld(line.bundle, withhold, detailed),
         sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
         error=withhold(line.error),
@@ -160,6 +160,7 @@ def _withheld(bundle: Bundle, withhold: Withholder, detailed: bool) -> Bundle:
     details = ("constraints", "decisions", "dead_ends", "closing_note", "verify")
     changes: Json = {key: withhold(getattr(bundle, key)) if detailed else "" for key in details}
     changes |= {"goal": withhold(bundle.goal), "next": list(map(withhold, bundle.next))}
+    changes["files"] = list(map(withhold, bundle.files)) if detailed else []
     changes["done"] = list(map(withhold, bundle.done)) if detailed else []
     changes["other"] = [list(map(withhold, section)) for section in bundle.other] if detailed else []
     return Bundle(**vars(bundle) | changes)

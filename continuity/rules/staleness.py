@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from continuity.record import Record
 from continuity.rules.text import counted, some
-from continuity.store.rows import Mark
+from continuity.store.rows import Mark, short_id
 from continuity.store.units import show_duration
 
 MAX_AGE = 7 * 24 * 3600
@@ -45,4 +45,4 @@ def judge(age: float | None, files: dict[str, str], drifts: list[Drift], marks: 
 
 def _unsaved(mark: Mark) -> str:
     did = f"changed {some(mark.files) or 'the tree'}" if mark.changed else "had to stop"
-    return f"session {mark.session[:8]} {did} and left no handoff"
+    return f"session {short_id(mark.session)} {did} and left no handoff"

@@ -11,7 +11,7 @@ from continuity.ops.project import Project
 from continuity.rules.lease import LONGEST_CALL
 from continuity.store import process
 from continuity.store.paths import user_config
-from continuity.store.rows import Automation
+from continuity.store.rows import Automation, short_id
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2
 
@@ -93,5 +93,5 @@ def _writer(project: Project, automation: Automation) -> str:
             and not ours
             and leases.is_live(leases.of_session(project, session, session.tree))
         ):
-            return f"waiting for session {session.id[:8]}, which is writing"
+            return f"waiting for session {short_id(session.id)}, which is writing"
     return ""

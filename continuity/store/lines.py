@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from continuity.errors import Refused
 from continuity.record import Json, Record
 from continuity.store import cache, files, names
 from continuity.store.bundle import MAX_BYTES, STAMP_BYTES, Bundle
 from continuity.store.paths import STORE, Store
+
+_STAMPS_IN_CONFLICT = r"(?m)^<{7} .*\nstamp:.*\n(?:\|{7}.*\n(?:stamp:.*\n)?)?={7}\s*\nstamp:.*\n>{7} .*\n"
 
 
 class Line(Record):
@@ -22,7 +26,9 @@ def origin(name: str) -> str:
 
 
 def read(store: Store, name: str) -> str:
-    return read_file(store.bundle_path(name), origin(name), within=store.dir)
+    text = read_file(store.bundle_path(name), origin(name), within=store.dir)
+    # When two teammates seal, their stamps conflict even if their edits merge. Neither stamp is true of the result.
+    return re.sub(_STAMPS_IN_CONFLICT, "", text, count=1) if "\n<<<<<<<" in text else text
 
 
 def read_file(path: str, shown: str = "", within: str = "") -> str:

@@ -3,6 +3,8 @@
 import os
 
 STORE = ".continuity"
+# Drafts of a session whose sandbox is a subfolder. Under the name of the store, it would be taken for one.
+DESK = ".continuity-drafts"
 
 
 class Store:
@@ -11,6 +13,8 @@ class Store:
     def __init__(self, root: str, tree: str = "") -> None:
         self.root, self.tree = root, tree or root
         self.dir = os.path.join(root, STORE)
+        # Where an agent edits bundles, if its sandbox cannot write to the store.
+        self.drafts = "" if self.tree == root else os.path.join(self.tree, STORE, "drafts")
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.dir, *parts)
@@ -22,10 +26,11 @@ class Store:
         return self.path("lines", f"{line}.md")
 
     def draft_path(self, line: str) -> str:
-        """Where an agent edits the bundle. A sandbox in a linked worktree cannot write to the store."""
-        if self.tree == self.root:
-            return self.bundle_path(line)
-        return os.path.join(self.tree, STORE, "drafts", f"{line}.md")
+        return os.path.join(self.drafts, f"{line}.md") if self.drafts else self.bundle_path(line)
+
+    def confine_to(self, folder: str) -> None:
+        if folder != self.tree and is_within(folder, self.tree) and not is_within(folder, self.dir):
+            self.drafts = os.path.join(folder, DESK)
 
 
 def ancestors(folder: str) -> list[str]:

@@ -33,6 +33,7 @@ class Session(Record):
     requests: tuple[str, ...] = ()  # unbound: a person's first and latest
     scheduled: tuple[str, ...] = ()
     told_of_lock: str = ""
+    told_unbound: bool = False
 
     # Work
     calls: int = 0
@@ -173,3 +174,10 @@ class Thread(Record):
     agent: str
     changes: int
     watch: Json
+
+
+def short_id(session_id: str) -> str:
+    """Ids that begin with a time differ only at the end."""
+    if len(session_id) == 36 and session_id.count("-") == 4:
+        return f"…{session_id[-7:]}" if session_id[14] == "7" else session_id[:8]
+    return session_id

@@ -137,7 +137,7 @@ def test_readers_work_on_a_read_only_store(lines, run_state):
         done = read_only(lines, store, *arguments.split())
         assert (done.returncode, done.stderr) == (0, "")
     for arguments in ("handoff billing", "note add billing x"):
-        assert json.loads(read_only(lines, store, *arguments.split(), "--json").stdout)["reason"] == "io_error"
+        assert json.loads(read_only(lines, store, *arguments.split(), "--json").stdout)["reason"] == "cannot_write"
 
 
 def test_a_sandboxed_worktree_writes_a_draft_that_loses_nothing(lines):

@@ -216,3 +216,15 @@ def test_what_claude_code_denies_is_known_not_to_have_run(world, model, claude, 
     results = [(call.id, result) for event in events for call, result in zip(event.calls, event.results, strict=True)]
     assert len(results) > 10 and denied
     assert [result.text for call, result in results if result.ran == (call in denied)] == []
+
+
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_a_sandbox_in_a_subfolder_hands_off_through_a_draft(world, model, host, repo):
+    relay = Relay(world, host, repo)
+    relay.open_line("billing", "b1", "b2", "b3")
+    (folder := repo / "billing").mkdir()
+    model.script = conversations(one_step(folder), [Shell("continuity handoff billing --done 1")])
+    for remaining in (["b2", "b3"], ["b3"]):
+        host.run(relay.prompt("billing", folder), folder)
+        assert relay.line("billing")["next"] == remaining and relay.line("billing")["sealed"]
+    assert "drafts" not in world.run("git", "status", "--porcelain", "-uall", cwd=repo).stdout

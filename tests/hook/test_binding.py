@@ -209,3 +209,10 @@ def test_every_captured_payload_is_understood(project, shared):
         done = subprocess.run(command, input=payload, text=True, capture_output=True, cwd=project.root, env=project.env)
         assert done.returncode == 0 and not done.stderr and not project.faults(), path
         assert not done.stdout or "block" not in json.loads(done.stdout).values()
+
+
+def test_reading_a_lines_state_binds_nothing_and_the_user_is_told_once(lines):
+    agent = lines.agent()
+    assert "is on no line" in agent.shell("continuity state --line billing").notice
+    assert not agent.shell("continuity state --line search") and not agent.write("a.txt")
+    assert lines.json("state")["locks"] == []

@@ -60,7 +60,7 @@ def test_until_done_does_each_step_once_and_notifies_once(relay):
     ("behaviour", "options", "settings", "ends", "why"),
     [
         ("silent", ["--until-done"], "", ["failed"], "no hook of ours ran"),
-        ("nothing", ["--until-done"], "", ["failed"], "permissions.allow"),
+        ("nothing", ["--until-done"], "", ["failed"], "its last words: LAST WORDS"),
         ("no-handoff", ["--until-done"], "", ["failed"], "without a handoff"),
         ("reseal", ["--until-done"], "", ["finished", "refused"], "changed neither"),
         ("full-idle", [], "", ["finished", "refused"], "changed neither"),
@@ -396,3 +396,19 @@ def test_typing_into_a_hop_that_hit_a_limit_cancels_its_retry(relay):
     person.id = relay.rows("sessions")[0]["id"]
     assert "is cancelled" in person.prompt("I will take it from here").notice
     assert statuses(relay.settled()) == ["failed", "cancelled"]
+
+
+def test_the_snapshot_has_earlier_hops_new_files_but_not_the_users(relay):
+    relay.write("secret.env", "KEY=1\n")
+    first, second, _ = run(relay, "step", "--until-done")
+    assert relay.json("auto", "show", first["id"])["restore"] == []
+    [command] = relay.json("auto", "show", second["id"])["restore"]
+    assert "secret.env" not in relay.git("ls-tree", "-r", f"refs/continuity/{second['id']}")
+    relay.agent().shell(command)
+    assert (relay.root / "billing.work").read_text().split()[::2] == ["s1"]
+
+
+def test_closing_a_line_settles_its_failures(relay):
+    run(relay, "nothing")
+    relay.run("done", "billing", "--force")
+    assert "[auto]   none" in relay.run("state").stdout and relay.json("auto", "resume") == []

@@ -83,7 +83,7 @@ def test_edits_touch_only_their_lines():
 
 
 def test_done_counts_the_steps_before_next_replaces_them():
-    bundle = read(update(FULL, "b.md", done=[2], next=["D"]))
+    bundle = read(update(FULL, "b.md", done=["C"], next=["D"]))
     assert (bundle.next, bundle.done) == (["D"], ["A", "C"])
 
 

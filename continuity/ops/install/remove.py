@@ -94,7 +94,7 @@ def _stand_down(plan: Plan, root: str, wirings: list[Wiring]) -> None:
     project = Project(Store(root))
     try:
         for each in wirings:
-            if cancelled := automations.cancel_all(project, host=each.name):
+            if cancelled := [item for item in automations.cancel_all(project, host=each.name) if item.stopped]:
                 plan.remark(f"Cancelled {counted(len(cancelled), 'automation')} of {each.title} in {root}.")
     except (sqlite3.Error, Refused) as error:
         plan.remark(f"Automations in {root} could not be cancelled ({error}). Run `continuity doctor` there.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from continuity.record import Json
@@ -15,6 +16,7 @@ from continuity.store.document.source import Source
 from continuity.store.document.steps import Step
 
 Placed = list[tuple[Section, Step]]
+_NUMBER = re.compile(r"[0-9]{1,4}(?=[.)、]\D)")
 
 
 def update(
@@ -23,12 +25,12 @@ def update(
     *,
     goal: str | None = None,
     next: Sequence[str] | None = None,
-    done: Sequence[int] = (),
+    done: Sequence[int | str] = (),
     keys: Mapping[str, object] | None = None,
     note: str = "",
     language: str = "en",
 ) -> str:
-    """`done` numbers the open steps as they stand in `text`; `next` then replaces those that remain.
+    """`done` names open steps as they stand in `text`, by number or first words; `next` replaces the rest.
 
     `note` is added to the Closing note.
     """
@@ -103,13 +105,15 @@ def _splice(source: Source, section: Section, added: dict[int, list[str]], remov
     section.body = body + source.new_lines(added.get(len(old), []))
 
 
-def _change_steps(source: Source, numbers: Sequence[int], new: list[str] | None, language: str) -> list[str]:
+def _change_steps(source: Source, chosen: Sequence[int | str], new: list[str] | None, language: str) -> list[str]:
     """Returns the steps that are open afterwards."""
     placed = [(section, step) for section in source.named("next") for step in steps.read(section.body).items]
     pending = [(section, step) for section, step in placed if step.text and not step.done]
-    finished = _pick(source, pending, numbers)
+    numbers = sorted({_number(source, pending, choice) for choice in chosen})
+    finished = [pending[number - 1] for number in numbers]
     remaining = [step.text for number, (_, step) in enumerate(pending, 1) if number not in numbers]
     if new is None or (new == remaining and source.named("next")):
+        _renumber(pending, numbers)
         _remove(source, finished, placed)
     else:
         # Steps marked done go to Done too: as plain lines or rows they could not stay beside a new list.
@@ -119,14 +123,41 @@ def _change_steps(source: Source, numbers: Sequence[int], new: list[str] | None,
     return remaining if new is None else new
 
 
-def _pick(source: Source, pending: Placed, numbers: Sequence[int]) -> Placed:
-    for number in numbers:
-        if not 1 <= number <= len(pending):
-            listing = "".join(f"\n  {n}. {' '.join(step.text.split())}" for n, (_, step) in enumerate(pending, 1))
-            fix = f"Give the number of one of these:{listing}" if pending else "No step is open, so leave out --done."
-            line = pending[0][0].body[pending[0][1].start].number if pending else 1
-            raise source.place.refuse(line, f"there is no open step {number}. {fix}", "no_such_step")
-    return [pending[number - 1] for number in sorted(set(numbers))]
+def _number(source: Source, pending: Placed, choice: int | str) -> int:
+    texts = [" ".join(step.text.split()) for _, step in pending]
+    if isinstance(choice, str):
+        start = " ".join(choice.split()).casefold()
+        found = [number for number, text in enumerate(texts, 1) if start and text.casefold().startswith(start)]
+        problem, fix = f"{len(found) or 'no'} open steps start with {choice!r}", "the number"
+    else:
+        found = [choice] if 1 <= choice <= len(pending) else []
+        problem, fix = f"there is no open step {choice}", "the number"
+        # `state` counts the open steps, but whoever has just read the file may mean the number typed there.
+        typed = _typed_numbers(pending)
+        if found and typed[choice - 1] != choice and choice in typed:
+            found, problem, fix = [], f"the file's step {choice} is not open step {choice}", "--done the first words"
+    if len(found) != 1:
+        listing = "".join(f"\n  {number}. {text}" for number, text in enumerate(texts, 1))
+        fix = f"Give {fix} of one of these:{listing}" if pending else "No step is open, so leave out --done."
+        line = pending[0][0].body[pending[0][1].start].number if pending else 1
+        raise source.place.refuse(line, f"{problem}. {fix}", "no_such_step")
+    return found[0]
+
+
+def _typed_numbers(pending: Placed) -> list[int | None]:
+    labels = (_NUMBER.match(section.body[step.start].text) for section, step in pending)
+    return [int(label[0]) if label else None for label in labels]
+
+
+def _renumber(pending: Placed, gone: list[int]) -> None:
+    """Keeps a list that counted the open steps doing so. Blanks make up a lost digit, so nested lines stay in place."""
+    if _typed_numbers(pending) != list(range(1, len(pending) + 1)):
+        return
+    staying = (item for number, item in enumerate(pending, 1) if number not in gone)
+    for number, (section, step) in enumerate(staying, 1):
+        line = section.body[step.start]
+        if old := _NUMBER.match(line.raw):
+            line.raw = f"{number}{line.raw[old.end()]}".ljust(old.end() + 1) + line.raw[old.end() + 1 :]
 
 
 def _spans(placed: Placed) -> dict[int, set[int]]:
