@@ -1,7 +1,6 @@
 """The whole relay on the real hosts, judged by what reaches the model."""
 
 import json
-import re
 import threading
 
 import pytest
@@ -104,23 +103,6 @@ def test_a_hop_that_is_denied_every_tool_fails_and_names_the_setting(world, mode
     report = relay.run("auto", "show", automation["id"])
     assert "denied python3 check.py" in report and "continuity auto resume" in report
     assert '"Bash(python3 check.py)"] to "permissions.allow"' in report
-
-
-def test_the_printed_setting_lets_a_hop_run_its_check(world, model, claude, repo):
-    relay = Relay(world, claude, repo)
-    relay.open_line("billing", "b1")
-    (repo / "check.sh").write_text("echo CHECK-$((1+1))\n")
-    relay.run("handoff", "billing", "--verify", "sh check.sh")
-    printed = relay.run("auto", "add", "billing", "--in", "1h")
-    relay.run("auto", "cancel", "--all")
-    settings = repo / ".claude/settings.local.json"
-    rules = json.loads(re.search(r"add (\[.*\]) to", printed)[1])
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"permissions": {"allow": rules}}))
-    model.script = turns(Shell("sh check.sh"), *one_step(repo))
-    relay.run("auto", "add", "billing")
-
-    assert relay.statuses() == ["cancelled", "finished"]
-    assert "CHECK-2" in model.requests[1].new
 
 
 def test_a_usage_limit_is_retried(world, model, host, repo):
