@@ -45,6 +45,8 @@ class _Finder:
 
     def spans(self, text: str) -> list[Span]:
         flat = _squeezed(text) if self.notes else ""
+        if len(self.notes) <= len(flat) and not any(key in flat for key in self.notes):  # quicker, for few notes
+            return []
         hits = [
             (start, start + length, note)
             for size, lengths in self.lengths.items()

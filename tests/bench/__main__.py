@@ -61,6 +61,12 @@ def hook_cases(scene, host):
         bundle.write_text(bundle.read_text() + f"- step {next(serial)}\n")
         return [working.event("Stop")]
 
+    def blocking():
+        visitor = Visitor(scene, host)
+        visitor.anchor().cpu()
+        visitor.reply(900_000)
+        return [visitor.event("Stop")]
+
     yield "outside any store", outside, ""
     yield "session start", fresh(lambda visitor: visitor.event("SessionStart", source="startup")), "open work"
     yield "delivering state", fresh(Visitor.anchor), "state of line"
@@ -73,12 +79,13 @@ def hook_cases(scene, host):
     if "PreCompact" in working.hooks:
         yield "before compaction", lambda: [working.event("PreCompact", trigger="auto")], ""
         yield "pinning", lambda: [working.event("SessionStart", source="compact")], "pinned"
-    for name in working.hooks.keys() & {"StopFailure", "Interrupt", "SubagentStart", "SubagentStop"}:
+    for name in sorted(working.hooks.keys() & {"StopFailure", "Interrupt", "SubagentStart", "SubagentStop"}):
         yield name, after_a_call(name, agent_id="sub" if "Sub" in name else ""), ""
     if "PostToolUseFailure" in working.hooks:
         yield "PostToolUseFailure", after_a_call("PostToolUseFailure", tool_name="Edit", error="no match"), None
     working.event("UserPromptSubmit", prompt="Go on.").cpu()
     yield "a Stop that seals", sealing, "sealed"
+    yield "a Stop that blocks", blocking, "block"
     yield "session end", after_a_call("SessionEnd"), ""
 
 

@@ -98,9 +98,9 @@ class Visitor:
     def anchor(self):
         return self.event("UserPromptSubmit", prompt="continuity state --line line0")
 
-    def reply(self):
+    def reply(self, size=50_000):
         with self.scene.transcript(self.host).open("a") as file:
-            file.write(json.dumps(REPLIES[self.host]) + "\n")
+            file.write(json.dumps(REPLIES[self.host]).replace("50000", str(size)) + "\n")
 
     def tool(self, kind):
         self.reply()

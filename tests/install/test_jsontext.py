@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from continuity.ops.install import settings, wiring
+from continuity.ops.install.editor import Editor
 from continuity.ops.install.jsontext import JsonText
 
 text = st.text('a/*"\\,{}[]: \n税', max_size=6)
@@ -33,7 +34,7 @@ def spell(value, gap):
 def test_removing_our_hooks_undoes_adding_them(value, data):
     original = data.draw(st.sampled_from(["", "\ufeff"])) + spell(value, lambda: data.draw(gaps)) + data.draw(gaps)
     place, hollows = wiring.load("gemini").for_tree("/shop"), {}
-    editor = settings.Editor(JsonText(original), place, hollows)
+    editor = Editor(JsonText(original), place, hollows)
 
     editor.add_hooks()
     installed = editor.document.text
@@ -43,7 +44,7 @@ def test_removing_our_hooks_undoes_adding_them(value, data):
     editor.add_hooks()
     assert editor.document.text == installed
 
-    editor = settings.Editor(JsonText(installed), place, hollows)
+    editor = Editor(JsonText(installed), place, hollows)
     editor.remove_hooks()
     assert editor.document.text == original
 
