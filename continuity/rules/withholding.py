@@ -12,6 +12,7 @@ _BULLETS = ("- ", "* ", "+ ", "• ")
 # A note as short as "ok" is withheld only where it is all that a row says.
 _SHORT_BYTES = 6
 _LEAD = 12
+_FEW = 100  # notes, for which a search for each is quicker than one pass
 
 Span = tuple[int, int, Note]
 
@@ -45,7 +46,7 @@ class _Finder:
 
     def spans(self, text: str) -> list[Span]:
         flat = _squeezed(text) if self.notes else ""
-        if len(self.notes) <= len(flat) and not any(key in flat for key in self.notes):  # quicker, for few notes
+        if len(self.notes) <= _FEW and not any(key in flat for key in self.notes):
             return []
         hits = [
             (start, start + length, note)
