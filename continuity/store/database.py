@@ -80,6 +80,17 @@ def _bound(values: tuple[object, ...]) -> list[object]:
     return [value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value for value in values]
 
 
+class _Connection(sqlite3.Connection):
+    """It lives as long as its project, which has no end of its own, and Python 3.13 warns of one left open."""
+
+    def __init__(self, path: str, patience: float = 0) -> None:
+        super().__init__(path, timeout=patience, isolation_level=None, check_same_thread=False)
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # it never opened
+            self.close()  # in whichever thread collects it
+
+
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
@@ -91,9 +102,6 @@ class Database:
         self.versions = Table(connection, "versions", Version, "line number", "automation")
         self.automations = Table(connection, "automations", Automation, "id", "line status created started")
         self.compactions = Table(connection, "compactions", Compaction, "host model")
-
-    def __del__(self) -> None:
-        self.connection.close()  # in whichever thread collects it, hence `check_same_thread=False`
 
     def pin(self, path: str) -> None:
         """For a process that lives long enough to see `run/` deleted or repaired."""
@@ -125,7 +133,7 @@ class Database:
 
 
 def empty() -> Database:
-    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    connection = _Connection(":memory:")
     connection.executescript(_SCHEMA)
     return Database(connection)
 
@@ -135,7 +143,7 @@ def connect(store: Store, patience: float) -> Database:
     if not os.path.exists(path):
         _create(store, path, patience)
     # The default journal, unlike WAL, can be read where nothing can be written.
-    database = Database(sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False))
+    database = Database(_Connection(path, patience))
     database.connection.execute("PRAGMA synchronous = NORMAL")
     (version,) = database.connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT:
