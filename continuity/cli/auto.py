@@ -61,7 +61,7 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
 
 def _permissions(project: Project, automation: Automation) -> list[str]:
     host, bundle = hosts.load(automation.host), lines.load(project.store, automation.line).bundle
-    if automation.launcher != "headless" or automations.host_settings(project.config, automation.host).get("args"):
+    if automation.launcher != "headless" or project.host_settings(automation.host)["args"]:
         return []
     allow = host.how_to_allow(bundle.verify if bundle else "")
     return [f"It runs in the mode {host.TRAITS.edit_modes[0]}. Unless you have allowed its check: {allow}"]

@@ -12,13 +12,16 @@ from continuity.store.rows import Automation, Session
 def claim(visit: Visit, automation_id: str) -> str:
     """Returns the id if this prompt starts the hop. A person who sends it again is just a person."""
     project = visit.project
+    # Git is asked before the transaction, which other hooks wait for.
+    known = project.db.automations.get(automation_id)
+    branches = project.in_tree(known.tree).tree().branches() if known and known.call else {}
     with visit.session() as session:
         if session.automation == automation_id:
             return ""
         hop = project.db.automations.get(automation_id)
         delegated = bool(hop and hop.call and hop.status in ("pending", "delegated"))
         if hop and delegated:
-            _start_delegated(visit, hop)
+            _start_delegated(visit, hop, branches)
             hop = project.db.automations.get(automation_id)
         if hop and hop.status == "running" and not hop.session:
             _take_over(visit, session, hop)
@@ -36,12 +39,11 @@ def claim(visit: Visit, automation_id: str) -> str:
     return automation_id
 
 
-def _start_delegated(visit: Visit, hop: Automation) -> None:
+def _start_delegated(visit: Visit, hop: Automation, branches: dict[str, str]) -> None:
     """The host's scheduler knows nothing of our brakes or our lock, so what a runner would check is checked here."""
     from continuity.ops import automations, hops
 
     project = visit.project
-    branches = project.in_tree(hop.tree).tree().branches()
     if why := automations.brake(project, hop):
         automations.end(project, hop.id, (hop.status,), "refused", why)
     elif branches != hop.branches:
@@ -53,9 +55,8 @@ def _start_delegated(visit: Visit, hop: Automation) -> None:
 def _take_over(visit: Visit, session: Session, hop: Automation) -> None:
     project = visit.project
     sessions.bind(project, session, hop.line)
-    bundle = lines.load(project.store, hop.line).bundle
     session.automation, session.attended, session.calls = hop.id, False, 0
-    session.budget = (bundle and bundle.budget) or project.config.prompt_budget
+    session.budget = project.budget(lines.load(project.store, hop.line).bundle)
     hop.session = session.id
     project.db.automations.put(hop)
     leases.amend(project, hop.id, owner=session.id, session=session.id)

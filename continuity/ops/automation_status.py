@@ -68,8 +68,7 @@ def needs_attention(automation: Automation) -> bool:
 
 def start_command(project: Project, automation: Automation) -> str:
     """What a person types to start the session that we did not."""
-    program = (project.config.hosts or {}).get(automation.host, {}).get("command")
-    program = program or hosts.load(automation.host).TRAITS.command
+    program = project.host_settings(automation.host)["command"]
     generate = f"continuity gen-prompt {quote(automation.line)}"
     return f'{quote(program)} "$({generate})"' if program else generate
 

@@ -11,7 +11,6 @@ from continuity.errors import Refused
 from continuity.ops import automation_status, leases, processes
 from continuity.ops.automation_status import ACTIVE, ACTIVE_SQL, WAITING
 from continuity.ops.project import Project
-from continuity.record import Json
 from continuity.rules import brakes
 from continuity.rules.anchor import quote
 from continuity.rules.text import counted
@@ -47,13 +46,9 @@ def like(project: Project, earlier: Automation) -> Automation:
     return automation
 
 
-def host_settings(config: Config, host: str) -> Json:
-    return dict((config.hosts or {}).get(host, {}))
-
-
-def program(config: Config, host: str) -> str:
+def program(project: Project, host: str) -> str:
     """Never one that is found by way of the working directory, which is the repository's to fill."""
-    name = os.path.expanduser(host_settings(config, host).get("command") or hosts.load(host).TRAITS.command)
+    name = os.path.expanduser(project.host_settings(host)["command"])
     folders = filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep))
     found = shutil.which(name, path=os.pathsep.join(folders)) or ""
     if not os.path.isabs(found):
@@ -86,7 +81,7 @@ def register(project: Project, automation: Automation, held_back: str = "") -> N
             automation.status = "manual"
         elif automation.launcher not in hosts.NAMES:
             try:
-                program(project.config, automation.host)
+                program(project, automation.host)
                 automation.runner = process.identify(os.getpid())
             except Refused as error:
                 automation.status, automation.reason = "manual", error.message

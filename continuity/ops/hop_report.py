@@ -28,7 +28,7 @@ def chain(project: Project, automation: Automation) -> list[Automation]:
 
 def details(project: Project, automation_id: str, hops: list[Automation]) -> Json:
     hop = next(hop for hop in hops if hop.id == automation_id)
-    session, log = project.db.sessions.get(hop.session), project.store.run_path("logs", f"{hop.id}.log")
+    session, log = project.db.sessions.get(hop.session), project.store.log_path(hop.id)
     if not hop.files and (mark := project.db.marks.get(hop.line, hop.session)):  # it runs, or died with its runner
         hop.files = mark.files
     return automation_status.as_json(hop) | {

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from continuity.git.tree import Tree
+    from continuity.record import Json
+    from continuity.store.bundle import Bundle
 
 # A tree's content leaves out the store and the hosts' settings.
 NOT_CONTENT = (paths.STORE, *(f".{name}" for name in hosts.NAMES))
@@ -69,6 +71,15 @@ class Project:
 
     def documents_locked(self) -> AbstractContextManager[None]:
         return files.documents_locked(self.store, self.patience)
+
+    def budget(self, bundle: Bundle | None) -> int:
+        """Tool calls for one hop: what its prompt says, and what the guard holds it to."""
+        return (bundle and bundle.budget) or self.config.prompt_budget
+
+    def host_settings(self, host: str) -> Json:
+        """The user's `command` and `args` for a host, or else the host's own command and none."""
+        own = (self.config.hosts or {}).get(host, {})
+        return {"command": own.get("command") or hosts.load(host).TRAITS.command, "args": own.get("args", [])}
 
     def shown(self, path: str) -> str:
         """Relative only where that is right for whoever reads it."""

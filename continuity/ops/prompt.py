@@ -13,7 +13,6 @@ from continuity.ops.project import Project
 from continuity.rules import anchor
 from continuity.rules.text import harmless, size
 from continuity.store import document, lines, names
-from continuity.store.bundle import Bundle
 
 _LONGEST_CHECK = 200
 
@@ -41,10 +40,6 @@ def choose(project: Project, given: str | None) -> str:
     return names.resolve(store, given, prefix=True)
 
 
-def budget(project: Project, bundle: Bundle | None) -> int:
-    return (bundle and bundle.budget) or project.config.prompt_budget
-
-
 def generate(project: Project, line: str, hooked: list[str], automation: str = "") -> str:
     """`hooked` are the hosts that may be given the prompt and have our hooks."""
     store, quoted = project.store, anchor.quote(line)
@@ -69,7 +64,7 @@ def generate(project: Project, line: str, hooked: list[str], automation: str = "
         command=_command_path(),
         owner="" if hooked else f"agent-{os.urandom(3).hex()}",
         probes=project.config.prompt_probes,
-        budget=budget(project, bundle),
+        budget=project.budget(bundle),
         scheduled=any(hosts.load(name).TRAITS.scheduler_tool for name in hooked),
     )
     anchors = anchor.anchored_names(prompt)

@@ -46,12 +46,12 @@ def start(project: Project, hop: Automation) -> Launched:
 
 def command(project: Project, hop: Automation) -> list[str]:
     host, headless = hosts.load(hop.host), hop.launcher == "headless"
-    own: list[str] = automations.host_settings(project.config, hop.host).get("args", []) if headless else []
+    own: list[str] = project.host_settings(hop.host)["args"] if headless else []
     mode = "" if own else brakes.headless_mode(host.TRAITS, hop.mode, hop.chosen) if headless else hop.mode
     model = "" if any(word.partition("=")[0] in ("-m", "--model") for word in own) else hop.model
     ours = host.arguments(Launch(headless=headless, model=_plain(model), mode=_plain(mode)))
     subcommand = list(takewhile(lambda word: not word.startswith("-"), ours))
-    return [automations.program(project.config, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
+    return [automations.program(project, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
 
 
 def _plain(value: str) -> str:
@@ -72,7 +72,7 @@ def _record(project: Project, hop: Automation, pid: int) -> tuple[Json | None, b
 
 def _headless(project: Project, hop: Automation, argv: list[str], environment: dict[str, str], text: str) -> Launched:
     logs.make_room(project.store)
-    with open(logs.path(project.store, hop.id), "ab") as log:
+    with open(project.store.log_path(hop.id), "ab") as log:
         child = subprocess.Popen(
             argv,
             stdin=subprocess.PIPE,

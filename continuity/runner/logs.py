@@ -11,10 +11,6 @@ _KEPT = 50
 _MAX_BYTES, _TAIL_BYTES = 2 << 20, 256 << 10
 
 
-def path(store: Store, automation: str) -> str:
-    return store.run_path("logs", f"{automation}.log")
-
-
 def make_room(store: Store) -> None:
     os.makedirs(store.run_path("logs"), exist_ok=True)
     files.keep_newest(store.run_path("logs"), _KEPT - 1)

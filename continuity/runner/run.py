@@ -66,7 +66,7 @@ def _watch(project: Project, hop: Automation, launched: launchers.Launched) -> N
     cause = watching.until_over(project, hop, launched)
     if project.db.is_gone():
         return
-    outcome = hosts.load(hop.host).outcome(logs.tail(logs.path(project.store, hop.id)))
+    outcome = hosts.load(hop.host).outcome(logs.tail(project.store.log_path(hop.id)))
     if hops.conclude(project, hop.id, outcome, cause):
         return
     if (ended := project.db.automations.get(hop.id)) and ended.stopped:

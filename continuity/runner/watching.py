@@ -27,7 +27,7 @@ def until_over(project: Project, started: Automation, launched: Launched) -> str
     roots = list(filter(None, [launched.process]))
     hop_id, children, beat, cause = started.id, list(started.children), 0.0, ""
     while not cause and _runs_on(launched):
-        logs.bound(logs.path(project.store, hop_id))
+        logs.bound(project.store.log_path(hop_id))
         # A killed host leaves its tools' processes behind, and by then nothing says whose they were.
         known, children = children, _family(roots, children)
         if project.db.is_gone():  # and with it the hop's lease and limits

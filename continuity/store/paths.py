@@ -22,6 +22,9 @@ class Store:
     def run_path(self, *parts: str) -> str:
         return self.path("run", *parts)
 
+    def log_path(self, automation: str) -> str:
+        return self.run_path("logs", f"{automation}.log")
+
     def bundle_path(self, line: str) -> str:
         return self.path("lines", f"{line}.md")
 
