@@ -10,7 +10,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from continuity.store import files, process
+from continuity.store import files
+from continuity.system import process
 from tests.agent import Agent
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -132,7 +133,7 @@ class Sandbox:
 
     def end_processes(self):
         """Ends the runners and hosts that this sandbox's automations recorded."""
-        from continuity.ops.processes import end
+        from continuity.ops.automations.processes import end
 
         for _ in range(5):
             try:

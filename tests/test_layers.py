@@ -6,7 +6,16 @@ import re
 from continuity import hosts
 from tests.support import CHECKOUT
 
-LAYERS = [{"__main__"}, {"cli", "hook", "runner"}, {"ops", "audit"}, {"rules"}, {"hosts"}, {"store", "git"}]
+LAYERS = [
+    {"__main__"},
+    {"cli", "hook", "runner"},
+    {"ops", "audit"},
+    {"rules", "importer"},
+    {"hosts", "shell"},
+    {"store", "git"},
+    {"bundle"},
+    {"system"},
+]
 SOURCES = sorted((CHECKOUT / "continuity").rglob("*.py"))
 
 

@@ -8,8 +8,8 @@ from continuity.audit import text
 from continuity.audit.clock import seconds
 from continuity.audit.known import Known
 from continuity.audit.report import Session
-from continuity.record import Json
 from continuity.rules.tiers import SHARES
+from continuity.structs import Json
 
 WIDTH, HEIGHT = 1000, 300
 _GAP = 10

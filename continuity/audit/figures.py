@@ -12,7 +12,7 @@ from continuity.audit.clock import iso
 from continuity.audit.known import Known
 from continuity.audit.report import Report, Session
 from continuity.audit.scan import Finding, Requests, Scan
-from continuity.record import Json
+from continuity.structs import Json
 
 
 def as_json(report: Report) -> Json:

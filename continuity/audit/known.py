@@ -9,17 +9,17 @@ from functools import cached_property
 from continuity.errors import Refused
 from continuity.ops import notes
 from continuity.ops.project import Project
-from continuity.record import Record
 from continuity.rules.withholding import Withholder
 from continuity.store import names, paths
 from continuity.store.config import Config
 from continuity.store.notes import Note
 from continuity.store.rows import Session
+from continuity.structs import Struct
 
 _OPENING = r"(?s).{0,12}[A-Za-z0-9]*"
 
 
-class Handoff(Record):
+class Handoff(Struct):
     line: str
     number: int
     time: float
@@ -68,10 +68,10 @@ class Known:
         if not self.project:
             return Config.guard_handoff_at
         if session_id in self.sessions:
-            from continuity.ops import gauge
+            from continuity.ops.sessions import context_size
 
             try:
-                return gauge.handoff_point(self.project, self.sessions[session_id])
+                return context_size.handoff_point(self.project, self.sessions[session_id])
             except (sqlite3.Error, ValueError):
                 pass
         return self.project.config.guard_handoff_at

@@ -11,10 +11,10 @@ from continuity.audit import chart, text
 from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
 from continuity.errors import Refused
-from continuity.record import Json
-from continuity.rules.text import harmless
 from continuity.store import files, paths
 from continuity.store.rows import short_id
+from continuity.structs import Json
+from continuity.text import harmless
 
 
 def write(report: Report, path: str) -> None:

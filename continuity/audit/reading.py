@@ -16,7 +16,7 @@ from continuity.audit.tally import Tally
 from continuity.errors import Refused
 from continuity.hosts import history
 from continuity.hosts.transcript import records_in
-from continuity.record import Json
+from continuity.structs import Json
 
 LONGEST = 24 << 20  # of a line, or of a file that is one JSON object
 _LONGEST_MENDED = 8 << 20  # mending makes several copies

@@ -15,9 +15,9 @@ from continuity.audit.clock import seconds
 from continuity.audit.scan import Finding
 from continuity.hosts.history import Stamp
 from continuity.hosts.values import Call, Result
-from continuity.record import Json
 from continuity.rules import breakers
-from continuity.rules.text import counted, some
+from continuity.structs import Json
+from continuity.text import counted, some
 
 _encode = msgspec.json.Encoder(order="sorted").encode
 

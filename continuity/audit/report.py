@@ -11,9 +11,9 @@ from continuity.audit import sources
 from continuity.audit.known import Known
 from continuity.audit.scan import Finding, Scan
 from continuity.errors import Refused
-from continuity.rules.text import counted, some
 from continuity.store import names
 from continuity.store.paths import is_within
+from continuity.text import counted, some
 
 # What a generated prompt allows before the work starts; state that comes later than this came late.
 _PROBES = 3

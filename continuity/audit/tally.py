@@ -8,9 +8,9 @@ from continuity.audit.replay import Replay, Use
 from continuity.audit.scan import Finding, Scan
 from continuity.hosts import history
 from continuity.hosts.values import SIGNATURE, Result
-from continuity.record import Json
 from continuity.rules import anchor, breakers
-from continuity.rules.text import counted, one_line
+from continuity.structs import Json
+from continuity.text import counted, one_line
 
 _MOST_OF_A_KIND = 100
 _MOST_UNDER_WAY = 256

@@ -10,9 +10,9 @@ from rich.text import Text
 from continuity.audit import text
 from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
-from continuity.record import Json
-from continuity.rules.text import harmless, one_line
 from continuity.store.rows import short_id
+from continuity.structs import Json
+from continuity.text import harmless, one_line
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK = 12

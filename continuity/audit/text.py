@@ -7,8 +7,8 @@ from datetime import datetime
 
 from continuity.audit.report import Report
 from continuity.audit.scan import Finding
-from continuity.record import Json
-from continuity.rules.text import counted, some
+from continuity.structs import Json
+from continuity.text import counted, some
 
 UNKNOWN = "-"
 

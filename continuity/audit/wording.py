@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from continuity.hosts.shell import subcommand
 from continuity.hosts.values import Call
 from continuity.rules import anchor
-from continuity.rules.text import one_line, size
+from continuity.shell.classify import subcommand
+from continuity.text import one_line, size
 
 _BUNDLE = r"\.continuity[/\\](?:lines|drafts)[/\\]"
 _CONTINUES = (
@@ -60,7 +60,7 @@ def repeated_phrase(reply: str) -> str:
     at = _loop_at(reply)
     if at is None:
         return ""
-    from continuity.store.document import lines, repetition
+    from continuity.bundle import lines, repetition
 
     # A reply may stop inside a code fence, which a bundle's reader would refuse.
     start, prose = max(0, at - _LOOKED_AT), []

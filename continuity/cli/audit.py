@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from continuity.cli import output
-from continuity.rules.text import counted
+from continuity.text import counted
 
 _BAR_AFTER = 0.5  # seconds
 

@@ -5,11 +5,11 @@ import click
 from continuity import hosts
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.ops import automation_status, automations, hop_report, hops
+from continuity.ops.automations import chain, hops, report, status
 from continuity.ops.project import Project
-from continuity.rules.text import one_line, pad, width
 from continuity.store import lines, names
 from continuity.store.rows import Automation
+from continuity.text import one_line, pad, width
 
 
 @click.group()
@@ -48,15 +48,15 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
     automation = hops.add(project, name, host, delay, until_done)
     if automation.status == "refused":
         raise Refused("brake", f"No session starts: {automation.reason}.")
-    rows, limits = [_table([automation])], automations.limits(project.config)
+    rows, limits = [_table([automation])], chain.limits(project.config)
     if automation.status == "manual":
-        rows.append(f"Start it yourself: {automation_status.start_command(project, automation)}")
+        rows.append(f"Start it yourself: {status.start_command(project, automation)}")
     else:
         rows += [limits, *_permissions(project, automation)]
         rows.append(
             f"Follow it with `continuity auto show {automation.id}`; `continuity auto cancel {automation.id}` stops it."
         )
-    output.report(automation_status.as_json(automation) | {"limits": limits}, "\n".join(rows), as_json)
+    output.report(status.as_json(automation) | {"limits": limits}, "\n".join(rows), as_json)
 
 
 def _permissions(project: Project, automation: Automation) -> list[str]:
@@ -70,14 +70,14 @@ def _permissions(project: Project, automation: Automation) -> list[str]:
 def _table(found: list[Automation]) -> str:
     columns = max((width(automation.line) for automation in found), default=0)
     return "\n".join(
-        f"{item.id}  {pad(item.line, columns)}  {item.host:<9}  {one_line(automation_status.headline(item), 300)}"
+        f"{item.id}  {pad(item.line, columns)}  {item.host:<9}  {one_line(status.headline(item), 300)}"
         for item in found
     )
 
 
 def _report(project: Project, found: list[Automation], nothing: str, as_json: bool) -> None:
-    found = automation_status.withheld(project, found)
-    output.report(list(map(automation_status.as_json, found)), _table(found) or nothing, as_json)
+    found = status.withheld(project, found)
+    output.report(list(map(status.as_json, found)), _table(found) or nothing, as_json)
 
 
 @auto.command("list")
@@ -90,7 +90,7 @@ def list_(as_json: bool) -> None:
       continuity auto list
     """
     project = common.project().for_reading()
-    _report(project, automation_status.recent(project), "No automations.", as_json)
+    _report(project, status.recent(project), "No automations.", as_json)
 
 
 @auto.command()
@@ -104,10 +104,10 @@ def show(automation_id: str, as_json: bool) -> None:
       continuity auto show 3f2a91c0
     """
     project = common.project().for_reading()
-    automation = automations.find(project, automation_id)
-    chain = hop_report.chain(project, automation)
-    facts = hop_report.details(project, automation.id, chain)
-    output.report(facts, hop_report.text(facts, chain), as_json)
+    automation = chain.find(project, automation_id)
+    links = report.chain(project, automation)
+    facts = report.details(project, automation.id, links)
+    output.report(facts, report.text(facts, links), as_json)
 
 
 @auto.command()
@@ -127,10 +127,10 @@ def cancel(automation_id: str | None, everything: bool, as_json: bool) -> None:
         raise click.UsageError("Give an ID from `continuity auto list`, or --all.")
     project = common.project()
     if automation_id is None:
-        cancelled = automations.cancel_all(project)
+        cancelled = chain.cancel_all(project)
     else:
-        first = hop_report.chain(project, automations.find(project, automation_id))[0]
-        cancelled = automations.cancel(project, first.id)
+        first = report.chain(project, chain.find(project, automation_id))[0]
+        cancelled = chain.cancel(project, first.id)
     _report(project, cancelled, "Nothing was waiting or running.", as_json)
 
 

@@ -6,10 +6,10 @@ import os
 
 import click
 
+from continuity.durations import parse_duration
 from continuity.errors import Refused
 from continuity.ops.project import Project, open_project
 from continuity.store import names, paths
-from continuity.store.units import parse_duration
 
 
 def project() -> Project:

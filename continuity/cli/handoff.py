@@ -8,15 +8,15 @@ import click
 from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.git.content import ABSENT
-from continuity.ops import drafts, notes
-from continuity.ops import handoff as handoff_ops
-from continuity.ops.handoff import Changes
+from continuity.ops import notes
 from continuity.ops.project import Project
-from continuity.ops.seal import Sealed
-from continuity.record import Json
-from continuity.rules.anchor import quote
-from continuity.rules.text import counted, one_line, some
+from continuity.ops.sealing import commands as handoff_ops
+from continuity.ops.sealing import drafts
+from continuity.ops.sealing.commands import Changes
+from continuity.ops.sealing.seal import Sealed
 from continuity.store import files, lines, names
+from continuity.structs import Json
+from continuity.text import counted, one_line, quote, some
 
 _INPUT_BYTES = 4 << 20
 
@@ -145,7 +145,7 @@ def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as
     Example:
       continuity import HANDOFF.md --line billing --goal "Round VAT per item"
     """
-    from continuity.store.document.importer import convert
+    from continuity.importer.converting import convert
 
     project = common.project().with_valid_config()
     name = names.existing_or_new(project.store, line)

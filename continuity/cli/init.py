@@ -6,7 +6,7 @@ import click
 
 from continuity.cli import output
 from continuity.ops.init import init as init_store
-from continuity.ops.screen import BEGIN
+from continuity.ops.state.overview import BEGIN
 
 
 @click.command()

@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from continuity.cli import common, output
-from continuity.ops import leases, locking
+from continuity.ops.lock import commands, leases
 from continuity.store import names
 
 _wait = click.option("--wait", metavar="DURATION", default="0", callback=common.duration, help="Wait this long for it.")
@@ -62,7 +62,7 @@ def acquire(line: str, owner: str | None, lasting: float, wait: float, as_json: 
       continuity lock acquire billing --owner deploy --for 30m --wait 5m
     """
     project = common.project()
-    lease = locking.acquire(project, names.resolve(project.store, line), owner, lasting, wait)
+    lease = commands.acquire(project, names.resolve(project.store, line), owner, lasting, wait)
     output.report({"status": "acquired", **leases.as_json(lease)}, f"Acquired: {leases.describe(lease)}.", as_json)
 
 
@@ -77,7 +77,7 @@ def release(owner: str | None, force: bool, as_json: bool) -> None:
     Example:
       continuity lock release --owner deploy
     """
-    released = locking.release(common.project(), owner, force)
+    released = commands.release(common.project(), owner, force)
     rows = [f"Released {lease.line} ({lease.owner})." for lease in released]
     rows += [
         f"Its hop still runs: `continuity auto cancel {lease.automation}` stops it."
@@ -102,7 +102,7 @@ def run(line: str, command: tuple[str, ...], wait: float) -> None:
       continuity lock run billing --wait 10m -- make migrate
     """
     project = common.project()
-    code = locking.run(project, names.resolve(project.store, line), command, wait)
+    code = commands.run(project, names.resolve(project.store, line), command, wait)
     if code < 0:  # end as the command did, which is how a shell knows to stop its script
         with suppress(OSError):
             signal.signal(-code, signal.SIG_DFL)

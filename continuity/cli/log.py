@@ -6,11 +6,12 @@ import click
 
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.ops import automation_status, notes
+from continuity.ops import notes
+from continuity.ops.automations import status
 from continuity.ops.project import Project
-from continuity.rules.anchor import quote
 from continuity.store import names
 from continuity.store.rows import short_id
+from continuity.text import quote
 
 
 @click.command()
@@ -45,7 +46,7 @@ def log(line: str, show: str | None, as_json: bool) -> None:
 
 def _list(project: Project, name: str, as_json: bool) -> None:
     versions = project.db.versions.where("line = ? ORDER BY number", name)
-    hops = automation_status.withheld(project, project.db.automations.where("line = ? ORDER BY created", name))
+    hops = status.withheld(project, project.db.automations.where("line = ? ORDER BY created", name))
     events = [
         (
             version.time,
@@ -53,14 +54,12 @@ def _list(project: Project, name: str, as_json: bool) -> None:
         )
         for version in versions
     ]
-    events += [
-        (hop.started or hop.created, f"hop {hop.id} on {hop.host}, {automation_status.headline(hop)}") for hop in hops
-    ]
+    events += [(hop.started or hop.created, f"hop {hop.id} on {hop.host}, {status.headline(hop)}") for hop in hops]
     rows = [f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(when))}  {what}" for when, what in sorted(events)]
     data = {
         "line": name,
         "versions": [{"version": v.number, "time": v.time, "session": v.session or None} for v in versions],
-        "hops": list(map(automation_status.as_json, hops)),
+        "hops": list(map(status.as_json, hops)),
     }
     output.report(
         data, "\n".join(rows) or f"Nothing of {name} was sealed on this machine; git may have its history.", as_json

@@ -9,7 +9,7 @@ import sys
 import click
 
 from continuity.errors import Refused
-from continuity.rules.text import harmless
+from continuity.text import harmless
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

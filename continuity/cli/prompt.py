@@ -3,8 +3,8 @@ from __future__ import annotations
 import click
 
 from continuity.cli import common, output
-from continuity.ops import prompt
 from continuity.ops.install import guarded_hosts
+from continuity.ops.messages import prompt
 from continuity.rules import brakes
 from continuity.store import lines
 

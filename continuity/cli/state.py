@@ -9,10 +9,10 @@ import click
 from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.git.tree import Tree
-from continuity.ops import screen
-from continuity.ops import state as state_ops
 from continuity.ops.init import place
 from continuity.ops.project import NOT_CONTENT
+from continuity.ops.state import gather as state_ops
+from continuity.ops.state import overview
 from continuity.store import names
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
@@ -35,24 +35,25 @@ def state(line: str | None, as_json: bool) -> None:
       continuity state
       continuity state --line billing
     """
-    paint = _paint if output.in_colour() else screen.plain
+    paint = _paint if output.in_colour() else overview.plain
     store = place(os.getcwd())
     if line is None and not os.path.isdir(store.dir):
         git = Tree(store.tree, NOT_CONTENT, 60).statuses()
         found = state_ops.State(
-            tree=store.tree, locks=[], git=git, lines=[], automations=[], warnings=[screen.NO_STORE]
+            tree=store.tree, locks=[], git=git, lines=[], automations=[], warnings=[overview.NO_STORE]
         )
-        text = screen.without_store(git, paint)
+        text = overview.without_store(git, paint)
     elif line is None:
         found = state_ops.gather(common.project().for_reading())
-        text = screen.overview(found, paint)
+        text = overview.overview(found, paint)
     else:
-        from continuity.ops import briefing, sessions
+        from continuity.ops.sessions import binding
+        from continuity.ops.state import briefing
 
         project = common.project().for_reading()
         found = state_ops.gather(project, names.resolve(store, line, prefix=True))
         with suppress(sqlite3.Error, Refused):
-            found.viewer = viewer.id if (viewer := sessions.caller(project)) else ""
+            found.viewer = viewer.id if (viewer := binding.caller(project)) else ""
         text = briefing.render(project, found, paint=paint)
     if as_json:
         output.print_json(state_ops.as_json(found, detailed=line is not None))

@@ -25,7 +25,7 @@ def statusline(as_json: bool) -> None:
       continuity install claude --statusline
       continuity statusline
     """
-    from continuity.ops import statusline
+    from continuity.ops.state import statusline
 
     status = statusline.read(_input())
     output.report(status.as_json(), status.as_text(), as_json)

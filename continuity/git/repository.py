@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import subprocess
 
-from continuity.record import Record
 from continuity.store.paths import git_dirs
+from continuity.structs import Struct
 
 _UNDERWAY = {
     "rebase-merge": "rebase in progress",
@@ -26,7 +26,7 @@ class GitError(Exception):
     pass
 
 
-class Status(Record):
+class Status(Struct):
     branch: str = ""  # empty when detached
     commit: str = ""  # empty before the first one
     changed: list[str]  # relative to the repository's top

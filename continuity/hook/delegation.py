@@ -6,23 +6,23 @@ import json
 import os
 import time
 
-from continuity.hook.visit import Visit
-from continuity.hosts.common import text
+from continuity.hook.invocation import Invocation
 from continuity.hosts.values import Call
-from continuity.ops import automations
+from continuity.ops.automations import chain
 from continuity.ops.project import Project
-from continuity.record import Json
 from continuity.rules import anchor
 from continuity.store.rows import Automation, Session
+from continuity.structs import Json
+from continuity.untrusted import text
 
 
-def scheduler_call(visit: Visit, automation: Automation) -> Json:
-    from continuity.ops import prompt
+def scheduler_call(hook: Invocation, automation: Automation) -> Json:
+    from continuity.ops.messages import prompt
 
     values = {
         "name": f"continuity {automation.line} {automation.id}",
         "prompt": prompt.generate(
-            Project(visit.project.store, automation.tree, visit.project.patience),
+            Project(hook.project.store, automation.tree, hook.project.patience),
             automation.line,
             [automation.host],
             automation.id,
@@ -31,16 +31,16 @@ def scheduler_call(visit: Visit, automation: Automation) -> Json:
         "time": time.strftime("%Y-%m-%dT%H:%M", time.localtime(max(automation.due, time.time() + 60) + 59)),
         "folder": automation.tree.replace(os.sep, "/"),
     }
-    return {key: value.format(**values) for key, value in (visit.host.TRAITS.scheduler_call or {}).items()}
+    return {key: value.format(**values) for key, value in (hook.host.TRAITS.scheduler_call or {}).items()}
 
 
-def request(visit: Visit, automation: Automation) -> str:
+def request(hook: Invocation, automation: Automation) -> str:
     arguments = json.dumps(automation.call, ensure_ascii=False)
-    return visit.phrase("schedule", tool=visit.host.TRAITS.scheduler_tool, arguments=arguments)
+    return hook.phrase("schedule", tool=hook.host.TRAITS.scheduler_tool, arguments=arguments)
 
 
-def _awaited(visit: Visit, session: Session) -> Automation | None:
-    automation = visit.project.db.automations.get(session.registered)
+def _awaited(hook: Invocation, session: Session) -> Automation | None:
+    automation = hook.project.db.automations.get(session.registered)
     return automation if automation and automation.call and automation.status == "pending" else None
 
 
@@ -52,16 +52,16 @@ def _matches(call: Call, automation: Automation) -> bool:
     return {key: text(value).strip() or value for key, value in given.items()} == automation.call
 
 
-def refusal(visit: Visit, session: Session, call: Call) -> str:
+def refusal(hook: Invocation, session: Session, call: Call) -> str:
     """The user's other automations are none of our business."""
     prompt = text(call.arguments.get("prompt"))
     if not (anchor.anchored_names(prompt) or anchor.marked_automation(prompt)):
         return ""
-    if (automation := _awaited(visit, session)) is None:
-        return visit.phrase("schedule_unasked")
-    return "" if _matches(call, automation) else f"{visit.phrase('schedule_differs')} {request(visit, automation)}"
+    if (automation := _awaited(hook, session)) is None:
+        return hook.phrase("schedule_unasked")
+    return "" if _matches(call, automation) else f"{hook.phrase('schedule_differs')} {request(hook, automation)}"
 
 
-def record(visit: Visit, session: Session, call: Call) -> None:
-    if (automation := _awaited(visit, session)) and _matches(call, automation):
-        automations.update(visit.project, automation.id, status="delegated")
+def record(hook: Invocation, session: Session, call: Call) -> None:
+    if (automation := _awaited(hook, session)) and _matches(call, automation):
+        chain.update(hook.project, automation.id, status="delegated")

@@ -6,24 +6,24 @@ import json
 import os
 
 from continuity import hosts
-from continuity.hook.visit import Visit
+from continuity.hook.invocation import Invocation
 from continuity.ops.project import Project
 from continuity.store import paths
 
 PATIENCE = 2
 # Each kind of event, and the module and function that handle it.
 _HANDLERS = {
-    "start": ("opening", "session_starts"),
-    "prompt": ("opening", "prompt"),
+    "start": ("on_prompt", "session_starts"),
+    "prompt": ("on_prompt", "prompt"),
     "before": ("before_tool", "before_tool"),
     "after": ("after_tool", "after_tool"),
     "compacting": ("guard", "about_to_compact"),
     "compacted": ("guard", "has_compacted"),
-    "stop": ("closing", "turn_ends"),
-    "abort": ("closing", "cut_short"),
-    "end": ("closing", "cut_short"),
-    "agent_start": ("closing", "subagent"),
-    "agent_stop": ("closing", "subagent"),
+    "stop": ("on_stop", "turn_ends"),
+    "abort": ("on_stop", "cut_short"),
+    "end": ("on_stop", "cut_short"),
+    "agent_start": ("on_stop", "subagent"),
+    "agent_stop": ("on_stop", "subagent"),
 }
 
 
@@ -54,7 +54,7 @@ def _answer(store: paths.Store, host: str, payload: bytes) -> object:
     store = here if here and here.root == store.root else store
     if hosts.load(host).TRAITS.confined:
         store.confine_to(os.path.realpath(os.curdir))
-    visit = Visit(Project(store, patience=PATIENCE), event)
+    hook = Invocation(Project(store, patience=PATIENCE), event)
     module, function = _HANDLERS[event.kind]
-    getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)(visit)
-    return visit.host.write_reply(event, visit.reply())
+    getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)(hook)
+    return hook.host.write_reply(event, hook.reply())

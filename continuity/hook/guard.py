@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from continuity.hook.visit import Visit
-from continuity.ops import gauge
+from continuity.hook.invocation import Invocation
+from continuity.ops.sessions import context_size
 from continuity.rules import tiers
-from continuity.rules.lease import elapsed
 from continuity.store.rows import Session
+from continuity.system.clock import elapsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from continuity.hook.visit import Text
+    from continuity.hook.invocation import Text
 
 
-def check(visit: Visit, session: Session) -> None:
-    if gauge.measure(session):
-        _rearm(visit, session)
+def check(hook: Invocation, session: Session) -> None:
+    if context_size.measure(session):
+        _rearm(hook, session)
         session.owed_pin = not session.pinned_ahead
-    if visit.event.kind != "stop":  # where any word to the model would force another turn
-        _pin_if_due(visit, session)
+    if hook.event.kind != "stop":  # where any word to the model would force another turn
+        _pin_if_due(hook, session)
     if session.size is not None and session.size >= session.snooze:
-        _cross(visit, session, session.size, gauge.handoff_point(visit.project, session))
-    if visit.event.kind == "after" and session.due in ("", "compacted") and (hop := visit.hop(session)):
-        if hop.began and elapsed(hop.began, visit.now) > hop.timeout:
-            _fall_due(visit, session, "timeout")
+        _cross(hook, session, session.size, context_size.handoff_point(hook.project, session))
+    if hook.event.kind == "after" and session.due in ("", "compacted") and (hop := hook.hop(session)):
+        if hop.began and elapsed(hop.began, hook.now) > hop.timeout:
+            _fall_due(hook, session, "timeout")
         elif session.budget and session.calls >= session.budget:
-            _fall_due(visit, session, "budget")
+            _fall_due(hook, session, "budget")
 
 
-def _cross(visit: Visit, session: Session, size: int, point: int) -> None:
-    kind, tier = visit.event.kind, tiers.tier(size, point)
+def _cross(hook: Invocation, session: Session, size: int, point: int) -> None:
+    kind, tier = hook.event.kind, tiers.tier(size, point)
     if tier < session.tier:  # the conversation was rewound, or the limit raised
         session.tier, session.due = tier, "" if session.due == "context" else session.due
     # A person who has just asked for something gets an answer first, and tier 2 waits for a turn to speak in.
@@ -40,29 +40,29 @@ def _cross(visit: Visit, session: Session, size: int, point: int) -> None:
     working = bool(session.line or session.writes)
     if tier == 3:
         if kind != "stop" or not session.line:
-            visit.tell_user("full" if working else "full_idle", **figures)
-        _fall_due(visit, session, "context", silently=not working)
+            hook.tell_user("full" if working else "full_idle", **figures)
+        _fall_due(hook, session, "context", silently=not working)
     elif not session.tier:
-        visit.tell_user("filling", **figures)
+        hook.tell_user("filling", **figures)
     if tier == 2 and working:
-        visit.context.append(visit.template("wind-down", line=session.line, **figures))
+        hook.context.append(hook.template("wind-down", line=session.line, **figures))
     session.tier = tier
 
 
-def _fall_due(visit: Visit, session: Session, why: str, *, silently: bool = False) -> None:
-    session.due, session.due_at, session.due_calls = why, visit.now["wall"], session.calls
-    if visit.event.kind != "stop" and not silently:
-        visit.context.append(request(visit, session, why))
+def _fall_due(hook: Invocation, session: Session, why: str, *, silently: bool = False) -> None:
+    session.due, session.due_at, session.due_calls = why, hook.now["wall"], session.calls
+    if hook.event.kind != "stop" and not silently:
+        hook.context.append(request(hook, session, why))
 
 
-def request(visit: Visit, session: Session, why: str, missing: str = "") -> Text:
+def request(hook: Invocation, session: Session, why: str, missing: str = "") -> Text:
     """Asks for the handoff. `missing` is what a turn that tried to end still lacks."""
-    return visit.template(
+    return hook.template(
         "hand-off" if session.line else "open-line",
         why=why,
         missing=missing,
         line=session.line,
-        path=visit.project.store.draft_path(session.line or "LINE"),
+        path=hook.project.store.draft_path(session.line or "LINE"),
     )
 
 
@@ -73,43 +73,43 @@ def carry_on(session: Session) -> None:
     session.due, session.blocks, session.gave_up, session.registered = "", 0, False, ""
 
 
-def about_to_compact(visit: Visit) -> None:
-    if not visit.event.agent:
-        with visit.session() as session:
-            gauge.measure(session)
-            gauge.learn_compaction(visit.project, session)
+def about_to_compact(hook: Invocation) -> None:
+    if not hook.event.agent:
+        with hook.session() as session:
+            context_size.measure(session)
+            context_size.learn_compaction(hook.project, session)
 
 
-def has_compacted(visit: Visit) -> None:
-    if not visit.event.agent:
-        with visit.session() as session:
-            gauge.forget_size(session)
-            _rearm(visit, session)
-            _pin(visit, session)
+def has_compacted(hook: Invocation) -> None:
+    if not hook.event.agent:
+        with hook.session() as session:
+            context_size.forget_size(session)
+            _rearm(hook, session)
+            _pin(hook, session)
 
 
-def _rearm(visit: Visit, session: Session) -> None:
-    from continuity.hook import breaking
+def _rearm(hook: Invocation, session: Session) -> None:
+    from continuity.hook import repeats
 
-    breaking.forget(visit, session)
+    repeats.forget(hook, session)
     session.tier = session.snooze = 0
     if session.due == "context":
         session.due, session.blocks, session.gave_up = "compacted", 0, False
 
 
-def _pin_if_due(visit: Visit, session: Session) -> None:
+def _pin_if_due(hook: Invocation, session: Session) -> None:
     """A host that announces no compaction does it right after a prompt, and keeps what that prompt's hook added."""
     session.pinned_ahead = False
-    if visit.event.kind == "prompt" and not visit.host.TRAITS.announces_compaction:
-        limit = gauge.compaction_size(visit.project, session)
+    if hook.event.kind == "prompt" and not hook.host.TRAITS.announces_compaction:
+        limit = context_size.compaction_size(hook.project, session)
         session.pinned_ahead = bool(limit and session.size and session.size >= limit)
     if (session.owed_pin or session.pinned_ahead) and not session.owed_state:
-        _pin(visit, session)
+        _pin(hook, session)
     session.owed_pin = False
 
 
-def _pin(visit: Visit, session: Session) -> None:
-    from continuity.ops.briefing import purpose
+def _pin(hook: Invocation, session: Session) -> None:
+    from continuity.ops.state.briefing import purpose
     from continuity.rules.anchor import PIN_MARK
 
-    visit.context.append(lambda: (text := purpose(visit.project, session)) and f"{PIN_MARK}\n{text}")
+    hook.context.append(lambda: (text := purpose(hook.project, session)) and f"{PIN_MARK}\n{text}")

@@ -4,58 +4,59 @@ from __future__ import annotations
 
 import os
 
+from continuity.durations import show_duration
 from continuity.hook import delegation
-from continuity.hook.visit import Visit
-from continuity.ops import automation_status, automations, hops, sessions
+from continuity.hook.invocation import Invocation
+from continuity.ops.automations import chain, hops, status
+from continuity.ops.sessions import binding
 from continuity.rules import brakes
 from continuity.store import enrolment
 from continuity.store.rows import Automation, Session
-from continuity.store.units import show_duration
 
 
-def hand_on(visit: Visit, session: Session) -> None:
-    project, hop = visit.project, visit.hop(session)
+def hand_on(hook: Invocation, session: Session) -> None:
+    project, hop = hook.project, hook.hop(session)
     if session.gave_up:  # it has made up for that
-        with visit.session() as session:
+        with hook.session() as session:
             session.gave_up = False
     if session.registered:
-        _check_delegation(visit, session)
+        _check_delegation(hook, session)
         return
-    if sessions.is_superseded(project, session) or not hops.goes_on(project, session.line, hop, session):
+    if binding.is_superseded(project, session) or not hops.goes_on(project, session.line, hop, session):
         return
-    successor, held_back = hops.following(project, hop) if hop else (_first_successor(visit, session), "")
+    successor, held_back = hops.following(project, hop) if hop else (_first_successor(hook, session), "")
     successor.predecessor, successor.model = session.id, successor.model or session.model
-    if successor.launcher == visit.event.host and not automations.brake(project, successor):
-        successor.call = delegation.scheduler_call(visit, successor)
-    with visit.session() as session:
+    if successor.launcher == hook.event.host and not chain.brake(project, successor):
+        successor.call = delegation.scheduler_call(hook, successor)
+    with hook.session() as session:
         # All that took a while: another Stop, `auto cancel` or the runner's verdict may have come meanwhile.
-        if session.registered or ((hop := visit.hop(session)) and hop.status != "running"):
+        if session.registered or ((hop := hook.hop(session)) and hop.status != "running"):
             return
         session.registered = successor.id
-        automations.register(project, successor, held_back)
-    successor = automations.set_off(project, successor)
+        chain.register(project, successor, held_back)
+    successor = chain.set_off(project, successor)
     if successor.call and successor.status == "pending":
-        visit.refusal = delegation.request(visit, successor)  # once for each registration, so outside the count
+        hook.refusal = delegation.request(hook, successor)  # once for each registration, so outside the count
     else:
-        _announce(visit, session, successor)
+        _announce(hook, session, successor)
 
 
-def withdraw(visit: Visit, session: Session) -> None:
+def withdraw(hook: Invocation, session: Session) -> None:
     """The chain has not ended with that, so there is nothing to notify its user of."""
     if not session.registered:
         return
-    project, why = visit.project, "the old session went on working"
-    with visit.session() as current:
-        if ended := automations.end(project, current.registered, automation_status.WAITING, "cancelled", why):
-            automations.update(project, ended.id, notified=True)
-            automations.update(project, ended.previous, successor="")
+    project, why = hook.project, "the old session went on working"
+    with hook.session() as current:
+        if ended := chain.end(project, current.registered, status.WAITING, "cancelled", why):
+            chain.update(project, ended.id, notified=True)
+            chain.update(project, ended.previous, successor="")
         current.registered = ""
 
 
-def _first_successor(visit: Visit, session: Session) -> Automation:
-    project, traits = visit.project, visit.host.TRAITS
-    successor, configured = automations.new(project, session.line, traits.name), project.config.automation_launcher
-    attended, successor.mode = visit.host.autonomy(visit.event)
+def _first_successor(hook: Invocation, session: Session) -> Automation:
+    project, traits = hook.project, hook.host.TRAITS
+    successor, configured = chain.new(project, session.line, traits.name), project.config.automation_launcher
+    attended, successor.mode = hook.host.autonomy(hook.event)
     successor.chosen = configured == "headless" or enrolment.has(project.store.root, enrolment.unattended(traits.name))
     successor.launcher = brakes.launcher(
         configured,
@@ -68,25 +69,25 @@ def _first_successor(visit: Visit, session: Session) -> Automation:
     return successor
 
 
-def _check_delegation(visit: Visit, session: Session) -> None:
+def _check_delegation(hook: Invocation, session: Session) -> None:
     """The Stop after the model was given the scheduler's call."""
-    successor = visit.project.db.automations.get(session.registered)
+    successor = hook.project.db.automations.get(session.registered)
     if not (successor and successor.call) or session.announced == successor.id:
         return
-    if ended := automations.end(visit.project, successor.id, ("pending",), "manual", automation_status.NOT_SCHEDULED):
-        successor = automations.set_off(visit.project, ended)
-    _announce(visit, session, successor)
+    if ended := chain.end(hook.project, successor.id, ("pending",), "manual", status.NOT_SCHEDULED):
+        successor = chain.set_off(hook.project, ended)
+    _announce(hook, session, successor)
 
 
-def _announce(visit: Visit, session: Session, successor: Automation) -> None:
-    with visit.session() as current:
+def _announce(hook: Invocation, session: Session, successor: Automation) -> None:
+    with hook.session() as current:
         current.announced = successor.id
     values = {"line": successor.line, "id": successor.id, "why": successor.reason and f" ({successor.reason})"}
     if successor.status == "refused":
-        visit.tell_user("refused", **values)
+        hook.tell_user("refused", **values)
     elif successor.status == "manual":
-        how = "clear" if session.process else "start" if visit.host.TRAITS.command else "paste"
-        visit.tell_user(f"manual_{how}", command=automation_status.start_command(visit.project, successor), **values)
+        how = "clear" if session.process else "start" if hook.host.TRAITS.command else "paste"
+        hook.tell_user(f"manual_{how}", command=status.start_command(hook.project, successor), **values)
     else:
         delay = show_duration(max(0, successor.due - successor.created))
-        visit.tell_user("scheduled" if successor.call else successor.launcher, delay=delay, **values)
+        hook.tell_user("scheduled" if successor.call else successor.launcher, delay=delay, **values)

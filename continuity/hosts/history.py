@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import msgspec
 
 from continuity.hosts.values import Call, Result
-from continuity.record import Json
+from continuity.structs import Json
 
 Stamp = str | float | None  # ISO 8601, or milliseconds since 1970
 

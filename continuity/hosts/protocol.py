@@ -5,7 +5,7 @@ from typing import Protocol
 
 from continuity.hosts import claude, codebuddy, codex, gemini, workbuddy
 from continuity.hosts.values import Event, Launch, Outcome, Reply, Traits, Usage
-from continuity.record import Json
+from continuity.structs import Json
 
 
 class Host(Protocol):

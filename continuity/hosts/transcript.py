@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from continuity.record import Json
+from continuity.structs import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from continuity.record import Json, Record
+from continuity.structs import Json, Struct
 
 # Starts everything that we tell a model, so that it is known as ours when a host hands it back as a prompt.
 SIGNATURE = "[continuity]"
 
 
-class Traits(Record):
+class Traits(Struct):
     name: str
     title: str
     command: str  # the program; empty where the host's own scheduler starts sessions
@@ -26,7 +26,7 @@ class Traits(Record):
     flushes_late: bool = False  # at a terminal, the last reply may reach the transcript just after Stop
 
 
-class Call(Record):
+class Call(Struct):
     id: str
     tool: str
     arguments: Json
@@ -39,7 +39,7 @@ class Call(Record):
     only_paths: bool = False  # it writes nothing but `paths`
 
 
-class Result(Record):
+class Result(Struct):
     text: str = ""  # without what differs on every run
     failed: bool = False
     empty: bool = False
@@ -47,7 +47,7 @@ class Result(Record):
     unchanged: bool = False  # the host answered "as before" in place of the content
 
 
-class Event(Record):
+class Event(Struct):
     host: str
     # start | prompt | before | after | compacting | compacted | stop | abort | agent_start | agent_stop | end
     kind: str
@@ -70,26 +70,26 @@ class Event(Record):
     scheduled: tuple[str, ...] = ()  # stop: prompts that the host will send by itself
 
 
-class Reply(Record):
+class Reply(Struct):
     context: str = ""  # for the model
     notice: str = ""  # for the user
     refuse: str = ""  # refuses the tool call, the prompt or the end of the turn, with this reason
 
 
-class Usage(Record):
+class Usage(Struct):
     size: int | None  # None: a compaction, after which the size is unknown
     window: int | None = None
     model: str = ""
     continues: bool = False  # the reply is known not to be its turn's last
 
 
-class Launch(Record):
+class Launch(Struct):
     headless: bool
     model: str = ""
     mode: str = ""
 
 
-class Outcome(Record):
+class Outcome(Struct):
     error: str = ""
     limited: bool = False  # a usage limit or an overload, which is worth a retry
     denied: tuple[str, ...] = ()

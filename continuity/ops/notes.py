@@ -8,10 +8,10 @@ from contextlib import suppress
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.ops.project import Project
-from continuity.rules.text import size
 from continuity.rules.withholding import Withholder
 from continuity.store import names, notes
 from continuity.store.notes import Note, Summary
+from continuity.text import size
 
 _SHORTEST_ID = 4
 _KEPT_AT_EACH_END = 1200

@@ -14,9 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
+    from continuity.bundle.values import Bundle
     from continuity.git.tree import Tree
-    from continuity.record import Json
-    from continuity.store.bundle import Bundle
+    from continuity.structs import Json
 
 # A tree's content leaves out the store and the hosts' settings.
 NOT_CONTENT = (paths.STORE, *(f".{name}" for name in hosts.NAMES))

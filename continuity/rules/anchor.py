@@ -5,19 +5,13 @@ from __future__ import annotations
 import re
 
 from continuity.hosts.values import SIGNATURE
+from continuity.text import quote
 
 STATE_MARK = f"{SIGNATURE} state of line"
 PIN_MARK = f"{SIGNATURE} pinned after compaction"
 _COMMAND = "continuity state --line"
 _NAME = r"""((?:'[^'\n]*'|"'")+|"[^"\n]*"|[^\s`'"]+)"""
 _PUNCTUATION = ".,;:!?)]*。，；：！？、）」』”’"
-
-
-def quote(word: str) -> str:
-    """Shell quoting that leaves words of any script bare, which `shlex.quote` does not."""
-    if word and all(char.isalnum() or char in "_-.,/:@%+" for char in word):
-        return word
-    return "'" + word.replace("'", "'\"'\"'") + "'"
 
 
 def anchor(line: str) -> str:

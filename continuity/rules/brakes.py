@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from continuity.hosts.values import Traits
-from continuity.rules.anchor import quote
 from continuity.store.config import Config
 from continuity.store.lines import Line
+from continuity.text import quote
 
 MOST_RETRIES = 3
 

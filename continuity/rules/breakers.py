@@ -9,9 +9,9 @@ from __future__ import annotations
 import json
 
 from continuity.checksum import checksum
-from continuity.hosts.shell import is_live_file
 from continuity.hosts.values import Call, Result
-from continuity.record import Json, Record
+from continuity.shell.classify import is_live_file
+from continuity.structs import Json, Struct
 
 REMARK_AT, REFUSE_AT = 3, 6
 EMPTY_SEARCHES, READS_IN_A_HOP = 8, 30
@@ -22,7 +22,7 @@ _FREE_TEXT = ("description", "instruction", "justification", "timeout", "timeout
 _TARGETS = ("command", "pattern", "file_path", "query", "url", "path")
 
 
-class Watch(Record):
+class Watch(Struct):
     """One thread's state: plain JSON of bounded size, with fingerprints and labels but no tool output."""
 
     calls: dict[str, Json]  # by fingerprint
@@ -32,7 +32,7 @@ class Watch(Record):
     reads: int = 0
 
 
-class Finding(Record):
+class Finding(Struct):
     kind: str  # repeat | refusal | empty_searches | many_reads
     count: int
     labels: list[str]

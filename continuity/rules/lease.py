@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from continuity.record import Json
 from continuity.store.rows import Lease
+from continuity.structs import Json
+from continuity.system.clock import elapsed
 
 LONGEST_CALL = 3600
-
-
-def elapsed(then: Json, now: Json) -> float:
-    """Time awake where that is known: a laptop's sleep is nobody's silence, and a clock may be set."""
-    if then["boot"] == now["boot"] and now["awake"] >= then["awake"] - 1:
-        return max(0.0, float(now["awake"] - then["awake"]))
-    return abs(float(now["wall"] - then["wall"]))
 
 
 def has_lapsed(lease: Lease, now: Json, alive: bool | None, interrupted_at: float = 0) -> bool:

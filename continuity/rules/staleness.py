@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from continuity.record import Record
-from continuity.rules.text import counted, some
+from continuity.durations import show_duration
 from continuity.store.rows import Mark, short_id
-from continuity.store.units import show_duration
+from continuity.structs import Struct
+from continuity.text import counted, some
 
 MAX_AGE = 7 * 24 * 3600
 
 
-class Drift(Record):
+class Drift(Struct):
     """How one repository has moved since sealing."""
 
     repository: str
@@ -20,7 +20,7 @@ class Drift(Record):
     content_moved: bool  # only worked out for a bundle with no files
 
 
-class Verdict(Record):
+class Verdict(Struct):
     age: float | None = None
     stale: list[str]
     mentions: list[str]

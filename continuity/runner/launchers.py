@@ -18,20 +18,22 @@ from itertools import takewhile
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts.values import Launch
-from continuity.ops import automations, leases, processes, prompt
+from continuity.ops.automations import chain, processes
+from continuity.ops.lock import leases
+from continuity.ops.messages import prompt
 from continuity.ops.project import Project
-from continuity.ops.sessions import AUTOMATION_VARIABLE
-from continuity.record import Json, Record
+from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
 from continuity.rules import brakes
 from continuity.runner import logs
-from continuity.store import process
 from continuity.store.rows import Automation
+from continuity.structs import Json, Struct
+from continuity.system import process
 
 _WINDOW_WAIT = 20
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
-class Launched(Record):
+class Launched(Struct):
     process: Json | None
     child: subprocess.Popen[bytes] | None = None
 
@@ -51,7 +53,7 @@ def command(project: Project, hop: Automation) -> list[str]:
     model = "" if any(word.partition("=")[0] in ("-m", "--model") for word in own) else hop.model
     ours = host.arguments(Launch(headless=headless, model=_plain(model), mode=_plain(mode)))
     subcommand = list(takewhile(lambda word: not word.startswith("-"), ours))
-    return [automations.program(project, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
+    return [chain.program(project, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
 
 
 def _plain(value: str) -> str:
@@ -65,7 +67,7 @@ def _record(project: Project, hop: Automation, pid: int) -> tuple[Json | None, b
     """Also says whether the hop is still wanted."""
     identity = process.identify(pid)
     with project.db.transaction():
-        current = automations.update(project, hop.id, process=identity)
+        current = chain.update(project, hop.id, process=identity)
         leases.amend(project, hop.id, process=identity)
     return identity, bool(current and current.status == "running")
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 
-from continuity.ops import automations, notes, processes
-from continuity.ops.automation_status import ACTIVE
+from continuity.ops import notes
+from continuity.ops.automations import chain, processes
+from continuity.ops.automations.status import ACTIVE
 from continuity.ops.project import Project
-from continuity.rules.text import harmless
 from continuity.store import faults
+from continuity.text import harmless
 
 _PATIENCE = 60
 
@@ -21,7 +22,7 @@ def if_chain_ended(project: Project, automation_id: str) -> None:
         ended = project.db.automations.get(automation_id)
         if ended is None or ended.status in ACTIVE or ended.successor or ended.notified:
             return
-        automations.update(project, automation_id, notified=True)
+        chain.update(project, automation_id, notified=True)
     # Users' text reaches the command as data only: in variables and on stdin, never in the command line.
     reason = harmless(notes.withholder(notes.summaries(project))(ended.reason))
     message = f"continuity: {ended.line} {ended.status}" + (f": {reason}" if reason else "")

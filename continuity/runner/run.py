@@ -7,25 +7,26 @@ import os
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.git.repository import GitError
-from continuity.ops import automations, hops, leases
+from continuity.ops.automations import chain, hops
+from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.runner import launchers, logs, notify, waiting, watching
-from continuity.store import process
 from continuity.store.rows import Automation
+from continuity.system import process
 
 
 def run(project: Project, automation_id: str) -> None:
     if not os.path.exists(path := project.store.run_path("state.db")):
         return
     project.db.pin(path)
-    automation = automations.update(project, automation_id, runner=process.identify(os.getpid()))
+    automation = chain.update(project, automation_id, runner=process.identify(os.getpid()))
     if automation is None:
         return
     project = project.in_tree(automation.tree)
     try:
         _see_through(project, automation)
     except Exception as error:
-        automations.end(project, automation_id, ("pending",), "missed", f"its runner failed: {error}")
+        chain.end(project, automation_id, ("pending",), "missed", f"its runner failed: {error}")
         raise
     finally:
         if not project.db.is_gone():
@@ -35,7 +36,7 @@ def run(project: Project, automation_id: str) -> None:
 def _see_through(project: Project, automation: Automation) -> None:
     if _is_planted(project):
         why = "git tracks .continuity/run/, so a repository may have written this; run `continuity doctor`"
-        automations.end(project, automation.id, ("pending",), "refused", why)
+        chain.end(project, automation.id, ("pending",), "refused", why)
     elif automation.status == "running" and automation.process:  # in place of a runner that died
         _watch(project, automation, launchers.Launched(process=automation.process))
     elif (hop := waiting.until_started(project, automation.id)) and (launched := _launch(project, hop)):
@@ -57,8 +58,8 @@ def _launch(project: Project, hop: Automation) -> launchers.Launched | None:
     except (Refused, GitError, OSError) as error:
         with project.db.transaction():
             leases.give_up(project, hop.id)
-            if automations.end(project, hop.id, ("running",), "manual", f"it could not start: {error}"):
-                automations.update(project, hop.id, started=0)
+            if chain.end(project, hop.id, ("running",), "manual", f"it could not start: {error}"):
+                chain.update(project, hop.id, started=0)
         return None
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from continuity.ops import automations, hops, leases
-from continuity.ops.automation_status import HEARTBEAT, LONGEST_WAIT
+from continuity.ops.automations import chain, hops
+from continuity.ops.automations.status import HEARTBEAT, LONGEST_WAIT
+from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules.lease import LONGEST_CALL
-from continuity.store import process
 from continuity.store.paths import user_config
 from continuity.store.rows import Automation, short_id
+from continuity.system import clock
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2
 
@@ -28,7 +29,7 @@ def until_started(project: Project, automation_id: str) -> Automation | None:
                 if hop := _start(project, automation_id):
                     return hop
             elif time.time() > automation.due + LONGEST_WAIT:
-                automations.end(project, automation_id, ("pending",), "missed", f"a day went by {obstacle}")
+                chain.end(project, automation_id, ("pending",), "missed", f"a day went by {obstacle}")
         if obstacle != automation.reason or time.monotonic() > beat:
             _report(project, automation_id, obstacle)
             beat = time.monotonic() + HEARTBEAT
@@ -47,7 +48,7 @@ def _pending(project: Project, automation_id: str) -> Automation | None:
 def _report(project: Project, automation_id: str, obstacle: str) -> None:
     with project.db.transaction():
         if _pending(project, automation_id):
-            automations.update(project, automation_id, reason=obstacle, pulse=process.moment())
+            chain.update(project, automation_id, reason=obstacle, pulse=clock.moment())
 
 
 def _start(project: Project, automation_id: str) -> Automation | None:
@@ -57,11 +58,11 @@ def _start(project: Project, automation_id: str) -> Automation | None:
             return None
         # The user's file may be wrong in the very limit that they meant to lower, so nothing is spent on a guess.
         if wrong := next((error for error in project.config_errors if user_config() in error.message), None):
-            automations.end(project, hop.id, ("pending",), "missed", wrong.message)
+            chain.end(project, hop.id, ("pending",), "missed", wrong.message)
         elif not os.path.isdir(hop.tree):
-            automations.end(project, hop.id, ("pending",), "refused", f"its tree is gone: {hop.tree}")
-        elif why := automations.brake(project, hop):
-            automations.end(project, hop.id, ("pending",), "refused", why)
+            chain.end(project, hop.id, ("pending",), "refused", f"its tree is gone: {hop.tree}")
+        elif why := chain.brake(project, hop):
+            chain.end(project, hop.id, ("pending",), "refused", why)
         elif hops.begin(project, hop) is None:
             return hop
     return None

@@ -7,16 +7,17 @@ import subprocess
 import time
 from contextlib import suppress
 
-from continuity.ops import automations, leases, processes
-from continuity.ops.automation_status import HEARTBEAT
+from continuity.durations import show_duration
+from continuity.ops.automations import chain, processes
+from continuity.ops.automations.status import HEARTBEAT
+from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.record import Json
-from continuity.rules.lease import elapsed
 from continuity.runner import logs
 from continuity.runner.launchers import Launched
-from continuity.store import process
 from continuity.store.rows import Automation
-from continuity.store.units import show_duration
+from continuity.structs import Json
+from continuity.system import clock, process
+from continuity.system.clock import elapsed
 
 _PAUSE = 0.5
 _MOST_CHILDREN = 100
@@ -40,10 +41,10 @@ def until_over(project: Project, started: Automation, launched: Launched) -> str
                 return ""  # judged at its turn's end; the window is now its user's
             cause = _cause_to_end(project, hop) if hop else "its record is gone"
             if cause and hop and hop.status == "running":  # the host's last hook may give the verdict before we do
-                automations.update(project, hop_id, cause=cause)
+                chain.update(project, hop_id, cause=cause)
             if children != known or time.monotonic() > beat:
                 with project.db.transaction():
-                    automations.update(project, hop_id, children=children, pulse=process.moment())
+                    chain.update(project, hop_id, children=children, pulse=clock.moment())
                     leases.amend(project, hop_id)
                 beat = time.monotonic() + HEARTBEAT
     code = launched.child.returncode if launched.child else None
@@ -70,7 +71,7 @@ def _family(roots: list[Json], known: list[Json]) -> list[Json]:
 def _cause_to_end(project: Project, hop: Automation) -> str:
     if hop.status != "running":
         return f"it is {hop.status}"
-    session, now = project.db.sessions.get(hop.session), process.moment()
+    session, now = project.db.sessions.get(hop.session), clock.moment()
     if session and session.attended:
         return ""
     age, grace = elapsed(hop.began or now, now), project.config.automation_grace

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from continuity import __version__
 from continuity.checksum import checksum
-from continuity.record import Json
 from continuity.store import files
+from continuity.structs import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

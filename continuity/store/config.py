@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 
 from continuity.errors import Refused
-from continuity.record import Json, Record
 from continuity.store import cache, files
 from continuity.store.paths import STORE, Store, user_cache, user_config
+from continuity.structs import Json, Struct
 
 _MAX_BYTES = 64 * 1024
 _USER_ONLY = ("automation_", "hosts")
 
 
-class Config(Record):
+class Config(Struct):
     language: str = "en"
     guard_handoff_at: int = 300_000
     guard_window: int | None = None

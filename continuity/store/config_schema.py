@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from continuity.record import Json
-from continuity.store import yamltext
-from continuity.store.units import parse_duration
-from continuity.store.yamltext import Node, Place
+from continuity import yamltext
+from continuity.durations import parse_duration
+from continuity.structs import Json
+from continuity.yamltext import Node, Place
 
 MAX_BYTES = 64 * 1024
 _PRIVATE = ("automation", "hosts")

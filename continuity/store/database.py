@@ -7,19 +7,19 @@ import sqlite3
 from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
-from continuity.record import Json, Record
 from continuity.store import files
 from continuity.store.paths import Store
 from continuity.store.rows import Automation, Compaction, Lease, Mark, Session, Thread, Version
+from continuity.structs import Json, Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Generic, TypeVar
 
-    Row = TypeVar("Row", bound=Record)
+    Row = TypeVar("Row", bound=Struct)
 else:
-    Row, Generic = Record, {Record: object}  # `typing` is too slow to import here
+    Row, Generic = Struct, {Struct: object}  # `typing` is too slow to import here
 
 FORMAT = 1
 _SCHEMA = f"""

@@ -9,8 +9,8 @@ import zlib
 from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
-from continuity.record import Json
 from continuity.store.paths import STORE, Store, is_within
+from continuity.structs import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 
+from continuity.bundle.values import MAX_BYTES, STAMP_BYTES, Bundle
 from continuity.errors import Refused
-from continuity.record import Json, Record
 from continuity.store import cache, files, names
-from continuity.store.bundle import MAX_BYTES, STAMP_BYTES, Bundle
 from continuity.store.paths import STORE, Store
+from continuity.structs import Json, Struct
 
 _STAMPS_IN_CONFLICT = r"(?m)^<{7} .*\nstamp:.*\n(?:\|{7}.*\n(?:stamp:.*\n)?)?={7}\s*\nstamp:.*\n>{7} .*\n"
 
 
-class Line(Record):
+class Line(Struct):
     name: str
     status: str  # open | blocked | awaiting-check | done | broken
     bundle: Bundle | None = None  # None if broken
@@ -41,7 +41,7 @@ def decode(data: bytes, shown: str) -> str:
 
 def parse(store: Store, name: str, text: str, shelf: str = "lines") -> Bundle:
     def fields() -> Json:
-        from continuity.store import document
+        from continuity.bundle import document
 
         return vars(document.parse(text, origin(name)))
 

@@ -15,9 +15,9 @@ import zlib
 from contextlib import suppress
 
 from continuity.errors import Refused
-from continuity.record import Json, Record
 from continuity.store import cache, files
 from continuity.store.paths import STORE, Store
+from continuity.structs import Json, Struct
 
 FORMAT = 1
 MAX_NOTE_BYTES = 16 * 1024
@@ -28,7 +28,7 @@ _ROW = r".{0,8}?([0-9a-f]{8})\s+(\S+)\s+(?:note|(replaces|retracts)\s+([0-9a-f]{
 _SHOWN = 3
 
 
-class Note(Record):
+class Note(Struct):
     id: str
     line: str
     time: str
@@ -38,7 +38,7 @@ class Note(Record):
     until: str = ""  # when it stopped being live
 
 
-class Summary(Record):
+class Summary(Struct):
     latest: list[Note]  # the last few that are live
     dead: list[Note]
     later: list[Note]  # live notes that were added since some note died, and so may rightly repeat it

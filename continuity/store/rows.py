@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from continuity.record import Json, Record
+from continuity.structs import Json, Struct
 
 
-class Session(Record):
+class Session(Struct):
     id: str
     host: str
     tree: str
@@ -71,7 +71,7 @@ class Session(Record):
     announced: str = ""  # the successor that its user has been told of
 
 
-class Lease(Record):
+class Lease(Struct):
     tree: str
     line: str
     owner: str  # a session's id, an automation's, or whatever a script calls itself
@@ -88,7 +88,7 @@ class Lease(Record):
     transcript: str = ""
 
 
-class Mark(Record):
+class Mark(Struct):
     """Work on a line that no handoff covers yet. Sealing the line removes it."""
 
     line: str
@@ -101,7 +101,7 @@ class Mark(Record):
     salvage: str = ""
 
 
-class Version(Record):
+class Version(Struct):
     line: str
     number: int
     time: float
@@ -111,7 +111,7 @@ class Version(Record):
     automation: str = ""
 
 
-class Automation(Record):
+class Automation(Struct):
     id: str
     line: str
     host: str
@@ -158,7 +158,7 @@ class Automation(Record):
     denied: tuple[str, ...] = ()
 
 
-class Compaction(Record):
+class Compaction(Struct):
     """The size at which a host was last seen to compact by itself."""
 
     host: str
@@ -167,7 +167,7 @@ class Compaction(Record):
     time: float
 
 
-class Thread(Record):
+class Thread(Struct):
     """The breakers' state for a session's main thread or one of its subagents."""
 
     session: str

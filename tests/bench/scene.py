@@ -7,9 +7,9 @@ import random
 import time
 
 from continuity.ops.project import Project
-from continuity.store import process
 from continuity.store.paths import Store
 from continuity.store.rows import Session
+from continuity.system import clock
 from tests.bench.timing import Run
 from tests.support import Sandbox
 
@@ -61,7 +61,7 @@ class Scene(Sandbox):
             for index in range(count):
                 seen = time.time() - 4000 - index * 500
                 facts = {"host": "claude", "tree": str(self.root), "started": seen, "seen": seen, "line": "line1"}
-                db.sessions.put(Session(id=f"past{index}", pulse=process.moment(), ended=True, **facts, **empty))
+                db.sessions.put(Session(id=f"past{index}", pulse=clock.moment(), ended=True, **facts, **empty))
 
     def command(self, *arguments, stdin=""):
         return Run([self.continuity, *map(str, arguments)], self.root, self.env, stdin)

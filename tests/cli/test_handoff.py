@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from continuity.store.bundle import MAX_BYTES
+from continuity.bundle.values import MAX_BYTES
 from tests.store.test_document_rewriting import PIECES
 
 REWRITE = "## Goal\nThe goal of billing\n## Next\n- Anew\n"

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from continuity.rules.text import width
+from continuity.text import width
 from tests.support import CONTINUITY
 
 

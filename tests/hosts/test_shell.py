@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from continuity.hosts.shell import only_commits, shell_call
-from continuity.hosts.shell_words import spellings
+from continuity.shell.classify import only_commits, shell_call
+from continuity.shell.posix import spellings
 
 READERS = r"""
 ls -la

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from continuity.hosts import claude, transcript
-from continuity.ops import gauge
+from continuity.ops.sessions import context_size
 
 MARKS = (b'"mark"', b'"other mark"')
 records = st.dictionaries(st.sampled_from(["mark", "other mark", "x"]), st.text("a税\n", max_size=12), max_size=2)
@@ -43,7 +43,7 @@ def test_a_600_mb_transcript_with_a_5_mb_last_line_costs_little_memory(tmp_path)
         file.write(b"\n" + reply(123_456) + b'{"type": "user", "text": "' + b"x" * (5 << 20) + b'"}\n')
     tracemalloc.start()
     try:
-        assert gauge.current(claude, str(path)).size == 123_456
+        assert context_size.current(claude, str(path)).size == 123_456
         assert tracemalloc.get_traced_memory()[1] < 1 << 20
     finally:
         tracemalloc.stop()
@@ -51,8 +51,8 @@ def test_a_600_mb_transcript_with_a_5_mb_last_line_costs_little_memory(tmp_path)
 
 def test_a_missing_empty_or_torn_transcript(tmp_path):
     path = tmp_path / "transcript"
-    assert gauge.current(claude, str(path)) is gauge.current(claude, str(tmp_path)) is None
+    assert context_size.current(claude, str(path)) is context_size.current(claude, str(tmp_path)) is None
     path.touch()
-    assert gauge.current(claude, str(path)) is None
+    assert context_size.current(claude, str(path)) is None
     path.write_bytes(reply(1) + reply(2)[:-1] + reply(3) + reply(4)[:-4] + ', "税'.encode()[:-1])
-    assert gauge.current(claude, str(path)).size == 3
+    assert context_size.current(claude, str(path)).size == 3

@@ -7,7 +7,7 @@ import pytest
 
 from continuity import hosts
 from continuity.ops.install import shells, wiring
-from continuity.store import process
+from continuity.system import process
 from tests.install.helpers import SETTINGS, commands, fire, load, other_environment, run_from, snapshot, transcript
 from tests.support import CHECKOUT, wait_for
 

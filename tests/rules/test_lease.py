@@ -8,11 +8,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from continuity.ops import leases
+from continuity.ops.lock import leases
 from continuity.rules.lease import LONGEST_CALL, has_lapsed
-from continuity.store import database, process
+from continuity.store import database
 from continuity.store.config import Config
 from continuity.store.rows import Lease, Session
+from continuity.system import process
 
 IDLE, LONGEST_FOR = 900, 7200
 trees, lines = st.sampled_from(["main", "side", "third"]), st.sampled_from(["billing", "search", "export"])

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from continuity.rules.text import clip, harmless, one_line, size, width
+from continuity.text import clip, harmless, one_line, size, width
 
 
 def test_width_counts_columns():

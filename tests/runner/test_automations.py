@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from continuity.ops import processes
-from continuity.store import process
+from continuity.ops.automations import processes
+from continuity.system import process
 from tests.support import wait_for
 
 

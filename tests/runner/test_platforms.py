@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from continuity.ops import processes
-from continuity.store import process
+from continuity.ops.automations import processes
+from continuity.system import process
 
 
 def test_on_windows_a_runner_leaves_the_console_and_the_hosts_job():

@@ -1,9 +1,9 @@
 import pytest
 
+from continuity.durations import parse_duration, show_duration
 from continuity.errors import Refused
 from continuity.store import config_schema
 from continuity.store.config import Config
-from continuity.store.units import parse_duration, show_duration
 
 FULL = """\
 format: 1

@@ -1,8 +1,8 @@
 import pytest
 
+from continuity.bundle.document import parse, validate
+from continuity.bundle.values import MAX_BYTES
 from continuity.errors import Refused
-from continuity.store.bundle import MAX_BYTES
-from continuity.store.document import parse, validate
 
 
 def read(text):

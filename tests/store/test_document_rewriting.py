@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
+from continuity.bundle.document import carry_over, parse, take_closing_note, update, validate, with_stamp
+from continuity.bundle.values import MAX_BYTES
 from continuity.errors import Refused
-from continuity.store.bundle import MAX_BYTES
-from continuity.store.document import carry_over, parse, take_closing_note, update, validate, with_stamp
 
 FULL = """\
 ---

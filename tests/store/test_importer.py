@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from continuity.bundle.document import validate
 from continuity.errors import Refused
-from continuity.store.document import validate
-from continuity.store.document.importer import convert
+from continuity.importer.converting import convert
 
 TAGGED = """\
 ---

@@ -1,4 +1,4 @@
-from continuity.store.units import show_duration
+from continuity.durations import show_duration
 
 
 def test_durations_are_shown_to_the_nearest_unit():

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from continuity.store import process
+from continuity.system import process
 
 LINES = ("billing", "search", "export")
 _STALLED = 90

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import os
 
-from continuity.hosts import common, transcript
-from continuity.hosts.common import count, mapping, mappings, text
+from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
-from continuity.record import Json
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, mappings, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ _RESERVE, _DEFAULT_WINDOW = 33_000, 400_000
 
 
 def read_event(payload: Json) -> Event | None:
-    event = common.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
     if event is None:
         return None
     event.window = count(mapping(payload.get("context_window")).get("context_window_size")) or None
@@ -81,12 +81,12 @@ def read_event(payload: Json) -> Event | None:
         call(text(use.get("tool_name")), mapping(use.get("tool_input")), text(use.get("tool_use_id")), event.cwd)
         for use in uses
     )
-    event.results = tuple(result(common.flatten(use.get("tool_response"))) for use in uses)
+    event.results = tuple(result(claude_dialect.flatten(use.get("tool_response"))) for use in uses)
     return event
 
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
-    return common.tool_call(TOOLS, tool, arguments, call_id, cwd)
+    return claude_dialect.tool_call(TOOLS, tool, arguments, call_id, cwd)
 
 
 def result(output: str) -> Result:
@@ -102,7 +102,7 @@ def result(output: str) -> Result:
     )
 
 
-write_reply = common.write_reply
+write_reply = claude_dialect.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -156,7 +156,11 @@ def autonomy(event: Event) -> tuple[bool, str]:
 
 def arguments(launch: Launch) -> list[str]:
     headless = ["-p", "--output-format", "json"] if launch.headless else []
-    return [*headless, *common.option("--model", launch.model), *common.option("--permission-mode", launch.mode)]
+    return [
+        *headless,
+        *claude_dialect.option("--model", launch.model),
+        *claude_dialect.option("--permission-mode", launch.mode),
+    ]
 
 
 def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
@@ -166,22 +170,22 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def outcome(output: str) -> Outcome:
-    results = [record for record in common.json_lines(output) if record.get("type") == "result"]
+    results = [record for record in claude_dialect.json_lines(output) if record.get("type") == "result"]
     if not results:
-        return Outcome(error=common.last_line(output))
+        return Outcome(error=claude_dialect.last_line(output))
     last = results[-1]
     error = text(last.get("result")) or text(last.get("terminal_reason")) if last.get("is_error") else ""
     denied = (
         text(mapping(denial.get("tool_input")).get("command")) or text(denial.get("tool_name"))
         for denial in mappings(last.get("permission_denials"))
     )
-    limited = last.get("api_error_status") in (429, 503, 529) or common.is_limit(error)
+    limited = last.get("api_error_status") in (429, 503, 529) or claude_dialect.is_limit(error)
     return Outcome(error=error[:300], limited=limited, denied=tuple(dict.fromkeys(denied)))
 
 
 def how_to_allow(command: str) -> str:
     """Each command of a list or a pipeline needs a rule of its own."""
-    from continuity.hosts.shell_words import spellings
+    from continuity.shell.posix import spellings
 
     return allow_rules(spellings(command), ".claude")
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from continuity.hosts import claude, history
-from continuity.hosts.common import flatten, is_person
+from continuity.hosts.claude_dialect import flatten, is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
-from continuity.record import Json
+from continuity.structs import Json
 
 call = claude.call
 

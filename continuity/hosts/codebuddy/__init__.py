@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from continuity.hosts import claude, common
-from continuity.hosts.common import count, mapping, text
+from continuity.hosts import claude, claude_dialect
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
-from continuity.record import Json
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _EMPTY = ("No files found", "No matches found")
 
 def read_event(payload: Json) -> Event | None:
     host = "workbuddy" if payload.get("client") == "WorkBuddy" else TRAITS.name
-    event = common.base_event(host, _EVENTS, payload)
+    event = claude_dialect.base_event(host, _EVENTS, payload)
     # A deferred tool fires once in this wrapper and once under its own name. Denying the wrapper ends the whole run.
     if event is None or payload.get("tool_name") == "DeferExecuteTool":
         return None
@@ -59,12 +59,14 @@ def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
 
 def result(response: object) -> Result:
     fields = mapping(response)
-    output = text(fields["stdout"]) + text(fields.get("stderr")) if "stdout" in fields else common.flatten(response)
+    output = (
+        text(fields["stdout"]) + text(fields.get("stderr")) if "stdout" in fields else claude_dialect.flatten(response)
+    )
     empty = output.strip() in ("", "[]") or output.startswith(_EMPTY)
     return Result(text=output, failed=bool(fields.get("is_error")), empty=empty)
 
 
-write_reply = common.write_reply
+write_reply = claude_dialect.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -92,7 +94,11 @@ def autonomy(event: Event) -> tuple[bool, str]:
 def arguments(launch: Launch) -> list[str]:
     # Its JSON output repeats the whole conversation and is empty on errors; text has the error's message.
     headless = ["-p"] if launch.headless else []
-    return [*headless, *common.option("--model", launch.model), *common.option("--permission-mode", launch.mode)]
+    return [
+        *headless,
+        *claude_dialect.option("--model", launch.model),
+        *claude_dialect.option("--permission-mode", launch.mode),
+    ]
 
 
 def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
@@ -104,17 +110,17 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def outcome(output: str) -> Outcome:
-    error = common.last_line(output)
-    return Outcome(error=error, limited=common.is_limit(error))
+    error = claude_dialect.last_line(output)
+    return Outcome(error=error, limited=claude_dialect.is_limit(error))
 
 
 def how_to_allow(command: str) -> str:
     """One rule must match every command of a line, unquoted; a line with a redirection it matches as a whole."""
-    from continuity.hosts.shell_words import spellings, split
+    from continuity.shell.posix import spellings, split
 
     if "<" in command or ">" in command:
         return claude.allow_rules([command], ".codebuddy")
     if len(split(command).commands) > 1:
-        return common.use_a_script("list or pipeline")
+        return claude_dialect.use_a_script("list or pipeline")
     unquoted = (" ".join(words) for each in spellings(command) for words in split(each).commands)
     return claude.allow_rules(list(unquoted), ".codebuddy")

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from continuity.hosts import codebuddy, history
-from continuity.hosts.common import count, is_person, mapping, text
+from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
-from continuity.record import Json
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, text
 
 call = codebuddy.call
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from continuity.hosts import common, transcript
-from continuity.hosts.common import count, mapping, text
-from continuity.hosts.shell import shell_call
+from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
-from continuity.record import Json
+from continuity.shell.classify import shell_call
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,12 +40,12 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 
 
 def read_event(payload: Json) -> Event | None:
-    event = common.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
     if event and event.kind in ("before", "after"):
         tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
         event.calls = (call(tool, arguments, text(payload.get("tool_use_id")), event.cwd),)
         # There is no exit code, so no command is known to have failed.
-        output = common.flatten(payload.get("tool_response"))
+        output = claude_dialect.flatten(payload.get("tool_response"))
         event.results = (Result(text=output, empty=not output.strip()),)
     return event
 
@@ -55,13 +55,13 @@ def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     if tool == "Bash":
         return shell_call(call_id, tool, arguments, command, cwd, reads_files=True)
     if tool != "apply_patch":
-        return common.tool_call(_TOOLS, tool, arguments, call_id, cwd)
+        return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
     headers = (row.strip() for row in command.split("\n") if row.lstrip().startswith(_PATCH_HEADERS))
-    paths = tuple(common.absolute(header.partition(": ")[2], cwd) for header in headers)
+    paths = tuple(claude_dialect.absolute(header.partition(": ")[2], cwd) for header in headers)
     return Call(id=call_id, tool=tool, arguments=arguments, kind="edit", writes=True, paths=paths, only_paths=True)
 
 
-write_reply = common.write_reply
+write_reply = claude_dialect.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -102,7 +102,11 @@ def autonomy(event: Event) -> tuple[bool, str]:
 
 def arguments(launch: Launch) -> list[str]:
     headless = ["exec", "--json", "--skip-git-repo-check"] if launch.headless else []
-    return [*headless, *common.option("--model", launch.model), *common.option("--sandbox", launch.mode)]
+    return [
+        *headless,
+        *claude_dialect.option("--model", launch.model),
+        *claude_dialect.option("--sandbox", launch.mode),
+    ]
 
 
 def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
@@ -110,10 +114,10 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def outcome(output: str) -> Outcome:
-    records = common.json_lines(output)
+    records = claude_dialect.json_lines(output)
     failures = [mapping(record.get("error")) for record in records if record.get("type") == "turn.failed"]
-    error = text(failures[-1].get("message")) if failures else "" if records else common.last_line(output)
-    return Outcome(error=error[:300], limited=common.is_limit(error))
+    error = text(failures[-1].get("message")) if failures else "" if records else claude_dialect.last_line(output)
+    return Outcome(error=error[:300], limited=claude_dialect.is_limit(error))
 
 
 def how_to_allow(command: str) -> str:

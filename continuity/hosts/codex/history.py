@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 from continuity.hosts import codex, history, transcript
-from continuity.hosts.common import count, is_person, mapping, text
+from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
-from continuity.record import Json
 from continuity.store.paths import is_within
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, text
 
 call = codex.call
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from continuity.hosts import common
-from continuity.hosts.common import count, mapping, mappings, text
+from continuity.hosts import claude_dialect
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
-from continuity.record import Json
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, mappings, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,16 +47,16 @@ _WINDOW = 1_048_576
 
 
 def read_event(payload: Json) -> Event | None:
-    event = common.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
     if event is None:
         return None
     event.prompt = typed_prompt(event.prompt)
-    event.person = common.is_person(event.prompt)
+    event.person = claude_dialect.is_person(event.prompt)
     event.last_message = text(payload.get("prompt_response"))
     if event.kind in ("before", "after"):
         response = mapping(payload.get("tool_response"))
         event.calls = (call(text(payload.get("tool_name")), mapping(payload.get("tool_input")), "", event.cwd),)
-        event.results = (result(common.flatten(response.get("llmContent")), bool(response.get("error"))),)
+        event.results = (result(claude_dialect.flatten(response.get("llmContent")), bool(response.get("error"))),)
     return event
 
 
@@ -69,7 +69,7 @@ def typed_prompt(prompt: str) -> str:
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     folder = text(arguments.get("dir_path")) if tool == "run_shell_command" else ""
-    return common.tool_call(_TOOLS, tool, arguments, call_id, common.absolute(folder, cwd))
+    return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, claude_dialect.absolute(folder, cwd))
 
 
 def result(output: str, error: bool) -> Result:
@@ -78,7 +78,7 @@ def result(output: str, error: bool) -> Result:
     return Result(text="\n".join(rows), failed=error or rows[-1].startswith("Exit Code: "), empty=empty)
 
 
-write_reply = common.write_reply
+write_reply = claude_dialect.write_reply
 
 
 def usage(record: Json) -> Usage | None:
@@ -117,7 +117,11 @@ def autonomy(event: Event) -> tuple[bool, str]:
 
 def arguments(launch: Launch) -> list[str]:
     headless = ["--output-format", "json"] if launch.headless else []
-    return [*headless, *common.option("--model", launch.model), *common.option("--approval-mode", launch.mode)]
+    return [
+        *headless,
+        *claude_dialect.option("--model", launch.model),
+        *claude_dialect.option("--approval-mode", launch.mode),
+    ]
 
 
 def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
@@ -132,17 +136,17 @@ def outcome(output: str) -> Outcome:
     try:
         report = mapping(json.JSONDecoder().raw_decode(output[output.rfind("\n{\n") + 1 :])[0])
     except ValueError:
-        report = {"error": {"message": common.last_line(output)}}
-    error = text(mapping(report.get("error")).get("message")) or common.flatten(report.get("warnings"))
-    return Outcome(error=error[:300], limited=common.is_limit(error))
+        report = {"error": {"message": claude_dialect.last_line(output)}}
+    error = text(mapping(report.get("error")).get("message")) or claude_dialect.flatten(report.get("warnings"))
+    return Outcome(error=error[:300], limited=claude_dialect.is_limit(error))
 
 
 def how_to_allow(command: str) -> str:
     """A rule allows whatever starts with it, so it is as long as can be: the host splits its option at commas."""
-    from continuity.hosts.shell_words import spellings
+    from continuity.shell.posix import spellings
 
     if any(sign in command for sign in ("<", ">", "$(", "`")):
-        return common.use_a_script("redirection or substitution")
+        return claude_dialect.use_a_script("redirection or substitution")
     starts = dict.fromkeys(each.split(",")[0].rsplit(" ", 1)[0] if "," in each else each for each in spellings(command))
     rules = (f"--allowed-tools=run_shell_command({start})" for start in starts or ["<check command>"])
     arguments = ["--approval-mode=auto_edit", *rules]

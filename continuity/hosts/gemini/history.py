@@ -11,10 +11,11 @@ from typing import Any
 import msgspec
 
 from continuity.hosts import gemini, history
-from continuity.hosts.common import count, flatten, is_person
+from continuity.hosts.claude_dialect import flatten, is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
-from continuity.record import Json
 from continuity.store.paths import is_within
+from continuity.structs import Json
+from continuity.untrusted import count
 
 call = gemini.call
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import time
 
 from continuity import hosts
+from continuity.durations import show_duration
 from continuity.ops import init
 from continuity.ops.doctor import host_checks, store_checks
 from continuity.ops.doctor.finding import Finding, Firing, fault
 from continuity.ops.install import wiring
-from continuity.record import Json, Record
-from continuity.store.units import show_duration
+from continuity.structs import Json, Struct
 
 
-class Diagnosis(Record):
+class Diagnosis(Struct):
     findings: list[Finding]
     hooks: list[Firing]
 

@@ -1,9 +1,9 @@
 """One result of `doctor`."""
 
-from continuity.record import Record
+from continuity.structs import Struct
 
 
-class Finding(Record):
+class Finding(Struct):
     level: str  # ok | warning | fault
     code: str  # stable, for scripts
     message: str
@@ -11,7 +11,7 @@ class Finding(Record):
     host: str = ""
 
 
-class Firing(Record):
+class Firing(Struct):
     """One installed hook."""
 
     host: str

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from continuity import hosts
 from continuity.hosts import transcript
-from continuity.ops import gauge
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
 from continuity.ops.install import window
 from continuity.ops.install.wiring import Wiring
 from continuity.ops.project import Project
+from continuity.ops.sessions import context_size
 from continuity.store.paths import Store
 from continuity.store.rows import Session
 
@@ -31,7 +31,7 @@ def _knows_window(project: Project, sessions: list[Session]) -> bool | None:
     """Of the latest session that had a reply; None if there is none."""
     with suppress(sqlite3.Error):  # which the store's checks report
         for session in (session for session in sessions if session.size):
-            return gauge.compaction_size(project, session) is not None
+            return context_size.compaction_size(project, session) is not None
     return None
 
 
@@ -52,6 +52,6 @@ def _usage(host: Wiring, sessions: list[Session]) -> Iterator[Finding]:
 
 def _has_usage(host: Wiring, path: str) -> bool:
     try:
-        return gauge.current(hosts.load(host.name), path) is not None
+        return context_size.current(hosts.load(host.name), path) is not None
     except OSError:
         return False

@@ -11,10 +11,10 @@ from continuity.ops.doctor.finding import Finding, Firing, fault, ok, warning
 from continuity.ops.install import exclude, presence, settings, shells
 from continuity.ops.install.settings import Hook
 from continuity.ops.install.wiring import Place, Wiring
-from continuity.rules.text import one_line, some
 from continuity.store import enrolment
 from continuity.store.paths import Store
 from continuity.store.rows import Session
+from continuity.text import one_line, some
 
 _SLOW_MS = 1000
 

@@ -10,12 +10,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from continuity.ops import processes
+from continuity.ops.automations import processes
 from continuity.ops.install import shells
 from continuity.ops.install.wiring import Wiring
-from continuity.record import Json
-from continuity.store import database, enrolment, faults, process
+from continuity.store import database, enrolment, faults
 from continuity.store.paths import Store
+from continuity.structs import Json
+from continuity.system import process
 
 _PATIENCE = 20
 

@@ -13,10 +13,10 @@ from continuity.ops import notes
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
 from continuity.ops.install import exclude
 from continuity.ops.project import Project
-from continuity.rules.anchor import quote
 from continuity.store import database, enrolment, faults, files, lines, paths
 from continuity.store.paths import Store
 from continuity.store.rows import Session
+from continuity.text import quote
 
 _REPAIR = "`continuity doctor --repair`"
 _AFRESH = (

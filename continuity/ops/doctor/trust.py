@@ -8,15 +8,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from continuity.hosts.common import mapping
 from continuity.ops.doctor.finding import Finding, fault
 from continuity.ops.install import settings
 from continuity.ops.install.settings import Hook
 from continuity.ops.install.wiring import Place
-from continuity.record import Json
-from continuity.rules.text import some
 from continuity.store import paths
 from continuity.store.paths import Store
+from continuity.structs import Json
+from continuity.text import some
+from continuity.untrusted import mapping
 
 
 def check(place: Place, hooks: list[Hook], store: Store, last_fired: float) -> Iterator[Finding]:

@@ -11,13 +11,13 @@ from continuity.ops.install import exclude, presence, remove, settings, slash, w
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
 from continuity.ops.install.wiring import Place, Wiring
-from continuity.record import Json, Record
 from continuity.store import enrolment, files, lines, paths
 from continuity.store.config import Config
 from continuity.store.paths import Store
+from continuity.structs import Json, Struct
 
 
-class Choices(Record):
+class Choices(Struct):
     user: bool = False
     unattended: bool | None = None  # None: as it was
     statusline: bool = False
@@ -175,10 +175,10 @@ def _choose_attendance(plan: Plan, host: Wiring, store: Store, choices: Choices,
     elif not choices.unattended:
         plan.remark(f"{host.title} sessions that you attend start no unattended successor here.")
     else:
-        from continuity.ops import automations
+        from continuity.ops.automations import chain
 
         plan.remark(f"{host.title} successors start unattended here, at your cost. {back}")
-        plan.remark(automations.limits(config))
+        plan.remark(chain.limits(config))
         for check in _checks(store, choices.dry_run) or [""]:
             subject = f"`{check}`" if check else "a line's check"
             plan.remark(f"To let them run {subject}: {hosts.load(host.name).how_to_allow(check)}")

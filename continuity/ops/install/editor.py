@@ -6,7 +6,7 @@ from continuity.ops.install import settings, shells
 from continuity.ops.install.jsontext import JsonText, Pointer
 from continuity.ops.install.settings import Hook
 from continuity.ops.install.wiring import Place
-from continuity.record import Json
+from continuity.structs import Json
 
 
 class Editor:

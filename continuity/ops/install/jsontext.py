@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from continuity.record import Json, Record
+from continuity.structs import Json, Struct
 
 Pointer = tuple[str | int, ...]
 
@@ -13,7 +13,7 @@ _STRING_OR_COMMENT = r'(?s)"(?:[^"\\]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)'
 _SPACE = " \t\r\n"
 
 
-class _Span(Record):
+class _Span(Struct):
     key: str | int
     start: int  # of the key, in an object
     value: int

@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from continuity.errors import Refused
-from continuity.hosts.common import mapping
 from continuity.ops.install import settings
 from continuity.ops.install.editor import Editor
 from continuity.ops.install.wiring import Place
-from continuity.record import Record
 from continuity.store import files, paths
+from continuity.structs import Struct
+from continuity.untrusted import mapping
 
 _FORMAT = 1
 _ITSELF = ""
 
 
-class Change(Record):
+class Change(Struct):
     path: str
     before: str | None  # None: there is no such file
     after: str | None

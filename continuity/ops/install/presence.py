@@ -7,11 +7,11 @@ import re
 import shutil
 
 from continuity import hosts
-from continuity.hosts.common import mapping, text
 from continuity.ops.install import settings
 from continuity.ops.install.wiring import Place, Wiring
-from continuity.record import Json
 from continuity.store import paths
+from continuity.structs import Json
+from continuity.untrusted import mapping, text
 
 
 def is_present(wiring: Wiring) -> bool:

@@ -13,9 +13,9 @@ from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
 from continuity.ops.install.wiring import Place, Wiring
 from continuity.ops.project import Project
-from continuity.rules.text import counted, some
 from continuity.store import enrolment
 from continuity.store.paths import Store
+from continuity.text import counted, some
 
 
 def uninstall(cwd: str, names: list[str], *, user: bool = False, dry_run: bool = False) -> Report:
@@ -89,12 +89,12 @@ def _stand_down(plan: Plan, root: str, wirings: list[Wiring]) -> None:
         enrolment.choose(root, enrolment.unattended(each.name), chosen=False)
     if not os.path.exists(Store(root).run_path("state.db")):
         return
-    from continuity.ops import automations
+    from continuity.ops.automations import chain
 
     project = Project(Store(root))
     try:
         for each in wirings:
-            if cancelled := [item for item in automations.cancel_all(project, host=each.name) if item.stopped]:
+            if cancelled := [item for item in chain.cancel_all(project, host=each.name) if item.stopped]:
                 plan.remark(f"Cancelled {counted(len(cancelled), 'automation')} of {each.title} in {root}.")
     except (sqlite3.Error, Refused) as error:
         plan.remark(f"Automations in {root} could not be cancelled ({error}). Run `continuity doctor` there.")

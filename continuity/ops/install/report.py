@@ -6,14 +6,14 @@ import difflib
 import re
 
 from continuity.ops.install.plan import Change
-from continuity.record import Json, Record
 from continuity.store import paths
+from continuity.structs import Json, Struct
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed"}
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*":?|//.*|/\*.*?(?:\*/|$)')  # a key, a string or a comment
 
 
-class Report(Record):
+class Report(Struct):
     root: str
     hosts: list[str]
     dry_run: bool

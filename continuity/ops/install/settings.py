@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 
 from continuity.errors import Refused
-from continuity.hosts.common import mapping
 from continuity.ops.install import shells
 from continuity.ops.install.jsontext import JsonText
 from continuity.ops.install.wiring import Place, Wiring
-from continuity.record import Json, Record
 from continuity.store import files
+from continuity.structs import Json, Struct
+from continuity.untrusted import mapping
 
 UNCHANGED = " Nothing was changed."
 _MAX_BYTES = 4 << 20
 
 
-class Hook(Record):
+class Hook(Struct):
     event: str
     group: int
     index: int

@@ -8,12 +8,12 @@ import os
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.git import worktrees
-from continuity.record import Json, Record
 from continuity.store import paths
 from continuity.store.paths import Store
+from continuity.structs import Json, Struct
 
 
-class Wiring(Record):
+class Wiring(Struct):
     name: str
     engine: str  # the hook's argument. Hosts that share one run an identical command once, whichever files hold it
     folder: str  # in a project
@@ -75,7 +75,7 @@ class Wiring(Record):
         return [other for other in map(load, hosts.NAMES) if other.engine == self.engine and other.name != self.name]
 
 
-class Place(Record):
+class Place(Struct):
     """One of a host's folders, in a working tree or in the user's home."""
 
     wiring: Wiring

@@ -1,0 +1,74 @@
+"""The breakers, fed with a live session's calls."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+
+from continuity.hook.invocation import Invocation
+from continuity.hosts.values import Call, Result
+from continuity.rules import breakers
+from continuity.rules.breakers import Finding, Watch
+from continuity.store import files
+from continuity.store.rows import Session, Thread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def call_key(call: Call) -> str:
+    return call.id or breakers.fingerprint(call)
+
+
+def from_unmarked_subagent(hook: Invocation, session: Session) -> bool:
+    """Where a host does not say who calls, whatever runs while a subagent does is taken to be the subagent's."""
+    own = set(map(call_key, hook.event.calls))
+    running = (call for key, call in session.running.items() if key not in own)
+    return not hook.host.TRAITS.marks_subagents and any(call["kind"] == "agent" for call in running)
+
+
+def _applies(hook: Invocation, session: Session) -> bool:
+    return hook.project.config.breakers_enabled and not from_unmarked_subagent(hook, session)
+
+
+@contextmanager
+def _watch(hook: Invocation, session: Session) -> Iterator[Watch]:
+    threads = hook.project.db.threads
+    thread = threads.get(session.id, hook.event.agent)
+    watch = Watch(**thread.watch) if thread else breakers.new_watch()
+    if thread and thread.changes != session.changes:
+        breakers.forget(watch)
+    yield watch
+    threads.put(Thread(session=session.id, agent=hook.event.agent, changes=session.changes, watch=vars(watch)))
+
+
+def forget(hook: Invocation, session: Session) -> None:
+    hook.project.db.threads.drop_where("session = ?", session.id)
+
+
+def refusal(hook: Invocation, session: Session, call: Call) -> str:
+    if not _applies(hook, session):
+        return ""
+    version = " ".join(map(files.signature, call.paths)).strip() if call.kind == "read" else ""
+    with _watch(hook, session) as watch:
+        finding = breakers.before(watch, call, hook.now["wall"], version)
+    return _words(hook, finding) if finding else ""
+
+
+def observe(hook: Invocation, session: Session, call: Call, result: Result) -> None:
+    if not _applies(hook, session):
+        return
+    with _watch(hook, session) as watch:
+        hop = bool(session.automation) and not (session.attended or hook.event.agent)
+        findings = breakers.after(watch, call, result, hook.now["wall"], hop=hop)
+        session.changes += call.writes and result.ran and breakers.changes_answers(call, result)
+    for finding in findings:
+        hook.context.append(_words(hook, finding))
+        if finding.kind != "repeat" and not hook.event.agent:
+            from continuity.ops.state.briefing import purpose
+
+            hook.context.append(lambda: purpose(hook.project, session))
+
+
+def _words(hook: Invocation, finding: Finding) -> str:
+    return hook.phrase(f"breaker_{finding.kind}", count=finding.count, calls="; ".join(finding.labels))

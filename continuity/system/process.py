@@ -1,0 +1,71 @@
+"""Telling whether a process is still the one that we saw."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from continuity.structs import Json
+
+
+def identify(pid: int) -> Json | None:
+    start = _start_time(pid)
+    return None if start is None else {"pid": pid, "start": start, "boot": boot_id(), "space": _pid_space()}
+
+
+def is_alive(process: Json | None) -> bool | None:
+    """None where that cannot be known, as from a sandbox that has pids of its own."""
+    if not process:
+        return None
+    if process["boot"] != boot_id():
+        # Another boot of this machine, or another machine (a container's) that shares the folder.
+        return False if process["space"].split()[0] == _pid_space().split()[0] else None
+    if process["space"] != _pid_space():
+        return None
+    try:
+        start = _start_time(process["pid"])
+    except PermissionError:
+        return None
+    # Off Linux a start time moves a little with the system clock.
+    return start is not None and bool(abs(start - process["start"]) <= (0 if sys.platform == "linux" else 2))
+
+
+if sys.platform == "linux":
+
+    def _start_time(pid: int) -> float | None:
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()
+        except (FileNotFoundError, ProcessLookupError):
+            return None
+        return None if not fields or fields[0] in (b"Z", b"X") else int(fields[19])
+
+    def boot_id() -> str:
+        try:
+            with open("/proc/sys/kernel/random/boot_id", "rb", buffering=0) as file:
+                return file.read(36).decode()
+        except OSError:
+            return ""
+
+    def _pid_space() -> str:
+        namespace = "/proc/self/ns/pid"
+        return f"@{os.uname().nodename} {os.readlink(namespace) if os.path.exists(namespace) else ''}"
+
+else:
+
+    def _start_time(pid: int) -> float | None:
+        import psutil  # never `os.kill(pid, 0)`, which sends Ctrl+C on Windows
+
+        try:
+            process = psutil.Process(pid)
+            return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+        except psutil.NoSuchProcess:
+            return None
+        except psutil.AccessDenied:
+            raise PermissionError(pid) from None
+
+    def boot_id() -> str:
+        return ""
+
+    def _pid_space() -> str:
+        return sys.platform
