@@ -43,8 +43,8 @@ class Known:
     def _read_run_state(self) -> None:
         if not self.project:
             return
-        self.sessions = {session.id: session for session in self.project.db.sessions.where()}
-        for version in self.project.db.versions.where():
+        self.sessions = {session.id: session for session in self.project.db.sessions.all()}
+        for version in self.project.db.versions.all():
             handoff = Handoff(line=version.line, number=version.number, time=version.time)
             self.handoffs.setdefault(version.session, []).append(handoff)
 

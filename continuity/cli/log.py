@@ -28,11 +28,11 @@ def log(line: str, show: str | None, as_json: bool) -> None:
     """
     project = common.project().for_reading()
     # The versions of a bundle that was deleted are still here.
-    name = line if project.db.version_number(line) else names.resolve(project.store, line, prefix=True)
+    name = line if project.db.versions.latest_number(line) else names.resolve(project.store, line, prefix=True)
     if show is None:
         _list(project, name, as_json)
         return
-    latest = project.db.version_number(name)
+    latest = project.db.versions.latest_number(name)
     version = project.db.versions.get(name, latest if show == "last" else int(show[:18]) if show.isdecimal() else 0)
     if version is None:
         known = f"versions 1 to {latest}" if latest else "no version sealed on this machine"
@@ -45,8 +45,8 @@ def log(line: str, show: str | None, as_json: bool) -> None:
 
 
 def _list(project: Project, name: str, as_json: bool) -> None:
-    versions = project.db.versions.where("line = ? ORDER BY number", name)
-    hops = status.withheld(project, project.db.automations.where("line = ? ORDER BY created", name))
+    versions = project.db.versions.on_line(name)
+    hops = status.withheld(project, project.db.automations.on_line(name))
     events = [
         (
             version.time,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def state_of(hook: Invocation, session: Session) -> Callable[[], str]:
     """Notes now, in the caller's transaction, that the session has been shown it."""
     project, line = hook.project, session.line
-    session.owed_state, session.version = False, project.db.version_number(line)
+    session.owed_state, session.version = False, project.db.versions.latest_number(line)
     session.state_at = session.calls if session.state_at is None else session.state_at
     if line not in session.edited:
         drafts.refresh(project.store, line)

@@ -34,13 +34,13 @@ def session_starts(hook: Invocation) -> None:
 
 def _line_before_clear(hook: Invocation, session: Session) -> str:
     """Only where the host proves that this is the same process, and only after a handoff."""
-    earlier = hook.project.db.sessions.first("pid = ? AND id != ? ORDER BY seen DESC", session.pid, session.id)
+    earlier = hook.project.db.sessions.before_in_process(session)
     if not (earlier and session.process and earlier.process == session.process and earlier.handoff_at):
         return ""
     from continuity.ops.automations.status import is_abandoned
 
-    running = "line = ? AND status = 'running' AND id != ?"
-    busy = not all(map(is_abandoned, hook.project.db.automations.where(running, earlier.line, earlier.automation)))
+    others = (hop for hop in hook.project.db.automations.active_on(earlier.line) if hop.id != earlier.automation)
+    busy = not all(map(is_abandoned, (hop for hop in others if hop.status == "running")))
     finished = lines.load(hook.project.store, earlier.line).status == "done"
     return "" if busy or finished or unsaved_work.has_changes(hook.project, earlier) else earlier.line
 

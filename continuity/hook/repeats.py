@@ -43,7 +43,7 @@ def _watch(hook: Invocation, session: Session) -> Iterator[Watch]:
 
 
 def forget(hook: Invocation, session: Session) -> None:
-    hook.project.db.threads.drop_where("session = ?", session.id)
+    hook.project.db.threads.drop_session(session.id)
 
 
 def refusal(hook: Invocation, session: Session, call: Call) -> str:

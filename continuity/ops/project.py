@@ -39,7 +39,7 @@ class Project:
 
     def for_reading(self) -> Project:
         """Readers create nothing, so they work on a read-only store."""
-        if not os.path.exists(self.store.run_path("state.db")):
+        if not os.path.exists(self.store.database_path()):
             self.db = database.empty()
         return self
 

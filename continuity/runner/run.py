@@ -16,9 +16,9 @@ from continuity.system import process
 
 
 def run(project: Project, automation_id: str) -> None:
-    if not os.path.exists(path := project.store.run_path("state.db")):
+    if not os.path.exists(project.store.database_path()):
         return
-    project.db.pin(path)
+    project.db.pin(project.store)
     automation = chain.update(project, automation_id, runner=process.identify(os.getpid()))
     if automation is None:
         return

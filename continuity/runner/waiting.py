@@ -81,11 +81,11 @@ def _writer(project: Project, automation: Automation) -> str:
     if holder := leases.rival(project, automation.tree, automation.line):
         return f"waiting for the lock, which {holder.line} holds"
     # A hop gives up its lease when its turn ends, a moment before its host has gone.
-    for hop in db.automations.where("status = 'running'"):
+    for hop in (row for row in db.automations.active() if row.status == "running"):
         if hop.line == automation.line or (hop.tree == automation.tree and hop.launcher == "headless"):
             return f"waiting for hop {hop.id} to end"
     # No lease is taken by an unbound session, or for a bundle, but their writer is judged as if it had one.
-    for session in db.sessions.where("seen > ? AND line IN ('', ?)", time.time() - LONGEST_CALL, automation.line):
+    for session in db.sessions.unbound_or_on(automation.line, time.time() - LONGEST_CALL):
         writing = automation.line in session.edited or (not session.line and session.tree == automation.tree)
         ours = session.automation and not session.attended  # a hop that is not running has been wound up
         if (

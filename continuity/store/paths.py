@@ -22,6 +22,9 @@ class Store:
     def run_path(self, *parts: str) -> str:
         return self.path("run", *parts)
 
+    def database_path(self) -> str:
+        return self.run_path("state.db")
+
     def log_path(self, automation: str) -> str:
         return self.run_path("logs", f"{automation}.log")
 

@@ -158,6 +158,18 @@ class Automation(Struct):
     denied: tuple[str, ...] = ()
 
 
+class Transition(Struct):
+    """One change of an automation's status."""
+
+    number: int
+    automation: str
+    line: str
+    time: float
+    before: str  # empty for its registration
+    after: str
+    reason: str
+
+
 class Compaction(Struct):
     """The size at which a host was last seen to compact by itself."""
 

@@ -78,9 +78,9 @@ class Leases(RuleBasedStateMachine):
 
     @rule(name=names, line=lines)
     def end_turn_and_bind(self, name, line):
-        others = [held for held in self.project.db.leases.where() if held.owner != name]
+        others = [held for held in self.project.db.leases.all() if held.owner != name]
         leases.release(self.project, self.sessions[name])
-        assert self.project.db.leases.where() == others
+        assert self.project.db.leases.all() == others
         self.sessions[name].line = line
 
     @rule(
@@ -130,7 +130,7 @@ class Leases(RuleBasedStateMachine):
     @invariant()
     def one_holder_of_a_line(self):
         """Lapsed leases count too: any sign of life revives one. A tree has one row, so one holder."""
-        for one, other in combinations(self.project.db.leases.where(), 2):
+        for one, other in combinations(self.project.db.leases.all(), 2):
             assert one.line != other.line or one.owner == other.owner
 
 

@@ -10,7 +10,7 @@ from continuity import hosts
 from continuity.durations import show_duration
 from continuity.errors import Refused
 from continuity.ops.automations import processes, status
-from continuity.ops.automations.status import ACTIVE, ACTIVE_SQL, WAITING
+from continuity.ops.automations.status import ACTIVE, WAITING
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules import brakes
@@ -59,10 +59,10 @@ def program(project: Project, host: str) -> str:
 
 def brake(project: Project, automation: Automation) -> str:
     line = lines.load(project.store, automation.line)
-    today = project.db.automations.where("started > ? AND id != ?", time.time() - 24 * 3600, automation.id)
-    if why := brakes.against_line(line) or brakes.against_chain(project.config, automation.idle_hops, len(today)):
+    today = project.db.automations.count_started(time.time() - 24 * 3600)
+    if why := brakes.against_line(line) or brakes.against_chain(project.config, automation.idle_hops, today):
         return why
-    latest = project.db.latest_version(line.name)
+    latest = project.db.versions.latest(line.name)
     if not (line.bundle and latest and latest.digest == line.bundle.digest):
         command = f"continuity handoff {quote(line.name)}"
         return f"the bundle as it stands was not sealed on this machine; read it, then run `{command}`"
@@ -73,7 +73,7 @@ def register(project: Project, automation: Automation, held_back: str = "") -> N
     """Records it, as `refused` if a brake holds. Once that is committed, `set_off` starts its runner."""
     with project.db.transaction():
         cancel_waiting(project, automation.line, f"replaced by {automation.id}")
-        for older in project.db.automations.where("line = ? AND status != 'finished'", automation.line):
+        for older in project.db.automations.unfinished_on(automation.line):
             if not (older.dismissed or older.status in ACTIVE):
                 update(project, older.id, dismissed=True)
         if why := held_back or brake(project, automation):
@@ -135,7 +135,7 @@ def end(project: Project, automation_id: str, allowed: tuple[str, ...], status: 
 
 def cancel_waiting(project: Project, line: str, reason: str) -> None:
     with project.db.transaction():
-        for automation in project.db.automations.where(f"line = ? AND {ACTIVE_SQL}", line):
+        for automation in project.db.automations.active_on(line):
             end(project, automation.id, WAITING, "cancelled", reason)
 
 
@@ -173,7 +173,7 @@ def cancel_all(project: Project, host: str = "") -> list[Automation]:
 
 
 def find(project: Project, given: str) -> Automation:
-    matches = project.db.automations.where("substr(id, 1, ?) = ?", len(given), given.lower())
+    matches = project.db.automations.starting_with(given.lower())
     if len(matches) == 1 and len(given) >= _SHORTEST_ID:
         return status.standing(matches[0])
     latest = status.recent(project)[-10:]

@@ -8,7 +8,7 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts.values import Outcome
 from continuity.ops.automations import chain, processes, status
-from continuity.ops.automations.status import ACTIVE, ACTIVE_SQL
+from continuity.ops.automations.status import ACTIVE
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import bundle_edits, context_size, unsaved_work
@@ -30,7 +30,7 @@ def add(project: Project, line: str, host: str, delay: float, until_done: bool) 
     if traits.scheduler_tool:
         automation.launcher, automation.reason = "manual", f"only a session in {traits.title} can use its scheduler"
     with project.db.transaction():
-        if other := project.db.automations.first(f"line = ? AND {ACTIVE_SQL}", line):
+        for other in project.db.automations.active_on(line):
             cancel = f"continuity auto cancel {other.id}"
             raise Refused(
                 "already_registered", f"{line} has a {other.status} automation. To replace it, run `{cancel}`."
@@ -69,7 +69,7 @@ def prepare(project: Project, hop: Automation) -> None:
 
     tree, saved = project.in_tree(hop.tree).tree(), []
     # A hop often may not commit, so what earlier ones made is untracked. The user's untracked files are left alone.
-    made = {path for earlier in project.db.automations.where("line = ?", hop.line) for path in earlier.files}
+    made = {path for earlier in project.db.automations.on_line(hop.line) for path in earlier.files}
     for name, found in tree.statuses().items():
         untracked = [path for path in found.untracked if tree.from_top(name, path) in made]
         if found.changed or untracked:
@@ -198,7 +198,7 @@ def how_to_allow(project: Project, hop: Automation, denied: tuple[str, ...] = ()
 
 def settle(project: Project) -> None:
     """Brings the records of automations whose runner has died in line with the facts."""
-    for automation in filter(status.is_abandoned, project.db.automations.where(ACTIVE_SQL)):
+    for automation in filter(status.is_abandoned, project.db.automations.active()):
         if not automation.sealed:
             processes.end(list(automation.children))
         automation = _wound_up(project, automation.id) or automation
@@ -230,7 +230,7 @@ def resume(project: Project) -> list[Automation]:
             current = project.db.automations.get(old.id)
             if current is None or current.successor or current.status in ACTIVE:
                 continue
-            if project.db.automations.first(f"line = ? AND {ACTIVE_SQL}", old.line):
+            if project.db.automations.active_on(old.line):
                 chain.update(project, old.id, dismissed=True)
                 continue
             chain.register(project, again)
@@ -240,7 +240,7 @@ def resume(project: Project) -> list[Automation]:
 
 def default_host(project: Project, line: str, installed: list[str]) -> str:
     """The host that last worked on the line, or the only one with hooks."""
-    if last := project.db.sessions.first("line = ? ORDER BY seen DESC", line):
+    if last := project.db.sessions.latest_on(line):
         return last.host
     if len(installed) == 1:
         return installed[0]

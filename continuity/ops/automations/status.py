@@ -16,7 +16,6 @@ from continuity.text import quote
 
 WAITING = ("pending", "delegated")
 ACTIVE = (*WAITING, "running")
-ACTIVE_SQL = "status IN ('pending', 'delegated', 'running')"
 LONGEST_WAIT = 24 * 3600
 HEARTBEAT = 10
 NOT_SCHEDULED = "the model did not call the scheduler"
@@ -55,9 +54,9 @@ def standing(automation: Automation) -> Automation:
 def recent(project: Project) -> list[Automation]:
     """Oldest first: the latest few, and whichever are still to end or need their user."""
     table = project.db.automations
-    unsettled = table.where("status IN ('pending', 'delegated', 'running', 'missed', 'failed')")
+    unsettled = [*table.active(), *table.missed_or_failed()]
     found = {row.id: row for row in unsettled if row.status in ACTIVE or not (row.dismissed or row.successor)}
-    found |= {row.id: row for row in table.where("1 ORDER BY created DESC LIMIT ?", _LISTED)}
+    found |= {row.id: row for row in table.newest(_LISTED)}
     return sorted(map(standing, found.values()), key=lambda automation: automation.created)
 
 

@@ -67,7 +67,7 @@ class Bench:
 
     def _recorded(self, session: str, event: str) -> bool:
         db = database.connect(self.store, _PATIENCE)
-        with closing(db.connection):
+        with closing(db):
             row = db.sessions.get(session)
         return row is not None and event in row.fired
 

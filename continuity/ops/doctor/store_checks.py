@@ -47,19 +47,14 @@ def check(store: Store, repair: bool) -> tuple[list[Finding], list[Session]]:
 
 
 def _run_state(store: Store) -> tuple[list[Session], Finding | None]:
-    path = store.run_path("state.db")
+    path = store.database_path()
     if not os.path.exists(path):
         return [], None
     try:
         db = database.connect(store, _PATIENCE)
-        with closing(db.connection):
-            if (verdict := db.connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                return [], _damaged(path, " ".join(verdict.split()))
-            for table in (table for table in vars(db).values() if isinstance(table, database.Table)):
-                table.where()
-            return db.sessions.where("1 ORDER BY seen DESC"), None
-    except (ValueError, TypeError) as error:
-        return [], _damaged(path, f"a row is not a record: {error}")
+        with closing(db):
+            db.verify()
+            return db.sessions.newest_first(), None
     except sqlite3.Error as error:
         refusal = database.explain(error)
         return [], _damaged(path, str(error)) if refusal.reason == "damaged_run_state" else _refused(refusal)
@@ -78,7 +73,7 @@ def _refused(refusal: Refused) -> Finding:
 
 def _repair(store: Store, trouble: Finding | None) -> Iterator[Finding]:
     if trouble and trouble.code == "damaged_run_state":
-        path = store.run_path("state.db")
+        path = store.database_path()
         aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         with files.documents_locked(store, _PATIENCE):
             for suffix in ("-journal", ""):

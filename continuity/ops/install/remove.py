@@ -87,7 +87,7 @@ def _stand_down(plan: Plan, root: str, wirings: list[Wiring]) -> None:
     """Nothing starts these hosts any more."""
     for each in wirings:
         enrolment.choose(root, enrolment.unattended(each.name), chosen=False)
-    if not os.path.exists(Store(root).run_path("state.db")):
+    if not os.path.exists(Store(root).database_path()):
         return
     from continuity.ops.automations import chain
 

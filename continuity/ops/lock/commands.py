@@ -88,7 +88,7 @@ def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> i
     lease.process = lease.keeper = process.identify(os.getpid())
     _take(project, lease, own, wait)
     held = project.db.leases.get(lease.tree) or lease  # the caller's own, if it had one
-    project.db.pin(project.store.run_path("state.db"))
+    project.db.pin(project.store)
     try:
         child = _start(command, held.owner)
         while True:

@@ -24,7 +24,7 @@ def is_live(lease: Lease) -> bool:
 
 
 def live(project: Project) -> list[Lease]:
-    return list(filter(is_live, project.db.leases.where()))
+    return list(filter(is_live, project.db.leases.all()))
 
 
 def holders(session: str) -> tuple[str, ...]:
@@ -33,7 +33,7 @@ def holders(session: str) -> tuple[str, ...]:
 
 def rival(project: Project, tree: str, line: str, own: tuple[str, ...] = ()) -> Lease | None:
     """Someone else's live lease on this tree or this line."""
-    competing = (lease for lease in project.db.leases.where() if rules.competes(lease, tree, line))
+    competing = (lease for lease in project.db.leases.all() if rules.competes(lease, tree, line))
     return next((lease for lease in competing if not rules.is_own(lease, own, line) and is_live(lease)), None)
 
 
@@ -43,7 +43,7 @@ def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | 
         if holder := rival(project, wanted.tree, wanted.line, own):
             return holder
         covered = False
-        for lease in project.db.leases.where():
+        for lease in project.db.leases.all():
             if not rules.competes(lease, wanted.tree, wanted.line):
                 continue
             if not (rules.is_own(lease, own, wanted.line) and is_live(lease)):
@@ -78,7 +78,7 @@ def of_session(project: Project, session: Session, tree: str) -> Lease:
 
 
 def _held_by(project: Project, session: Session) -> list[Lease]:
-    return [lease for lease in project.db.leases.where() if lease.session == session.id and lease.kind in _OF_SESSIONS]
+    return [lease for lease in project.db.leases.all() if lease.session == session.id and lease.kind in _OF_SESSIONS]
 
 
 def renew(project: Project, session: Session) -> None:
@@ -97,7 +97,7 @@ def release(project: Project, session: Session) -> None:
 def amend(project: Project, holder: str, **fields: object) -> None:
     """A sign of life, and perhaps other news, from the runner or `lock run`."""
     with project.db.transaction():
-        for lease in project.db.leases.where():
+        for lease in project.db.leases.all():
             if holder in (lease.owner, lease.automation):
                 vars(lease).update(fields, pulse=clock.moment())
                 project.db.leases.put(lease)
@@ -105,7 +105,7 @@ def amend(project: Project, holder: str, **fields: object) -> None:
 
 def give_up(project: Project, holder: str) -> None:
     with project.db.transaction():
-        for lease in project.db.leases.where():
+        for lease in project.db.leases.all():
             if holder in (lease.owner, lease.automation):
                 project.db.leases.drop(lease.tree)
 

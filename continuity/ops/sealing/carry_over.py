@@ -40,7 +40,7 @@ def last_sealed(project: Project, line: str, in_git: str = "") -> Earlier | None
     """The newer of this machine's last version and the committed text."""
     latest = None
     with suppress(sqlite3.Error, Refused):  # damaged run state stops no reader, and a writer meets it anyway
-        latest = project.db.latest_version(line)
+        latest = project.db.versions.latest(line)
     found = as_sealed(project, line, latest.text if latest else "", "sealed"), as_sealed(project, line, in_git, "git")
     return max(filter(None, found), key=lambda earlier: stamps.sealed_at(earlier.bundle.stamp) or 0, default=None)
 

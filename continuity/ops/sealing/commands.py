@@ -38,7 +38,7 @@ def hand_off(project: Project, line: str, changes: Changes) -> Sealed | None:
     if (
         changes.goal is None
         and changes.given is None
-        and not (_exists(project, line) or (flags and project.db.version_number(line)))
+        and not (_exists(project, line) or (flags and project.db.versions.latest_number(line)))
     ):
         known = f" The lines are: {', '.join(others)}." if (others := names.listed(store)) else ""
         start = f'continuity handoff {quote(line)} --goal "..." --next "..."'

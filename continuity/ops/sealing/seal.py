@@ -59,7 +59,7 @@ def _seal(project: Project, request: Request) -> Sealed:
         request.content = project.content()
     with project.documents_locked():
         on_disk, edited = _texts(project, request)
-        latest, intact = db.latest_version(name), carry_over.as_sealed(project, name, on_disk)
+        latest, intact = db.versions.latest(name), carry_over.as_sealed(project, name, on_disk)
         previous = intact or carry_over.last_sealed(project, name, committed)
         text = _composed(request, edited, previous)
         _check_goal(_validated(text, edited, request), previous, committed, request)
@@ -157,7 +157,7 @@ def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: Earlier | Non
     stamp |= {"session": request.session.id} if request.session else {}
     stamp |= {"closed": request.closed} if request.closed else {}
     if all(old.get(key) == stamp.get(key) for key in ("digest", "files", "closed")):
-        marks = [mark for mark in project.db.marks.where("line = ?", request.line) if mark.changed]
+        marks = [mark for mark in project.db.marks.on_line(request.line) if mark.changed]
         if not stamps.judge(tree, {request.line: old}, marks)[request.line].stale:
             return old
     return stamp
@@ -179,7 +179,7 @@ def _commit(project: Project, request: Request, text: str, on_disk: str, bundle:
         automation = db.automations.get(session.automation if session else _automation_here())
         if automation and (automation.line, automation.status) != (name, "running"):
             automation = None
-        latest = db.latest_version(name)
+        latest = db.versions.latest(name)
         if latest is None or latest.text != text:
             latest = Version(
                 line=name,
@@ -191,7 +191,7 @@ def _commit(project: Project, request: Request, text: str, on_disk: str, bundle:
                 automation=automation.id if automation else "",
             )
             db.versions.put(latest)
-        db.marks.drop_where("line = ?", name)
+        db.marks.drop_line(name)
         if automation:
             automation.sealed = True
             db.automations.put(automation)

@@ -25,14 +25,14 @@ def bind(project: Project, session: Session, line: str) -> None:
             session.files, session.created, session.automation = (), (), ""
             session.watched = {path: seen for path, seen in session.watched.items() if seen[0] in session.edited}
     session.line, session.owed_state, session.requests = line, True, ()
-    session.version = project.db.version_number(line)
+    session.version = project.db.versions.latest_number(line)
     overtake(project, line, f"session {short_id(session.id)} took the line")
 
 
 def overtake(project: Project, line: str, reason: str) -> None:
     """Somebody has dealt with the line: what waits for it is cancelled, and what failed on it needs nobody now."""
     with project.db.transaction():
-        for automation in project.db.automations.where("line = ? AND status NOT IN ('finished', 'cancelled')", line):
+        for automation in project.db.automations.unfinished_on(line):
             if automation.dismissed or (automation.status == "running" and not _has_died(automation)):
                 continue
             if automation.status in ("pending", "delegated"):
@@ -48,7 +48,7 @@ def _has_died(hop: Automation) -> bool:
 
 
 def is_superseded(project: Project, session: Session) -> bool:
-    return bool(session.line) and project.db.version_number(session.line) > session.version
+    return bool(session.line) and project.db.versions.latest_number(session.line) > session.version
 
 
 def forbidden(project: Project, session: Session, line: str) -> str:
@@ -70,7 +70,7 @@ def caller(project: Project, line: str = "") -> Session | None:
         nameless = [host.name for host in traits if not host.session_variable]
         found += [
             session
-            for session in project.db.sessions.where("seen > ?", time.time() - LONGEST_CALL)
+            for session in project.db.sessions.seen_since(time.time() - LONGEST_CALL)
             if session.host in nameless and any(line in call["lines"] for call in session.running.values())
         ]
     return max(found, key=lambda session: session.seen, default=None)
@@ -80,8 +80,8 @@ def prune(project: Project) -> None:
     """Sealed versions are kept for good. Sessions go after a week, or after 90 days if they were on a line."""
     db, now = project.db, time.time()
     # Only a few at a time, so that no one hook pays for a backlog.
-    unbound = db.sessions.where("line = '' AND seen < ? LIMIT 20", now - 7 * _DAY)
-    for session in (*unbound, *db.sessions.where("seen < ? LIMIT 20", now - 90 * _DAY)):
+    unbound = db.sessions.unbound_before(now - 7 * _DAY, 20)
+    for session in (*unbound, *db.sessions.seen_before(now - 90 * _DAY, 20)):
         db.sessions.drop(session.id)
-        db.threads.drop_where("session = ?", session.id)
-    db.automations.drop_where("created < ? AND status NOT IN ('pending', 'running')", now - 90 * _DAY)
+        db.threads.drop_session(session.id)
+    db.automations.drop_ended_before(now - 90 * _DAY)

@@ -36,7 +36,7 @@ def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -
 
 def _is_as_sealed(project: Project, line: str, path: str) -> bool:
     """Then the change was somebody's sealing, not this session's edit."""
-    latest = project.db.latest_version(line)
+    latest = project.db.versions.latest(line)
     if latest is None or os.path.getsize(path) != len(data := latest.text.encode(errors="replace")):
         return False
     with open(path, "rb") as file:

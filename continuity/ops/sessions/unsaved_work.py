@@ -62,7 +62,7 @@ def _has_moved(project: Project, mark: Mark) -> bool:
 
 def abandoned(project: Project, held: list[Lease]) -> list[Mark]:
     """The marks of sessions that are not in the middle of that work, killed ones included."""
-    marks = [mark for mark in project.db.marks.where() if all(lease.session != mark.session for lease in held)]
+    marks = [mark for mark in project.db.marks.all() if all(lease.session != mark.session for lease in held)]
     for mark in marks:
         mark.changed = mark.changed or (bool(mark.baseline) and _has_moved(project, mark))
     return [mark for mark in marks if mark.changed or mark.full]

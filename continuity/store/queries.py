@@ -1,0 +1,140 @@
+"""Every question that is put to the database, by name."""
+
+from __future__ import annotations
+
+from continuity.store.rows import Automation, Compaction, Lease, Mark, Session, Thread, Transition, Version
+from continuity.store.table import Table
+
+_ACTIVE = "status IN ('pending', 'delegated', 'running')"
+
+
+class Sessions(Table[Session]):
+    name = "sessions"
+    kind = Session
+    keys = ("id",)
+    others = ("line", "pid", "seen")
+
+    def newest_first(self) -> list[Session]:
+        return self._where("1 ORDER BY seen DESC")
+
+    def latest_on(self, line: str) -> Session | None:
+        return self._first("line = ? ORDER BY seen DESC", line)
+
+    def before_in_process(self, session: Session) -> Session | None:
+        return self._first("pid = ? AND id != ? ORDER BY seen DESC", session.pid, session.id)
+
+    def seen_since(self, time: float) -> list[Session]:
+        return self._where("seen > ?", time)
+
+    def unbound_or_on(self, line: str, seen_since: float) -> list[Session]:
+        return self._where("seen > ? AND line IN ('', ?)", seen_since, line)
+
+    def seen_before(self, time: float, most: int) -> list[Session]:
+        return self._where("seen < ? LIMIT ?", time, most)
+
+    def unbound_before(self, time: float, most: int) -> list[Session]:
+        return self._where("line = '' AND seen < ? LIMIT ?", time, most)
+
+
+class Threads(Table[Thread]):
+    name = "threads"
+    kind = Thread
+    keys = ("session", "agent")
+
+    def drop_session(self, session: str) -> None:
+        self._drop_where("session = ?", session)
+
+
+class Leases(Table[Lease]):
+    name = "leases"
+    kind = Lease
+    keys = ("tree",)
+
+
+class Marks(Table[Mark]):
+    name = "marks"
+    kind = Mark
+    keys = ("line", "session")
+
+    def on_line(self, line: str) -> list[Mark]:
+        return self._where("line = ?", line)
+
+    def drop_line(self, line: str) -> None:
+        self._drop_where("line = ?", line)
+
+
+class Versions(Table[Version]):
+    name = "versions"
+    kind = Version
+    keys = ("line", "number")
+    others = ("automation",)
+
+    def on_line(self, line: str) -> list[Version]:
+        return self._where("line = ? ORDER BY number", line)
+
+    def latest(self, line: str) -> Version | None:
+        return self._first("line = ? ORDER BY number DESC", line)
+
+    def latest_number(self, line: str) -> int:
+        found = self._execute("SELECT max(number) FROM versions WHERE line = ?", [line])
+        return found.fetchone()[0] or 0
+
+
+class Automations(Table[Automation]):
+    name = "automations"
+    kind = Automation
+    keys = ("id",)
+    others = ("line", "status", "created", "started")
+
+    def on_line(self, line: str) -> list[Automation]:
+        return self._where("line = ? ORDER BY created", line)
+
+    def unfinished_on(self, line: str) -> list[Automation]:
+        return self._where("line = ? AND status NOT IN ('finished', 'cancelled')", line)
+
+    def active(self) -> list[Automation]:
+        return self._where(_ACTIVE)
+
+    def active_on(self, line: str) -> list[Automation]:
+        return self._where(f"line = ? AND {_ACTIVE}", line)
+
+    def missed_or_failed(self) -> list[Automation]:
+        return self._where("status IN ('missed', 'failed')")
+
+    def newest(self, most: int) -> list[Automation]:
+        return self._where("1 ORDER BY created DESC LIMIT ?", most)
+
+    def starting_with(self, start: str) -> list[Automation]:
+        return self._where("substr(id, 1, ?) = ?", len(start), start)
+
+    def count_started(self, since: float) -> int:
+        found = self._execute("SELECT count(*) FROM automations WHERE started > ?", [since])
+        return int(found.fetchone()[0])
+
+    def drop_ended_before(self, time: float) -> None:
+        """With their transitions."""
+        old = "created < ? AND status NOT IN ('pending', 'running')"
+        self._execute(f"DELETE FROM transitions WHERE automation IN (SELECT id FROM automations WHERE {old})", [time])
+        self._drop_where(old, time)
+
+
+class Transitions(Table[Transition]):
+    name = "transitions"
+    kind = Transition
+    keys = ("number",)
+    others = ("automation",)
+
+    def of(self, automation: str) -> list[Transition]:
+        return self._where("automation = ? ORDER BY number", automation)
+
+    def after(self, number: int) -> list[Transition]:
+        return self._where("number > ? ORDER BY number", number)
+
+    def latest_number(self) -> int:
+        return self._execute("SELECT max(number) FROM transitions").fetchone()[0] or 0
+
+
+class Compactions(Table[Compaction]):
+    name = "compactions"
+    kind = Compaction
+    keys = ("host", "model")

@@ -1,0 +1,81 @@
+"""A table whose rows are packed structs, beside the few columns that they are looked up by."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from continuity.store import files
+from continuity.structs import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Generic, TypeVar
+
+    Row = TypeVar("Row", bound=Struct)
+else:
+    Row = Struct
+
+    class Generic:
+        """`typing` is too slow to import here."""
+
+        def __class_getitem__(cls, row):
+            return cls
+
+
+class Table(Generic[Row]):
+    """Conditions are written by the subclasses, as named queries; values are always bound."""
+
+    name: str
+    kind: type[Row]
+    keys: tuple[str, ...]
+    others: tuple[str, ...] = ()
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def get(self, *key: object) -> Row | None:
+        return self._first(self._by_key(), *key)
+
+    def all(self) -> list[Row]:
+        return self._where("1")
+
+    def put(self, row: Row) -> None:
+        values = [getattr(row, column) for column in (*self.keys, *self.others)]
+        values.append(files.pack(vars(row)))
+        slots = ", ".join("?" * len(values))
+        self._execute(f"REPLACE INTO {self.name} VALUES ({slots})", values)
+
+    def drop(self, *key: object) -> None:
+        self._drop_where(self._by_key(), *key)
+
+    def _by_key(self) -> str:
+        return " AND ".join(f"{key} = ?" for key in self.keys)
+
+    def _first(self, condition: str, *values: object) -> Row | None:
+        for row in self._where(f"{condition} LIMIT 1", *values):
+            return row
+        return None
+
+    def _where(self, condition: str, *values: object) -> list[Row]:
+        found = self._execute(f"SELECT data FROM {self.name} WHERE {condition}", values)
+        return [self._unpacked(data) for (data,) in found]
+
+    def _drop_where(self, condition: str, *values: object) -> None:
+        self._execute(f"DELETE FROM {self.name} WHERE {condition}", values)
+
+    def _execute(self, statement: str, values: Iterable[object] = ()) -> sqlite3.Cursor:
+        return self.connection.execute(statement, list(map(_bindable, values)))
+
+    def _unpacked(self, data: bytes) -> Row:
+        fields = files.unpack(data)
+        if fields is None:
+            raise sqlite3.DatabaseError("a row cannot be read")
+        return self.kind(**fields)
+
+
+def _bindable(value: object) -> object:
+    """A path may hold bytes that are no UTF-8, which SQLite refuses."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    return value
