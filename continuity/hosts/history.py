@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
@@ -81,15 +80,6 @@ def load(host: str) -> History:
 
 # WorkBuddy's transcripts are CodeBuddy's.
 NAMES = ("claude", "codex", "gemini", "codebuddy")
-
-
-def home(variable: str, default: str) -> str:
-    return os.environ.get(variable) or os.path.expanduser(os.path.join("~", default))
-
-
-def matching(start: str, *patterns: str) -> list[str]:
-    """The paths that begin with `start`, taken literally, and go on as one of the patterns."""
-    return [path for pattern in patterns for path in glob.glob(glob.escape(start) + pattern, recursive=True)]
 
 
 def stem(path: str) -> str:

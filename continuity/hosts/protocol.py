@@ -38,6 +38,9 @@ class Host(Protocol):
     def outcome(self, output: str) -> Outcome:
         """What the end of a headless run's output says went wrong."""
 
+    def memory_files(self, root: str, tree: str) -> list[str]:
+        """The files that the host reads into every session in `tree`, a working tree of the project at `root`."""
+
     def how_to_allow(self, command: str) -> str:
         """The setting that lets a headless session edit and run `command` (which may be empty)."""
 

@@ -15,7 +15,6 @@ class Traits(Struct):
     session_variable: str = ""  # holds the session's id in the agent's shell
     usage_marks: tuple[bytes, ...]  # a transcript line with none of these says nothing of the size
     edit_modes: tuple[str, ...]  # permission modes that edit without asking, mildest first
-    memory_files: tuple[str, ...]  # globs, from the tree or `~`
     announces_compaction: bool = True
     marks_subagents: bool = True
     confined: bool = False  # its sandbox writes only below the folder that the session started in

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 
 from continuity import hosts
@@ -108,12 +107,7 @@ def surviving_copies(project: Project, note: Note) -> list[str]:
 
 
 def _memory_files(project: Project) -> list[str]:
-    import glob
-
-    slug = "".join(char if char.isascii() and char.isalnum() else "-" for char in project.store.root)
     found = []
-    for pattern in (pattern for name in hosts.NAMES for pattern in hosts.load(name).TRAITS.memory_files):
-        base = os.path.expanduser("~") if pattern.startswith("~/") else project.store.tree
-        matches = glob.glob(pattern.removeprefix("~/").format(slug=slug), root_dir=base, recursive=True)
-        found += [os.path.join(base, match) for match in sorted(matches)]
-    return list(filter(os.path.isfile, found))
+    for name in hosts.NAMES:
+        found += hosts.load(name).memory_files(project.store.root, project.store.tree)
+    return found

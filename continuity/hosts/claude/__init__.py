@@ -21,7 +21,6 @@ TRAITS = Traits(
     session_variable="CLAUDE_CODE_SESSION_ID",
     usage_marks=(b'"input_tokens"', b'"compact_boundary"'),
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
-    memory_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/projects/{slug}/memory/*.md"),
     flushes_late=True,
     reports_denials=True,
     reports_batches=True,
@@ -68,6 +67,7 @@ _DENIED_WITHIN = (
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # The host compacts this far short of its compaction window, which by default is no larger than this.
 _RESERVE, _DEFAULT_WINDOW = 33_000, 400_000
+_LONGEST_NAME = 200
 
 
 def read_event(payload: Json) -> Event | None:
@@ -198,3 +198,29 @@ def allow_rules(commands: list[str], folder: str) -> str:
 def _setting(variable: str) -> int | None:
     value = os.environ.get(variable, "")
     return int(value) or None if value.isdecimal() else None
+
+
+def user_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def project_folder(tree: str) -> str:
+    """Where the host keeps what it knows of a tree. It cuts a long name, and adds a hash that is left out here."""
+    name = ""
+    for char in tree:
+        if char.isascii() and char.isalnum():
+            name += char
+        else:
+            name += "-" * (1 + (ord(char) > 0xFFFF))  # one for each UTF-16 unit
+    return os.path.join(user_folder(), "projects", name[:_LONGEST_NAME])
+
+
+def memory_files(root: str, tree: str) -> list[str]:
+    from continuity.hosts.folders import files_in, matching
+
+    found = files_in(tree, "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
+    found += files_in(user_folder(), "CLAUDE.md", "rules/**/*.md")
+    folder = project_folder(root)
+    if len(os.path.basename(folder)) == _LONGEST_NAME:
+        return found + matching(folder, "*/memory/*.md")
+    return found + files_in(folder, "memory/*.md")

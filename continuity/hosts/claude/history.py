@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Callable
 from typing import Any, TypedDict
 
-from continuity.hosts import claude, history
+from continuity.hosts import claude, folders, history
 from continuity.hosts.claude_dialect import flatten, is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.structs import Json
@@ -84,10 +82,7 @@ class Entry(Shape):
 
 
 def transcripts(tree: str) -> list[str]:
-    # The host replaces UTF-16 units, and cuts a long name.
-    slug = re.sub("[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", tree)[:200]
-    projects = os.path.join(history.home("CLAUDE_CONFIG_DIR", ".claude"), "projects")
-    return history.matching(os.path.join(projects, slug), "/*.jsonl", "?*/*.jsonl")
+    return folders.matching(claude.project_folder(tree), "/*.jsonl", "?*/*.jsonl")
 
 
 def recognises(record: Json) -> bool:

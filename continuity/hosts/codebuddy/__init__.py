@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from continuity.hosts import claude, claude_dialect
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.structs import Json
@@ -18,7 +20,6 @@ TRAITS = Traits(
     session_variable="CODEBUDDY_SESSION_ID",
     usage_marks=(b'"rawUsage"', b'"isCompacted"'),
     edit_modes=("acceptEdits", "bypassPermissions"),
-    memory_files=("CODEBUDDY.md", "CODEBUDDY.local.md", ".codebuddy/CODEBUDDY.md"),
 )
 
 _EVENTS = {
@@ -124,3 +125,14 @@ def how_to_allow(command: str) -> str:
         return claude_dialect.use_a_script("list or pipeline")
     unquoted = (" ".join(words) for each in spellings(command) for words in split(each).commands)
     return claude.allow_rules(list(unquoted), ".codebuddy")
+
+
+def user_folder() -> str:
+    return os.environ.get("CODEBUDDY_CONFIG_DIR") or os.path.expanduser("~/.codebuddy")
+
+
+def memory_files(root: str, tree: str) -> list[str]:
+    from continuity.hosts.folders import files_in
+
+    found = files_in(tree, "CODEBUDDY.md", "CODEBUDDY.local.md", ".codebuddy/CODEBUDDY.md", ".codebuddy/rules/**/*.md")
+    return found + files_in(user_folder(), "CODEBUDDY.md", "rules/**/*.md", "memories/global/*.md")

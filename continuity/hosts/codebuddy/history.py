@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from continuity.hosts import codebuddy, history
+from continuity.hosts import codebuddy, folders, history, workbuddy
 from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
@@ -56,14 +56,10 @@ class Entry(Shape):
 
 
 def transcripts(tree: str) -> list[str]:
-    homes = {
-        history.home("CODEBUDDY_CONFIG_DIR", ".codebuddy"),
-        history.home("WORKBUDDY_CONFIG_DIR", ".workbuddy"),
-        os.path.expanduser("~/.workbuddy-ai"),
-    }
+    homes = {codebuddy.user_folder(), *workbuddy.user_folders()}
     # The host cuts a long name.
     slug = os.fsencode(re.sub(r"[/\\:-]+", "-", tree).strip("-"))[:180].decode("utf-8", "ignore")
-    return [path for home in homes for path in history.matching(os.path.join(home, "projects", slug), "*/*.jsonl")]
+    return [path for home in homes for path in folders.matching(os.path.join(home, "projects", slug), "*/*.jsonl")]
 
 
 def recognises(record: Json) -> bool:

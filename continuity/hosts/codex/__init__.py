@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
 from continuity.shell.classify import shell_call
@@ -19,7 +21,6 @@ TRAITS = Traits(
     session_variable="CODEX_SESSION_ID",
     usage_marks=(b'"token_count"', b'"token_usage_record"', b'"compacted"'),
     edit_modes=("workspace-write", "danger-full-access"),
-    memory_files=("AGENTS.md", "AGENTS.override.md"),
     confined=True,
 )
 
@@ -125,3 +126,14 @@ def how_to_allow(command: str) -> str:
         "the workspace-write sandbox runs it, but keeps .git read-only and the network off; to widen that, set "
         "`hosts: {codex: {args: [--sandbox, workspace-write, --add-dir, <folder>]}}` in your own config.yaml"
     )
+
+
+def user_folder() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+
+
+def memory_files(root: str, tree: str) -> list[str]:
+    from continuity.hosts.folders import files_in
+
+    names = ("AGENTS.md", "AGENTS.override.md")
+    return files_in(tree, *names) + files_in(user_folder(), *names, "memories/*.md")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from continuity.hosts import codex, history, transcript
+from continuity.hosts import codex, folders, history, transcript
 from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
@@ -69,8 +69,8 @@ class Entry(_Item):
 
 def transcripts(tree: str) -> list[str]:
     """Every project's rollouts lie together, so each one's first line has to be read."""
-    folder = os.path.join(history.home("CODEX_HOME", ".codex"), "")
-    rollouts = history.matching(folder, "sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
+    folder = os.path.join(codex.user_folder(), "")
+    rollouts = folders.matching(folder, "sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
     return [path for path in rollouts if is_within(_folder_of(path), tree)]
 
 

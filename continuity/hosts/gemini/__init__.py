@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from continuity.hosts import claude_dialect
 from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
@@ -19,7 +20,6 @@ TRAITS = Traits(
     command="gemini",
     usage_marks=(b'"tokens"', b"<state_snapshot>"),
     edit_modes=("auto_edit", "yolo"),
-    memory_files=("GEMINI.md", "~/.gemini/GEMINI.md"),
     announces_compaction=False,  # PreCompress fires before every request
     marks_subagents=False,
 )
@@ -151,3 +151,14 @@ def how_to_allow(command: str) -> str:
     rules = (f"--allowed-tools=run_shell_command({start})" for start in starts or ["<check command>"])
     arguments = ["--approval-mode=auto_edit", *rules]
     return f"set `hosts: {{gemini: {{args: {json.dumps(arguments, ensure_ascii=False)}}}}}` in your own config.yaml"
+
+
+def user_folder() -> str:
+    home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    return os.path.join(home, ".gemini")
+
+
+def memory_files(root: str, tree: str) -> list[str]:
+    from continuity.hosts.folders import files_in
+
+    return files_in(tree, "GEMINI.md") + files_in(user_folder(), "GEMINI.md")

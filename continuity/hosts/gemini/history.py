@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from continuity.hosts import gemini, history
+from continuity.hosts import folders, gemini, history
 from continuity.hosts.claude_dialect import flatten, is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.store.paths import is_within
@@ -60,14 +60,14 @@ class Entry(_Message):
 
 
 def transcripts(tree: str) -> list[str]:
-    projects = os.path.join(history.home("GEMINI_CLI_HOME", ""), ".gemini", "tmp", "")
+    projects = os.path.join(gemini.user_folder(), "tmp", "")
     # Older versions named the folder by a hash of the project's path.
-    folders = [projects + hashlib.sha256(os.fsencode(tree)).hexdigest()]
-    for marker in history.matching(projects, "*/.project_root"):
+    found = [projects + hashlib.sha256(os.fsencode(tree)).hexdigest()]
+    for marker in folders.matching(projects, "*/.project_root"):
         with suppress(OSError), open(marker, "rb") as file:
             if is_within(os.fsdecode(file.read(8192)).strip(), tree):
-                folders.append(os.path.dirname(marker))
-    return [path for folder in folders for path in history.matching(folder, *_CHATS)]
+                found.append(os.path.dirname(marker))
+    return [path for folder in found for path in folders.matching(folder, *_CHATS)]
 
 
 def recognises(record: Json) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from continuity.hosts import codebuddy
 from continuity.hosts.values import Traits
 
@@ -12,7 +14,6 @@ TRAITS = Traits(
     session_variable=codebuddy.TRAITS.session_variable,
     usage_marks=codebuddy.TRAITS.usage_marks,
     edit_modes=codebuddy.TRAITS.edit_modes,
-    memory_files=(".workbuddy/memory/**/*.md", ".workbuddy/automations/*/memory.md", "~/.workbuddy/MEMORY.md"),
     scheduler_tool="automation_update",
     scheduler_call={
         "mode": "create",
@@ -35,3 +36,20 @@ arguments = codebuddy.arguments
 session_variables = codebuddy.session_variables
 outcome = codebuddy.outcome
 how_to_allow = codebuddy.how_to_allow
+
+
+def user_folders() -> list[str]:
+    """The international build has a folder of its own."""
+    chosen = os.environ.get("WORKBUDDY_CONFIG_DIR")
+    if chosen:
+        return [chosen]
+    return [os.path.expanduser("~/.workbuddy"), os.path.expanduser("~/.workbuddy-ai")]
+
+
+def memory_files(root: str, tree: str) -> list[str]:
+    from continuity.hosts.folders import files_in
+
+    found = files_in(tree, ".workbuddy/memory/**/*.md", ".workbuddy/automations/*/memory.md")
+    for folder in user_folders():
+        found += files_in(folder, "MEMORY.md")
+    return found

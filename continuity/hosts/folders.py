@@ -1,0 +1,19 @@
+"""Finding a host's files. Hooks do not load this."""
+
+from __future__ import annotations
+
+import glob
+import os
+
+
+def matching(start: str, *patterns: str) -> list[str]:
+    """The paths that begin with `start`, taken literally, and go on as one of the patterns."""
+    paths = []
+    for pattern in patterns:
+        paths += sorted(glob.glob(glob.escape(start) + pattern, recursive=True))
+    return paths
+
+
+def files_in(folder: str, *patterns: str) -> list[str]:
+    paths = matching(os.path.join(folder, ""), *patterns)
+    return [path for path in paths if os.path.isfile(path)]
