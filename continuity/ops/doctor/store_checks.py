@@ -29,20 +29,22 @@ _PATIENCE = 10
 def check(store: Store, repair: bool) -> tuple[list[Finding], list[Session]]:
     """Also returns the sessions on record, newest first."""
     if not os.path.isdir(store.dir):
-        return [fault("no_store", f"There is no {paths.STORE}/ here or above.", "Run `continuity install`.")], []
+        message = f"There is no {paths.STORE}/ here or above."
+        return [fault("no_store", message, "Run `continuity install`.")], []
+
+    findings: list[Finding] = []
     sessions, trouble = _run_state(store)
-    findings = list(_repair(store, trouble)) if repair else []
-    if findings:
+    if repair:
+        findings += _repair(store, trouble)
         sessions, trouble = _run_state(store)
-    project = Project(store)
-    summaries = notes.summaries(project)
-    findings += [*filter(None, [trouble]), *_set_up(store)]
-    findings += [fault("broken_notes", summary.error, "") for summary in summaries.values() if summary.error]
-    withhold = notes.withholder(summaries)
-    for finding in (*_documents(project), *_fault_log(store)):  # these may quote a bundle
-        findings.append(fault(finding.code, withhold(finding.message), finding.fix))
+    if trouble:
+        findings.append(trouble)
+    findings += _set_up(store)
+    findings += _contents(Project(store))
+
     if all(finding.level == "ok" for finding in findings):
-        findings.append(ok("store", f"{store.dir} is enrolled; its config, bundles, notes and run state are sound."))
+        message = f"{store.dir} is enrolled; its config, bundles, notes and run state are sound."
+        findings.append(ok("store", message))
     return findings, sessions
 
 
@@ -57,13 +59,16 @@ def _run_state(store: Store) -> tuple[list[Session], Finding | None]:
             return db.sessions.newest_first(), None
     except sqlite3.Error as error:
         refusal = database.explain(error)
-        return [], _damaged(path, str(error)) if refusal.reason == "damaged_run_state" else _refused(refusal)
+        if refusal.reason == "damaged_run_state":
+            return [], _damaged(path, str(error))
+        return [], _refused(refusal)
     except Refused as refusal:
         return [], _refused(refusal)
 
 
 def _damaged(path: str, cause: str) -> Finding:
-    return fault("damaged_run_state", f"{path} is damaged ({cause}).", f"Run {_REPAIR}. {_AFRESH}")
+    fix = f"Run {_REPAIR}. {_AFRESH}"
+    return fault("damaged_run_state", f"{path} is damaged ({cause}).", fix)
 
 
 def _refused(refusal: Refused) -> Finding:
@@ -73,33 +78,56 @@ def _refused(refusal: Refused) -> Finding:
 
 def _repair(store: Store, trouble: Finding | None) -> Iterator[Finding]:
     if trouble and trouble.code == "damaged_run_state":
-        path = store.database_path()
-        aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-        with files.documents_locked(store, _PATIENCE):
-            for suffix in ("-journal", ""):
-                with suppress(FileNotFoundError):
-                    os.rename(path + suffix, aside + suffix)
+        aside = _move_run_state_aside(store)
         yield ok("repaired", f"The damaged run state is now {aside}. {_AFRESH}")
-    if os.path.exists(faults.path(store)):
-        os.unlink(faults.path(store))
+    log = faults.path(store)
+    if os.path.exists(log):
+        os.unlink(log)
         yield ok("repaired", "The fault log is cleared.")
+
+
+def _move_run_state_aside(store: Store) -> str:
+    path = store.database_path()
+    moment = time.strftime("%Y%m%d-%H%M%S")
+    aside = f"{path}.damaged-{moment}-{os.urandom(2).hex()}"
+    with files.documents_locked(store, _PATIENCE):
+        for suffix in ("-journal", ""):
+            with suppress(FileNotFoundError):
+                os.rename(path + suffix, aside + suffix)
+    return aside
 
 
 def _set_up(store: Store) -> Iterator[Finding]:
     if not enrolment.has(store.root):
-        yield fault("not_enrolled", f"{store.dir} is not enrolled, so hooks do nothing here.", "Run `continuity init`.")
+        message = f"{store.dir} is not enrolled, so hooks do nothing here."
+        yield fault("not_enrolled", message, "Run `continuity init`.")
     if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0"):
-        yield warning("silenced", "CONTINUITY_OFF silences the hooks of hosts that this shell starts.", "Unset it.")
+        message = "CONTINUITY_OFF silences the hooks of hosts that this shell starts."
+        yield warning("silenced", message, "Unset it.")
     run = store.run_path()
     if exclude.is_tracked(run):
+        message = f"{run} is for this machine only, but git tracks it."
         fix = f"Run `git rm -r --cached {paths.STORE}/run` in {store.root}, and commit."
-        yield fault("run_state_tracked", f"{run} is for this machine only, but git tracks it.", fix)
+        yield fault("run_state_tracked", message, fix)
     if os.path.exists(run) and not os.access(run, os.W_OK):
-        yield fault("cannot_write", f"{run} cannot be written.", "Mend its owner and permissions.")
+        message = f"{run} cannot be written."
+        yield fault("cannot_write", message, "Mend its owner and permissions.")
+
+
+def _contents(project: Project) -> Iterator[Finding]:
+    summaries = notes.summaries(project)
+    for summary in summaries.values():
+        if summary.error:
+            yield fault("broken_notes", summary.error, "")
+    # The rest may quote a bundle.
+    withhold = notes.withholder(summaries)
+    for finding in (*_documents(project), *_fault_log(project.store)):
+        yield fault(finding.code, withhold(finding.message), finding.fix)
 
 
 def _documents(project: Project) -> Iterator[Finding]:
-    yield from (fault("bad_config", error.message, "") for error in project.config_errors)
+    for error in project.config_errors:
+        yield fault("bad_config", error.message, "")
     for line in lines.unfinished(project.store):
         if line.status == "broken":
             fix = f"Edit it; `continuity log {quote(line.name)}` lists earlier versions."
@@ -107,9 +135,16 @@ def _documents(project: Project) -> Iterator[Finding]:
 
 
 def _fault_log(store: Store) -> Iterator[Finding]:
-    if faults.is_recent(store):
-        with open(faults.path(store), encoding="utf-8", errors="replace") as log:
-            headings = [row.strip() for row in log if row[:1].isdigit() and " continuity " in row[:40]]
-        latest = f" The latest: {headings[-1]}" if headings else ""
-        fix = f"Read {faults.path(store)}, then clear it with {_REPAIR}."
-        yield fault("recent_faults", f"Faults were logged in the last day.{latest}", fix)
+    if not faults.is_recent(store):
+        return
+    path = faults.path(store)
+    message = "Faults were logged in the last day."
+    with open(path, encoding="utf-8", errors="replace") as log:
+        headings = [row.strip() for row in log if _is_heading(row)]
+    if headings:
+        message += f" The latest: {headings[-1]}"
+    yield fault("recent_faults", message, f"Read {path}, then clear it with {_REPAIR}.")
+
+
+def _is_heading(row: str) -> bool:
+    return row[:1].isdigit() and " continuity " in row[:40]
