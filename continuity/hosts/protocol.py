@@ -10,6 +10,7 @@ from continuity.structs import Json
 
 class Host(Protocol):
     TRAITS: Traits
+    EVENTS: dict[str, str]  # the host's name for each event that we hook, and its kind. `install` wires exactly these
 
     def read_event(self, payload: Json) -> Event | None:
         """The payload in our terms; None for an event that we have no use for."""

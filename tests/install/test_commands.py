@@ -16,7 +16,7 @@ MACOS = ("/Users/dev/Library/Application Support/v/bin/python", "/Users/dev/Appl
 @pytest.mark.parametrize("name", hosts.NAMES)
 def test_exactly_the_events_that_the_host_module_reads_are_wired(name):
     host = wiring.load(name)
-    known = hosts.load(host.engine)._EVENTS
+    known = hosts.load(host.engine).EVENTS
     assert host.events.keys() == known.keys()
     assert known[host.turn_end] == "stop"
     matchers = {event: options["matcher"] for event, options in host.events.items() if "matcher" in options}

@@ -26,7 +26,7 @@ TRAITS = Traits(
     reports_batches=True,
 )
 
-_EVENTS = {
+EVENTS = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -71,7 +71,7 @@ _LONGEST_NAME = 200
 
 
 def read_event(payload: Json) -> Event | None:
-    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
     if event is None:
         return None
     event.window = count(mapping(payload.get("context_window")).get("context_window_size")) or None

@@ -22,7 +22,7 @@ TRAITS = Traits(
     edit_modes=("acceptEdits", "bypassPermissions"),
 )
 
-_EVENTS = {
+EVENTS = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -37,7 +37,7 @@ _EMPTY = ("No files found", "No matches found")
 
 def read_event(payload: Json) -> Event | None:
     host = "workbuddy" if payload.get("client") == "WorkBuddy" else TRAITS.name
-    event = claude_dialect.base_event(host, _EVENTS, payload)
+    event = claude_dialect.base_event(host, EVENTS, payload)
     # A deferred tool fires once in this wrapper and once under its own name. Denying the wrapper ends the whole run.
     if event is None or payload.get("tool_name") == "DeferExecuteTool":
         return None

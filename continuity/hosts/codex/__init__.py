@@ -24,7 +24,7 @@ TRAITS = Traits(
     confined=True,
 )
 
-_EVENTS = {
+EVENTS = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -41,7 +41,7 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 
 
 def read_event(payload: Json) -> Event | None:
-    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
     if event and event.kind in ("before", "after"):
         tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
         event.calls = (call(tool, arguments, text(payload.get("tool_use_id")), event.cwd),)

@@ -24,7 +24,7 @@ TRAITS = Traits(
     marks_subagents=False,
 )
 
-_EVENTS = {
+EVENTS = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
@@ -47,7 +47,7 @@ _WINDOW = 1_048_576
 
 
 def read_event(payload: Json) -> Event | None:
-    event = claude_dialect.base_event(TRAITS.name, _EVENTS, payload)
+    event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
     if event is None:
         return None
     event.prompt = typed_prompt(event.prompt)

@@ -26,6 +26,7 @@ TRAITS = Traits(
     },
 )
 
+EVENTS = codebuddy.EVENTS
 read_event = codebuddy.read_event
 write_reply = codebuddy.write_reply
 usage = codebuddy.usage
