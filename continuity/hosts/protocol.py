@@ -39,6 +39,9 @@ class Host(Protocol):
     def outcome(self, output: str) -> Outcome:
         """What the end of a headless run's output says went wrong."""
 
+    def user_folder(self) -> str:
+        """Where the host keeps its user's own settings."""
+
     def memory_files(self, root: str, tree: str) -> list[str]:
         """The files that the host reads into every session in `tree`, a working tree of the project at `root`."""
 

@@ -47,6 +47,11 @@ def user_folders() -> list[str]:
     return [os.path.expanduser("~/.workbuddy"), os.path.expanduser("~/.workbuddy-ai")]
 
 
+def user_folder() -> str:
+    folders = user_folders()
+    return next(filter(os.path.isdir, folders), folders[0])
+
+
 def memory_files(root: str, tree: str) -> list[str]:
     from continuity.hosts.folders import files_in
 
