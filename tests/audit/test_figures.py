@@ -104,3 +104,9 @@ def test_subagents_are_kept_apart_and_not_counted_twice(tmp_path):
 def test_a_sidechain_in_the_main_file_is_a_subagents(tmp_path):
     session = Claude().prompt("Go.").say("Aside.", isSidechain=True).say("Done.").audited(tmp_path)
     assert (session["requests"], session["subagents"]["requests"]) == (1, 1)
+
+
+def test_geminis_thoughts_are_output(tmp_path):
+    tokens = {"input": 100, "output": 56, "thoughts": 579, "total": 735}
+    session = Gemini().prompt("Go.").add("gemini", content="Done.", tokens=tokens).audited(tmp_path)
+    assert session["output_tokens"] == 635

@@ -70,7 +70,7 @@ class Model:
         self.check()
 
     def answer(self, dialect, headers, body):
-        """(status, content type, text)"""
+        """(status, content type, text), and for some errors more headers."""
         try:
             return self._answer(dialect, headers, body)
         except BaseException as failure:  # pytest.fail() is no Exception.
@@ -89,7 +89,7 @@ class Model:
         self._conversations[name] = state
         action = self.script(request)
         if isinstance(action, HttpError):
-            return _error(action.status, dialect.ERRORS[action.kind])
+            return *_error(action.status, action.error or dialect.ERRORS[action.kind]), action.headers
         state.turn += 1
         state.context = action.context or state.context
         actions = action.actions if isinstance(action, Parallel) else [action]
@@ -121,11 +121,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
-    def _send(self, status, content_type, text):
+    def _send(self, status, content_type, text, headers=None):
         data = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
 

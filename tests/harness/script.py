@@ -73,6 +73,8 @@ class HttpError:
 
     status: int
     kind: str = "server"
+    error: dict | None = None  # The provider's error object, in place of the one for `kind`.
+    headers: dict = field(default_factory=dict)
 
 
 def turns(*steps):

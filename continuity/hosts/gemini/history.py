@@ -120,7 +120,8 @@ class _Reader:
 def _model(message: _Message, steps: Steps) -> None:
     tokens = message.tokens or {}
     if usage := gemini.usage({"type": "gemini", "tokens": tokens}):
-        steps.request(message.id, usage.size or 0, count(tokens.get("input")), count(tokens.get("output")))
+        written = count(tokens.get("output")) + count(tokens.get("thoughts"))  # other hosts' output includes these
+        steps.request(message.id, usage.size or 0, count(tokens.get("input")), written)
     steps.reply(message.id, history.joined(message.content))
     uses = message.toolCalls or []
     for use in uses:
