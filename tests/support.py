@@ -133,7 +133,7 @@ class Sandbox:
 
     def end_processes(self):
         """Ends the runners and hosts that this sandbox's automations recorded."""
-        from continuity.ops.automations.processes import end
+        from continuity.system.process_tree import end
 
         for _ in range(5):
             try:

@@ -27,7 +27,7 @@ from continuity.rules import brakes
 from continuity.runner import logs
 from continuity.store.rows import Automation
 from continuity.structs import Json, Struct
-from continuity.system import process
+from continuity.system import process, process_tree
 
 _WINDOW_WAIT = 20
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -123,5 +123,5 @@ def _open_when_read(pipe: str, reader: Json | None) -> int:
             os.set_blocking(descriptor, True)
             return descriptor
         time.sleep(0.02)
-    processes.end(list(filter(None, [reader])))
+    process_tree.end(list(filter(None, [reader])))
     raise Refused("no_tmux", "the tmux window closed at once")

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from continuity.durations import show_duration
-from continuity.ops.automations import chain, processes
+from continuity.ops.automations import chain
 from continuity.ops.automations.status import HEARTBEAT
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
@@ -16,7 +16,7 @@ from continuity.runner import logs
 from continuity.runner.launchers import Launched
 from continuity.store.rows import Automation
 from continuity.structs import Json
-from continuity.system import clock, process
+from continuity.system import clock, process, process_tree
 from continuity.system.clock import elapsed
 
 _PAUSE = 0.5
@@ -50,7 +50,7 @@ def until_over(project: Project, started: Automation, launched: Launched) -> str
     code = launched.child.returncode if launched.child else None
     # How a host ended is known only to the runner that started it.
     if cause or (code < 0 if code is not None else started.launcher == "headless"):
-        processes.end([*roots, *children])
+        process_tree.end([*roots, *children])
     return cause or (f"its host was killed by signal {-code}" if code and code < 0 else "")
 
 
@@ -64,7 +64,7 @@ def _runs_on(launched: Launched) -> bool:
 
 
 def _family(roots: list[Json], known: list[Json]) -> list[Json]:
-    found = {child["pid"]: child for child in (*known, *processes.descendants(roots)) if process.is_alive(child)}
+    found = {child["pid"]: child for child in (*known, *process_tree.descendants(roots)) if process.is_alive(child)}
     return list(found.values())[:_MOST_CHILDREN]
 
 

@@ -1,5 +1,6 @@
 """The real leases, on a database in memory, with the clocks and the processes in the test's hands."""
 
+from contextlib import ExitStack
 from itertools import combinations
 from types import SimpleNamespace
 from unittest import mock
@@ -13,7 +14,7 @@ from continuity.rules.lease import LONGEST_CALL, has_lapsed
 from continuity.store import database
 from continuity.store.config import Config
 from continuity.store.rows import Lease, Session
-from continuity.system import process
+from continuity.system import clock, process
 
 IDLE, LONGEST_FOR = 900, 7200
 trees, lines = st.sampled_from(["main", "side", "third"]), st.sampled_from(["billing", "search", "export"])
@@ -25,10 +26,10 @@ class Leases(RuleBasedStateMachine):
         super().__init__()
         self.project = SimpleNamespace(db=database.empty(), config=Config(lock_idle=IDLE))
         self.now, self.starts = {"wall": 1e9, "awake": 100.0, "boot": "0"}, {1: 0, 2: 0}
-        self.patch = mock.patch.multiple(
-            process, moment=lambda: dict(self.now), _start_time=self.starts.get, _boot=lambda: self.now["boot"]
-        )
-        self.patch.start()
+        self.patches = ExitStack()
+        self.patches.enter_context(mock.patch.object(clock, "moment", lambda: dict(self.now)))
+        self.patches.enter_context(mock.patch.object(process, "_start_time", self.starts.get))
+        self.patches.enter_context(mock.patch.object(process, "boot_id", lambda: self.now["boot"]))
         self.sessions = {name: self.session(name) for name in ("a", "b", "blind")}
 
     def session(self, name):
@@ -42,7 +43,7 @@ class Leases(RuleBasedStateMachine):
             self.wait(2 * max(LONGEST_CALL, LONGEST_FOR) + 1)
             assert leases.live(self.project) == [], "a lease that cannot end"
         finally:
-            self.patch.stop()
+            self.patches.close()
 
     def take(self, wanted, own):
         before = leases.live(self.project)

@@ -7,8 +7,7 @@ import time
 import psutil
 import pytest
 
-from continuity.ops.automations import processes
-from continuity.system import process
+from continuity.system import process, process_tree
 from tests.support import wait_for
 
 
@@ -334,7 +333,7 @@ def test_deleting_the_run_state_ends_hops_and_runners_though_it_is_made_anew(rel
         relay.run("handoff", "billing")
         wait_for(lambda: not any(map(process.is_alive, (hop["runner"], hop["process"], child, waiter))))
     finally:
-        processes.end([hop["runner"], hop["process"], child, waiter], 0.2)
+        process_tree.end([hop["runner"], hop["process"], child, waiter], 0.2)
     assert relay.json("auto", "list") == [] and len(relay.journal("start")) == 1
 
 

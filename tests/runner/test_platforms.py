@@ -8,14 +8,21 @@ import sys
 import psutil
 import pytest
 
-from continuity.ops.automations import processes
 from continuity.system import process
 
 
-def test_on_windows_a_runner_leaves_the_console_and_the_hosts_job():
-    detached, own_group, breaks_away = 0x8, 0x200, 0x1000000
-    assert processes.detachment("win32") == {"creationflags": detached | own_group | breaks_away}
-    assert processes.detachment("darwin") == {"start_new_session": True}
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX process groups")
+def test_a_detached_process_survives_the_end_of_its_starters_group():
+    starter = (
+        "import os, subprocess, sys\n"
+        "from continuity.system.process_tree import detachment\n"
+        "subprocess.Popen([sys.executable, '-c', 'print(input())'], **detachment())\n"
+        "os.killpg(0, 9)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", starter], start_new_session=True, **pipes) as host:
+        assert host.wait() == -9
+        assert host.communicate(b"still here\n")[0] == b"still here\n"
 
 
 @pytest.mark.parametrize("platform", ["win32", "darwin", sys.platform])

@@ -17,7 +17,7 @@ from continuity.rules import brakes
 from continuity.store import lines
 from continuity.store.config import Config
 from continuity.store.rows import Automation
-from continuity.system import clock, process
+from continuity.system import clock, process, process_tree
 from continuity.text import counted, quote
 
 _SHORTEST_ID = 4
@@ -153,7 +153,7 @@ def cancel(project: Project, automation_id: str) -> list[Automation]:
 
 
 def _stop(project: Project, cancelled: Automation) -> Automation:
-    processes.end([*filter(None, [cancelled.process]), *cancelled.children])
+    process_tree.end([*filter(None, [cancelled.process]), *cancelled.children])
     watched = process.is_alive(cancelled.runner)  # then its runner does the rest, if we cannot
     if process.is_alive(cancelled.process) is False or not watched:
         leases.give_up(project, cancelled.id)

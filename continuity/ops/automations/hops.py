@@ -7,7 +7,7 @@ import time
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts.values import Outcome
-from continuity.ops.automations import chain, processes, status
+from continuity.ops.automations import chain, status
 from continuity.ops.automations.status import ACTIVE
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
@@ -15,7 +15,7 @@ from continuity.ops.sessions import bundle_edits, context_size, unsaved_work
 from continuity.rules import brakes, tiers
 from continuity.store import lines
 from continuity.store.rows import Automation, Lease, Session
-from continuity.system import clock
+from continuity.system import clock, process_tree
 from continuity.text import clip, quote, some
 
 
@@ -200,7 +200,7 @@ def settle(project: Project) -> None:
     """Brings the records of automations whose runner has died in line with the facts."""
     for automation in filter(status.is_abandoned, project.db.automations.active()):
         if not automation.sealed:
-            processes.end(list(automation.children))
+            process_tree.end(list(automation.children))
         automation = _wound_up(project, automation.id) or automation
         with project.db.transaction():
             current = project.db.automations.get(automation.id)

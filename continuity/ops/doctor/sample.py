@@ -16,7 +16,7 @@ from continuity.ops.install.wiring import Wiring
 from continuity.store import database, enrolment, faults
 from continuity.store.paths import Store
 from continuity.structs import Json
-from continuity.system import process
+from continuity.system import process, process_tree
 
 _PATIENCE = 20
 
@@ -55,7 +55,7 @@ class Bench:
             try:
                 output = shell.communicate(payload, timeout=_PATIENCE)[0]
             except subprocess.TimeoutExpired:
-                processes.end(list(filter(None, [process.identify(shell.pid)])), patience=0.2)
+                process_tree.end(list(filter(None, [process.identify(shell.pid)])), patience=0.2)
                 raise
         return shell.returncode, output.decode("utf-8", "replace")
 

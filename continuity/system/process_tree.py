@@ -1,0 +1,54 @@
+"""A process with its children: starting one that outlives its starter, and ending them all."""
+
+from __future__ import annotations
+
+import sys
+import time
+from contextlib import suppress
+
+from continuity.structs import Json
+from continuity.system import process
+
+# A runner may descend from the session that it replaces, but is no part of it.
+RUNNER = "continuity.runner"
+_DETACHED_PROCESS = 0x8
+_NEW_PROCESS_GROUP = 0x200
+_BREAKAWAY_FROM_JOB = 0x1000000
+
+
+def detachment() -> Json:
+    """Options for `Popen`. On Windows, hosts end every process in their job when they exit."""
+    if sys.platform == "win32":
+        return {"creationflags": _DETACHED_PROCESS | _NEW_PROCESS_GROUP | _BREAKAWAY_FROM_JOB}
+    return {"start_new_session": True}
+
+
+def descendants(roots: list[Json]) -> list[Json]:
+    """Of those roots that are alive, less any runner and what it has started."""
+    import psutil
+
+    found: dict[int, Json] = {}
+    for root in filter(process.is_alive, roots):
+        with suppress(psutil.Error):
+            spared: set[int] = set()
+            for child in psutil.Process(root["pid"]).children(recursive=True):
+                with suppress(psutil.Error):
+                    if child.ppid() in spared or RUNNER in child.cmdline():
+                        spared.add(child.pid)
+                    elif identity := process.identify(child.pid):
+                        found[child.pid] = identity
+    return list(found.values())
+
+
+def end(roots: list[Json], patience: float = 5) -> None:
+    """Asks, then forces. Only processes that are provably the ones we recorded are signalled."""
+    import psutil
+
+    for signal in (psutil.Process.terminate, psutil.Process.kill):
+        roots = list(filter(process.is_alive, [*roots, *descendants(roots)]))
+        for target in roots:
+            with suppress(psutil.Error):
+                signal(psutil.Process(target["pid"]))
+        deadline = time.monotonic() + patience
+        while any(map(process.is_alive, roots)) and time.monotonic() < deadline:
+            time.sleep(0.02)
