@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 from continuity.bundle import keys as front_keys
-from continuity.bundle import spelling, steps
+from continuity.bundle import marks, spelling, steps
 from continuity.bundle.headings import LABEL
-from continuity.bundle.lines import RULE, Line, visible
-from continuity.bundle.reading import parse, text_of
+from continuity.bundle.lines import BULLET, RULE, VERBATIM, Line, visible
+from continuity.bundle.reading import parse, read, text_of
 from continuity.bundle.sections import Section
 from continuity.bundle.source import Source
 from continuity.bundle.steps import Step
@@ -17,6 +18,7 @@ from continuity.structs import Json
 
 Placed = list[tuple[Section, Step]]
 _NUMBER = re.compile(r"[0-9]{1,4}(?=[.)、]\D)")
+_BULLET = re.compile(r" *(?:(?:[-*+]|[0-9]{1,4}[.)]) (?:\[ \] )?|[0-9]{1,4}、)")
 
 
 def update(
@@ -28,11 +30,12 @@ def update(
     done: Sequence[int | str] = (),
     keys: Mapping[str, object] | None = None,
     note: str = "",
+    constraints: Sequence[str] = (),
     language: str = "en",
 ) -> str:
     """`done` names open steps as they stand in `text`, by number or first words; `next` replaces the rest.
 
-    `note` is added to the Closing note.
+    `note` is added to the Closing note, and each of `constraints` to the Constraints unless it is there.
     """
     source = Source(text, origin)
     wanted: Json = {}
@@ -44,6 +47,8 @@ def update(
     if note:
         wanted["closing_note"] = "\n\n".join(filter(None, (text_of(source, "closing_note"), spelling.normal(note))))
         _set_text(source, "closing_note", wanted["closing_note"], language)
+    if constraints:
+        _add_items(source, "constraints", constraints, language)
     if done or next is not None:
         new = None if next is None else [spelling.normal(step) for step in next if step.strip()]
         wanted["next"] = _change_steps(source, done, new, language)
@@ -54,6 +59,49 @@ def update(
             message = f"the layout of this bundle would change what the new {name} says. Edit the file itself."
             raise source.place.refuse(1, message)
     return result
+
+
+def with_text(text: str, origin: str, name: str, value: str, language: str, *, items: Sequence[str] = ()) -> str:
+    """The text in which a section of prose says `value`, and then `items`."""
+    source = Source(text, origin)
+    _set_text(source, name, value, language)
+    _add_items(source, name, items, language)
+    return source.render()
+
+
+def with_steps(text: str, origin: str, wanted: Sequence[str], language: str) -> str:
+    """The text in which just these steps are open. Those that stay keep their lines, where the layout allows."""
+    source = Source(text, origin)
+    before = read(source)
+    if before.next == list(wanted):
+        return text
+    placed = _placed(source, "next")
+    pending = [(section, step) for section, step in placed if step.text and not step.done]
+    if pending:
+        gone, arrivals = _align(pending, wanted)
+        _remove(source, gone, placed, _new_lines(pending, gone, arrivals))
+        result = source.render()
+        after = parse(result, origin)
+        if (after.next, after.done, after.other) == (list(wanted), before.done, before.other):
+            return result
+    return update(text, origin, next=wanted, language=language)
+
+
+def with_entries(
+    text: str, origin: str, name: str, language: str, *, add: Sequence[str] = (), remove: Collection[int] = ()
+) -> str:
+    """Adds items to Done or Dropped, and removes others by their index in that field of the `Bundle`."""
+    source = Source(text, origin)
+    entries = [(section, step) for section, step in _placed(source, name) if step.text]
+    logged = len(entries)
+    listed = _placed(source, "next")
+    entries += [(section, step) for section, step in listed if step.text and step.done]
+    removed = _spans([entries[at] for at in remove if at < logged])
+    for section in source.named(name):
+        _splice(source, section, {}, removed.get(id(section), set()))
+    _remove(source, [entries[at] for at in remove if at >= logged], listed)
+    _log(source, list(add), language, name)
+    return source.render()
 
 
 def take_closing_note(text: str, origin: str) -> tuple[str, str]:
@@ -79,6 +127,99 @@ def _set_text(source: Source, name: str, value: str, language: str) -> None:
     texts = spelling.text(value, labelled=first.heading.level == LABEL)
     for section in source.named(name):
         _replace_body(source, section, texts if section is first else [])
+
+
+def _add_items(source: Source, name: str, items: Sequence[str], language: str) -> None:
+    old = text_of(source, name)
+    present = {line.lstrip("-*+ ") for line in old.split("\n")}
+    texts = []
+    for item in dict.fromkeys(spelling.normal(item).strip() for item in items):
+        if item and item not in present:
+            texts += spelling.hang(item.split("\n"), "- ")
+    if not texts:
+        return
+    if marks.is_none(old.removeprefix("- ")):
+        _set_text(source, name, "\n".join(texts), language)
+        return
+    section = source.named(name)[-1]
+    fenced = any(line.fence == VERBATIM for line in section.body)
+    if fenced or spelling.text("\n".join(texts)) != texts:
+        _set_text(source, name, "\n".join([old, *texts]), language)
+        return
+    at = _end_of_text(section)
+    _splice(source, section, {at: _set_off(section, at, texts, set())}, set())
+
+
+def _placed(source: Source, name: str) -> Placed:
+    placed = []
+    for section in source.named(name):
+        for step in steps.read(section.body, log=name != "next").items:
+            placed.append((section, step))
+    return placed
+
+
+def _align(pending: Placed, wanted: Sequence[str]) -> tuple[Placed, dict[int, list[str]]]:
+    """The steps that go, and the new ones by the index of the step that they go above."""
+    to_come = Counter(wanted)
+    gone = []
+    arrivals: dict[int, list[str]] = {}
+    at = 0
+    for text in wanted:
+        while at < len(pending) and not to_come[pending[at][1].text]:
+            gone.append(pending[at])
+            at += 1
+        if at < len(pending) and pending[at][1].text == text:
+            at += 1
+        else:
+            arrivals.setdefault(at, []).append(text)
+        to_come[text] -= 1
+    return gone + pending[at:], arrivals
+
+
+def _new_lines(pending: Placed, gone: Placed, arrivals: dict[int, list[str]]) -> dict[int, dict[int, list[str]]]:
+    """The lines of the new steps, in the list's own style. A numbered list is counted anew."""
+    leaving = {id(step) for _, step in gone}
+    numbered = None not in _typed_numbers(pending)
+    added: dict[int, dict[int, list[str]]] = {}
+    number = 0
+    for index in range(len(pending) + 1):
+        section, step = pending[min(index, len(pending) - 1)]
+        line = section.body[step.start]
+        at = step.start
+        if index == len(pending):
+            at = step.end
+        for text in arrivals.get(index, []):
+            number += 1
+            texts = added.setdefault(id(section), {}).setdefault(at, [])
+            texts += spelling.item(text, _bullet_like(line, number))
+        if numbered and index < len(pending) and id(step) not in leaving:
+            number += 1
+            _set_number(line, number)
+    return added
+
+
+def _bullet_like(line: Line, number: int) -> str:
+    found = _BULLET.match(line.text)
+    if not found:
+        return "- "
+    return re.sub("[0-9]+", str(number), found[0])
+
+
+def _set_number(line: Line, number: int) -> None:
+    """Blanks make up a lost digit, so nested lines stay in place."""
+    old = _NUMBER.match(line.raw)
+    if old:
+        width = old.end() + 1
+        label = f"{number}{line.raw[old.end()]}"
+        line.raw = label.ljust(width) + line.raw[width:]
+
+
+def _end_of_text(section: Section) -> int:
+    for at in reversed(range(len(section.body))):
+        line = section.body[at]
+        if line.raw.strip() and not RULE.match(line.text):
+            return at + 1
+    return 0
 
 
 def _replace_body(source: Source, section: Section, texts: list[str]) -> None:
@@ -150,14 +291,12 @@ def _typed_numbers(pending: Placed) -> list[int | None]:
 
 
 def _renumber(pending: Placed, gone: list[int]) -> None:
-    """Keeps a list that counted the open steps doing so. Blanks make up a lost digit, so nested lines stay in place."""
+    """Keeps a list that counted the open steps doing so."""
     if _typed_numbers(pending) != list(range(1, len(pending) + 1)):
         return
     staying = (item for number, item in enumerate(pending, 1) if number not in gone)
     for number, (section, step) in enumerate(staying, 1):
-        line = section.body[step.start]
-        if old := _NUMBER.match(line.raw):
-            line.raw = f"{number}{line.raw[old.end()]}".ljust(old.end() + 1) + line.raw[old.end() + 1 :]
+        _set_number(section.body[step.start], number)
 
 
 def _spans(placed: Placed) -> dict[int, set[int]]:
@@ -199,16 +338,14 @@ def _below_code(section: Section, at: int, removed: set[int]) -> int:
     return at
 
 
-def _log(source: Source, finished: list[str], language: str) -> None:
+def _log(source: Source, finished: list[str], language: str, name: str = "done") -> None:
     if not finished:
         return
-    source.ensure("done", language)
-    section = source.named("done")[-1]
+    source.ensure(name, language)
+    section = source.named(name)[-1]
     items = steps.read(section.body, log=True).items
     nones = {at for step in items if not step.text for at in range(step.start, step.end)}
-    at = max(
-        (at + 1 for at, line in enumerate(section.body) if line.raw.strip() and not RULE.match(line.text)), default=0
-    )
+    at = _end_of_text(section)
     texts = [text for step in finished for text in spelling.item(step, "- ", log=True)]
     _splice(source, section, {at: _set_off(section, at, texts, nones)}, nones)
 
@@ -217,4 +354,4 @@ def _set_off(section: Section, at: int, texts: list[str], removed: set[int]) -> 
     """A list with the blank lines that keep it out of a table above, and prose below out of its last item."""
     below = next((section.body[n] for n in range(at, len(section.body)) if n not in removed), Line(""))
     in_table = at > 0 and section.body[at - 1].text.lstrip().startswith("|")
-    return [""] * in_table + texts + [""] * (not below.blank)
+    return [""] * in_table + texts + [""] * (not below.blank and not BULLET.match(below.text))

@@ -1,6 +1,7 @@
 """The marks by which people say that a step is done, or that there is none.
 
-In doubt a step stays open: showing a finished step again costs less than hiding an unfinished one.
+A mark is a ticked box, a tick sign, strikethrough, or a word set apart by brackets, a colon or a dash. In doubt a step
+stays open: showing a finished step again costs less than hiding an unfinished one.
 """
 
 import re
@@ -8,23 +9,30 @@ import re
 _TICK = "[✅✔✓☑☒√]\ufe0f?"
 _WORD = "(?i:done|completed?|finished)|已完成|完成|已做完"
 _DETAIL = r"(?:\s*[,:，：]\s*[^()\[\]]{0,40}| (?:in|on|at|by) \S*\d[^()\[\]]{0,40}| \d[^()\[\]]{0,20})?"
-_TAG = rf"[(\[（【](?:{_TICK} ?)?(?:{_WORD}){_DETAIL}[)\]）】]"
-_SHOUT = "DONE|COMPLETED?|已完成"
+_TAG = rf"(?:(?<![A-Za-z0-9_])[(\[]|[（【])(?:{_TICK} ?)?(?:{_WORD}){_DETAIL}[)\]）】]"  # unlike `call(done)`
 _BOX = re.compile(r"(?:\[([ xX✓✔√]?)\](?![(\[])|[☐⬜□]\ufe0f?)\s*")
 _LEADING = re.compile(
-    rf"\**(?:{_TICK}(?: ?(?:{_WORD})[:：])?|{_TAG}|(?!Complete:|完成)(?:{_WORD})\**(?:[:：]| [-–—] )"
-    r"|(?:DONE|已完成)\**(?: |$))(?:\*\*(?= ))?\s*"
+    r"\**(?:"
+    rf"{_TICK}(?: ?(?:{_WORD})[:：])?"
+    rf"|{_TAG}"
+    rf"|(?!Complete:|完成)(?:{_WORD})\**(?:[:：]| [-–—] )"
+    r")(?:\*\*(?= ))?\s*"
 )
 _TRAILING = re.compile(
-    rf"(?:\s*(?:[-–—] )?\**(?:{_TICK}(?: ?\**(?:{_WORD}))?|{_TAG})|(?:\s[-–—]+\s|\s?[—→]+\s?)\**(?:{_WORD})"
-    rf"|(?P<loose>[\s，]|[:：]\s?)\**(?:{_SHOUT}))\**(?: ?[(（][^()（）]{{0,60}}[)）])?[.。!]?\**$"
+    "(?:"
+    rf"\s*(?:[-–—] )?\**(?:{_TICK}(?: ?\**(?:{_WORD}))?|{_TAG})"
+    rf"|(?:\s[-–—]+\s|\s?—+\s?)\**(?:{_WORD})"
+    r"|(?P<colon>[:：]\s?)\**(?:DONE|COMPLETED?|已完成)"
+    r")\**(?: ?[(（][^()（）]{0,60}[)）])?[.。!]?\**$"
 )
-# What comes before a mark that is only being talked about: "mark it as DONE", "print a ✅".
+# What comes before a mark that is only being talked about: "print a ✅", "rename it to [done]".
 _MENTION = re.compile(
-    r"\b(?:an?|the|as|to|with|or|and|not|prints?|shows?|returns?)$|(?:[改标变换写]成|[改设记置]为|显示|部分|[未没不])$"
+    r"(?:\b(?:an?|the|as|to|with|or|and|not|prints?|shows?|returns?|emits?)|→|[-=]>"
+    r"|[改标变换写]成|[改设记置]为|显示|输出|部分|[未没不])$"
 )
-_HEDGE = re.compile(
-    r"(?:\b(?:not|is|are|be|it|until|when|if|almost|nearly|half|partially|partly|mostly|says?|status)|n't|是否|确认)$",
+# What comes before a colon that gives a value: "set status: DONE".
+_FIELD = re.compile(
+    r"(?:\b(?:is|are|be|it|until|when|if|says?|status|state|result|output|message|label|value)|是否|确认|状态)$",
     re.IGNORECASE,
 )
 _STRUCK = re.compile(r"~~((?:(?!~~).)+)~~\s*(?:$|[.。]$|(?=[-–—(（]))")
@@ -38,24 +46,35 @@ _END = 120  # a mark is looked for this far from the end, which keeps long lines
 
 
 def without_box(text: str) -> str:
-    return text[box.end() :] if (box := _BOX.match(text)) else text
+    box = _BOX.match(text)
+    if box:
+        return text[box.end() :]
+    return text
 
 
 def read(text: str) -> tuple[str, bool]:
     """A step's text without its marks, and whether they say done. Only its first line counts."""
     first, newline, more = text.partition("\n")
     done = False
-    if box := _BOX.match(first):
-        first, done = first[box.end() :], bool((box[1] or "").strip())
+    box = _BOX.match(first)
+    if box:
+        first = first[box.end() :]
+        done = box[1] not in (None, "", " ")
         if not done:
             return first + newline + more, False
-    if lead := _LEADING.match(first):
-        first, done = first[lead.end() :] or first, True
+    lead = _LEADING.match(first)
+    if lead:
+        first = first[lead.end() :] or first
+        done = True
     tail = _TRAILING.search(first, max(0, len(first) - _END))
     if tail and not _is_mention(first, tail):
-        first, done = first[: tail.start()] or first, True
-    if struck := _STRUCK.match(first):
-        first, done = f"{struck[1]} {first[struck.end() :]}".strip(), True
+        first = first[: tail.start()] or first
+        done = True
+    struck = _STRUCK.match(first)
+    if struck:
+        remark = first[struck.end() :]
+        first = f"{struck[1]} {remark}".strip()
+        done = True
     return first + newline + more, done
 
 
@@ -65,7 +84,9 @@ def is_mark(text: str) -> bool:
 
 
 def is_none(text: str) -> bool:
-    return not text or (len(text) < 40 and bool(_NONE.fullmatch(text)))
+    if not text:
+        return True
+    return len(text) < 40 and bool(_NONE.fullmatch(text))
 
 
 def explains_none(text: str) -> bool:
@@ -74,7 +95,9 @@ def explains_none(text: str) -> bool:
 
 
 def _is_mention(text: str, mark: re.Match[str]) -> bool:
-    before = text[max(0, mark.start() - 20) : mark.start()]
-    if mark["loose"]:
-        return bool(_MENTION.search(before) or _HEDGE.search(before))
-    return bool(re.fullmatch(rf"\s*{_TICK}", mark[0]) and _MENTION.search(before))
+    start = mark.start()
+    before = text[max(0, start - 20) : start]
+    if mark["colon"] and _FIELD.search(before):
+        return True
+    dashed = mark[0].lstrip().startswith(("-", "–", "—"))
+    return not dashed and bool(_MENTION.search(before))

@@ -24,6 +24,11 @@ _NAMES = {
         "what's done, what was done",
         "已完成, 完成, 已完成工作, 已完成的工作, 已完成事项, 已做",
     ),
+    "dropped": (
+        "Dropped, dropped steps, steps dropped, abandoned steps, cancelled steps, canceled steps, removed steps, "
+        "skipped steps, no longer needed, won't do",
+        "已放弃, 已放棄, 放弃, 放弃的步骤, 已放弃的步骤, 已取消, 取消的步骤, 已丢弃, 不再需要",
+    ),
     "decisions": (
         "Decisions, decision, decisions made, key decisions, design decisions, decision log",
         "决策, 決策, 决定, 決定, 关键决策, 已做决定, 已定决策, 决策记录",

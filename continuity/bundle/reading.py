@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from continuity.bundle import keys, steps
+from continuity.bundle import dropped, keys, steps
 from continuity.bundle.lines import visible
 from continuity.bundle.source import Source
 from continuity.bundle.values import Bundle
@@ -33,6 +33,7 @@ def read(source: Source) -> Bundle:
         constraints=text_of(source, "constraints"),
         next=[step.text for step in listed["next"] if not step.done],
         done=[step.text for step in listed["done"]] + [step.text for step in listed["next"] if step.done],
+        dropped=[pair for section in source.named("dropped") for pair in dropped.read(section.body)],
         decisions=text_of(source, "decisions"),
         dead_ends=text_of(source, "dead_ends"),
         closing_note=text_of(source, "closing_note"),

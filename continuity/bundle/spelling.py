@@ -25,15 +25,15 @@ def text(value: str, *, labelled: bool = False) -> list[str]:
 
 
 def item(value: str, bullet: str, *, log: bool = False) -> list[str]:
-    plain = _hang(value.split("\n"), bullet)
+    plain = hang(value.split("\n"), bullet)
     found = steps.read(_scan(plain), log=log)
     if [(step.text, step.done) for step in found.items] == [(value, log)]:
         return plain
-    return _hang(lines.wrap(value), bullet)
+    return hang(lines.wrap(value), bullet)
 
 
-def _hang(texts: list[str], bullet: str) -> list[str]:
-    return [bullet + texts[0], *(" " * len(bullet) + text if text else "" for text in texts[1:])]
+def hang(texts: list[str], bullet: str) -> list[str]:
+    return [bullet + texts[0], *(" " * len(bullet.removesuffix("[ ] ")) + text if text else "" for text in texts[1:])]
 
 
 def _scan(texts: list[str], labelled: bool = False) -> list[Line]:

@@ -1,8 +1,12 @@
-"""What a bundle says, as plain values that survive JSON. `store.document` reads and rewrites the text."""
+"""What a bundle says, as plain values that survive JSON. `bundle.document` reads and rewrites the text."""
 
 from __future__ import annotations
 
 from continuity.structs import Json, Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 FORMAT = 1
 MAX_BYTES = 256 * 1024  # of what its author wrote
@@ -20,6 +24,7 @@ class Bundle(Struct):
     constraints: str
     next: list[str]  # open steps in order, without their bullets
     done: list[str]  # the Done section's items, then steps that are marked done under Next
+    dropped: Sequence[list[str]] = ()  # [step, reason]; the reason may be empty
     decisions: str
     dead_ends: str
     closing_note: str

@@ -37,7 +37,7 @@ def role_of(title: str) -> str:
     """The bundle's section for what stands under a title, or ""."""
     words = names.fold(title)
     role = names.section_of(title) or next((role for role, says in _ROLES.items() if re.search(says, words)), "")
-    if role == "closing_note" or len(title) > 120 or (role == "next" and marks.read(title)[1]):
+    if role in ("closing_note", "dropped") or len(title) > 120 or (role == "next" and marks.read(title)[1]):
         return ""
     return role
 

@@ -52,11 +52,12 @@ def test_layouts(text):
         "A (done)",
         "A — done",
         "DONE: A",
-        "A DONE",
-        "A 已完成",
+        "A: DONE",
+        "A：已完成",
+        "DONE - A",
         "A（已完成）",
         "【已完成】A",
-        "**DONE** A",
+        "**DONE:** A",
         "A ✅ (commit 1a2b)",
         "A (done in 1a2b3c)",
         "~~A~~ ✅",
@@ -71,6 +72,17 @@ def test_done_marks(step):
 @pytest.mark.parametrize(
     "step",
     [
+        "Move orders from pending → completed",
+        "Move orders from pending -> completed",
+        "Make the worker emit DONE",
+        "DONE flag must be renamed",
+        "**DONE** flag must be renamed",
+        "Call finish(done)",
+        "Rename the label to [done]",
+        "Swap ❌ → ✅",
+        "Set status: DONE",
+        "订单状态 待处理 → 已完成",
+        "已完成 列表要分页",
         "D 未完成",
         "D not done",
         "D NOT DONE",
@@ -210,3 +222,21 @@ def test_a_bundle_pasted_with_its_fence_is_told_so():
 
 def test_too_many_lines():
     assert refusal("## Goal\nShip" + "\n" * 50_000) == ("too_large", 1)
+
+
+@pytest.mark.parametrize(
+    ("section", "pair"),
+    [
+        ("## Dropped\n- Migrate drafts: no drafts exist", ["Migrate drafts", "no drafts exist"]),
+        ("## Dropped steps\n- Step 3 - not needed because of X", ["Step 3", "not needed because of X"]),
+        ("## Dropped\nStep 3: not needed", ["Step 3", "not needed"]),
+        ("## Dropped\n1. ~~Migrate drafts~~ (none exist)", ["Migrate drafts", "none exist"]),
+        ("## Dropped\n- **Migrate a, b:** none exist", ["Migrate a, b", "none exist"]),
+        ("## Dropped\n- Run `a: b` because it is gone", ["Run `a: b`", "because it is gone"]),
+        ("## Dropped\n- Migrate drafts\n  - none exist", ["Migrate drafts", "none exist"]),
+        ("## Dropped\n- Migrate drafts", ["Migrate drafts", ""]),
+        ("## 已放弃\n- 迁移草稿：没有草稿", ["迁移草稿", "没有草稿"]),
+    ],
+)
+def test_dropped(section, pair):
+    assert read(section).dropped == [pair]
