@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import sqlite3
-from functools import cached_property
 
 from continuity.errors import Refused
-from continuity.ops import notes
 from continuity.ops.project import Project
-from continuity.rules.withholding import Withholder
+from continuity.ops.redaction import Redactor
 from continuity.store import names, paths
 from continuity.store.config import Config
-from continuity.store.notes import Note
 from continuity.store.rows import Session
 from continuity.structs import Struct
-
-_OPENING = r"(?s).{0,12}[A-Za-z0-9]*"
 
 
 class Handoff(Struct):
@@ -34,6 +28,7 @@ class Known:
         self.root = store.root if store else ""
         self.lines = names.listed(store) if store else []
         self.project = Project(store, cwd, patience=2).for_reading() if store else None
+        self._redactor = Redactor(self.project) if self.project else None
         try:
             self._read_run_state()
         except (sqlite3.Error, Refused, OSError, ValueError, TypeError, AttributeError) as error:
@@ -49,20 +44,9 @@ class Known:
             self.handoffs.setdefault(version.session, []).append(handoff)
 
     def withheld(self, detail: str) -> str:
-        """Without retracted notes. A quotation may be cut short, and then a note's first words are all there is."""
-        whole, openings = self._withholders
-        *cut, rest = whole(detail).split("…")
-        for index, quotation in enumerate(cut):
-            for _, end, _ in openings.copies(quotation)[:1]:
-                cut[index] = openings(quotation[:end])
-        return "…".join([*cut, rest])
-
-    @cached_property
-    def _withholders(self) -> tuple[Withholder, Withholder]:
-        known = notes.summaries(self.project) if self.project else {}
-        dead = (note for summary in known.values() for note in summary.dead)
-        openings = [Note(**vars(note) | {"text": re.findall(_OPENING, note.text)[0]}) for note in dead]
-        return notes.withholder(known), Withholder(openings, [])
+        if self._redactor is None:
+            return detail
+        return self._redactor.quotation(detail)
 
     def handoff_point(self, session_id: str) -> int:
         if not self.project:

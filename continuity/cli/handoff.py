@@ -10,6 +10,7 @@ from continuity.errors import Refused
 from continuity.git.content import ABSENT
 from continuity.ops import notes
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import commands as handoff_ops
 from continuity.ops.sealing import drafts
 from continuity.ops.sealing.commands import Changes
@@ -116,14 +117,14 @@ def _sealed(project: Project, name: str, sealed: Sealed | None) -> tuple[Json, s
     }[status]
     rows = [f"{head}: version {sealed.version}, {counted(len(sealed.bundle.next), 'open step')}, {path}"]
     data = {"status": "sealed", "line": name, "version": sealed.version, "changed": sealed.changed, "bundle": path}
-    return data, "\n".join([*rows, *_consequences(project, sealed), then])
+    return data, "\n".join([*rows, *_consequences(project, name, sealed), then])
 
 
-def _consequences(project: Project, sealed: Sealed) -> list[str]:
+def _consequences(project: Project, name: str, sealed: Sealed) -> list[str]:
     """What a slip of the hand would show itself by: the wrong step closed, steps replaced, a misspelt file."""
-    withhold = notes.withholder(notes.summaries(project)) if sealed.gone else str
+    redactor = Redactor(project)
     rows = [
-        f"  {'done' if step in sealed.bundle.done else 'dropped'}: {one_line(withhold(step), 100)}"
+        f"  {'done' if step in sealed.bundle.done else 'dropped'}: {one_line(redactor.text(name, step), 100)}"
         for step in sealed.gone
     ]
     absent = [path for path, checksum in sealed.bundle.stamp.get("files", {}).items() if checksum == ABSENT]
@@ -156,9 +157,9 @@ def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as
     inside = handoff_ops.in_tree(project, source)
     changes = Changes(given=imported.text, origin=source, keys={"files": [inside]} if inside else {})
     data, sealed = _sealed(project, name, handoff_ops.hand_off(project, name, changes))
-    withhold = notes.withholder(notes.summaries(project))
-    mapped = [(withhold(heading), section) for heading, section in imported.mapped]
-    unmapped = list(map(withhold, imported.unmapped))
+    redactor = Redactor(project)
+    mapped = [(redactor.text(name, heading), section) for heading, section in imported.mapped]
+    unmapped = [redactor.text(name, heading) for heading in imported.unmapped]
     rows = [f"Mapped: {one_line(heading, 70)} -> {section}" for heading, section in mapped]
     rows += [f"Not mapped, and left in {source}: {some([one_line(name, 50) for name in unmapped], 20)}"] * bool(
         unmapped

@@ -6,9 +6,9 @@ import click
 
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.ops import notes
 from continuity.ops.automations import status
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.store import names
 from continuity.store.rows import short_id
 from continuity.text import quote
@@ -37,7 +37,7 @@ def log(line: str, show: str | None, as_json: bool) -> None:
     if version is None:
         known = f"versions 1 to {latest}" if latest else "no version sealed on this machine"
         raise Refused("unknown_version", f"{name} has {known}. See `continuity log {quote(name)}`.")
-    text = notes.withholder_for(project, name)(version.text)
+    text = Redactor(project).document(name, version.text)
     if as_json:
         output.print_json({"line": name, "version": version.number, "text": text})
     else:

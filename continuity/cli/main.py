@@ -15,6 +15,7 @@ import click
 from continuity import __version__
 from continuity.cli import output
 from continuity.errors import Refused
+from continuity.rules import secrets
 
 # Each command's module, in the order of a day's use.
 _COMMANDS = {
@@ -44,7 +45,8 @@ class _LazyGroup(click.Group):
         if name not in _COMMANDS:
             return None
         module = __import__(f"continuity.cli.{_COMMANDS[name]}", fromlist=["_"])
-        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
+        commands = [item for item in vars(module).values() if isinstance(item, click.Command)]
+        return next(command for command in commands if command.name == name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _usage_as_json(ctx):
@@ -61,6 +63,8 @@ def _usage_as_json(ctx: click.Context) -> Iterator[None]:
         yield
     except click.UsageError as error:
         if not output.json_wanted():
+            if secrets.find(error.format_message()):  # click prints it, and may quote an argument
+                raise click.UsageError(secrets.mask(error.format_message()), error.ctx) from None
             raise
         command = (error.ctx or ctx).command_path
         raise Refused("usage", f"{error.format_message()} See `{command} --help`.", error.exit_code) from None
@@ -100,22 +104,23 @@ def _restart_in_utf8() -> None:
     """Under a locale such as GBK, Python would misread the arguments and misspell the names of files."""
     if sys.getfilesystemencoding() != "utf-8" and os.path.exists("/proc/self/cmdline"):
         with open("/proc/self/cmdline", "rb") as file:  # `sys.argv` cannot always be turned back into its bytes
-            os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", *file.read().split(b"\0")[1:-1]])
+            arguments = file.read().split(b"\0")[1:-1]
+        os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", *arguments])
 
 
-def _withheld(error: Refused) -> Refused:
-    from continuity.ops import notes
+def _redacted(error: Refused) -> Refused:
     from continuity.ops.project import open_project
+    from continuity.ops.redaction import Redactor
 
     try:
-        return notes.withheld_refusal(open_project(os.getcwd()), error)
+        return Redactor(open_project(os.getcwd())).refusal("", error)
     except (Refused, OSError):  # no store, so no notes
         return error
 
 
 def _as_refusal(error: Exception) -> Refused:
     if isinstance(error, Refused):
-        return _withheld(error)
+        return _redacted(error)
     if isinstance(error, sqlite3.Error):
         from continuity.store.database import explain
 
@@ -124,12 +129,15 @@ def _as_refusal(error: Exception) -> Refused:
         advice = "In an agent's sandbox, `continuity handoff LINE --note TEXT` and edits to the bundle's draft work."
         return Refused("cannot_write", f"{error.filename} is read-only from here. {advice}")
     if isinstance(error, OSError):
-        where = f"{error.filename}: " if error.filename else ""
-        return Refused("io_error", f"{where}{error.strerror or error}. Mend that and run the command again.")
+        cause = error.strerror or str(error)
+        if error.filename:
+            cause = f"{error.filename}: {cause}"
+        return Refused("io_error", f"{cause}. Mend that and run the command again.")
     from continuity.store import faults, paths
 
     message = f"This is a fault in continuity: {type(error).__name__}: {error}."
-    if store := paths.find(os.curdir):
+    store = paths.find(os.curdir)
+    if store:
         faults.record(store, "command", error)
         message += f" The details are in {faults.path(store)}."
     return Refused("internal_error", message)

@@ -4,9 +4,9 @@ import click
 
 from continuity.cli import common, output
 from continuity.ops import notes
-from continuity.ops.project import Project
 from continuity.store import names
-from continuity.store.notes import Note
+from continuity.store.note_rows import Note
+from continuity.structs import Json
 
 
 @click.group()
@@ -40,8 +40,9 @@ def add(line: str, text: str, replaces: str, as_json: bool) -> None:
 @note.command()
 @click.argument("note_id", metavar="ID")
 @click.option("--why", required=True, type=common.TEXT, help="What showed it to be wrong.")
+@click.option("--erase", is_flag=True, help="Remove its text from the file and the record too.")
 @output.json_option
-def retract(note_id: str, why: str, as_json: bool) -> None:
+def retract(note_id: str, why: str, erase: bool, as_json: bool) -> None:
     """Withhold a note from now on, and list its copies.
 
     \b
@@ -49,12 +50,24 @@ def retract(note_id: str, why: str, as_json: bool) -> None:
       continuity note retract 7c1e90ab --why "Only new drafts do."
     """
     project = common.project()
-    retracted = notes.retract(project, note_id, why)
-    copies = notes.surviving_copies(project, retracted)
-    rows = [f"Retracted {retracted.id}."]
-    rows += ["An agent that opens these files can still read it; remove it there:"] if copies else []
-    data = {"id": retracted.id, "line": retracted.line, "status": "retracted", "copies": copies}
-    output.report(data, "\n".join([*rows, *(f"  {copy}" for copy in copies)]), as_json)
+    if erase:
+        ended = notes.erase(project, note_id, why)
+        others = [other.id for other in notes.surviving_notes(project, ended)]
+        rows = [f"Erased {ended.id}. Git history may still hold its text; if that is a credential, revoke it."]
+    else:
+        ended = notes.retract(project, note_id, why)
+        others = []
+        rows = [f"Retracted {ended.id}."]
+    if others:
+        rows.append(f"These notes hold its words too: {', '.join(others)}.")
+    copies = notes.surviving_copies(project, ended)
+    if copies:
+        rows.append("An agent that opens these files can still read it; remove it there:")
+        rows += [f"  {copy}" for copy in copies]
+    data: Json = {"id": ended.id, "line": ended.line, "status": "retracted", "copies": copies}
+    if erase:
+        data |= {"erased": True, "notes": others}
+    output.report(data, "\n".join(rows), as_json)
 
 
 @note.command("list")
@@ -69,19 +82,24 @@ def list_(line: str | None, everything: bool, as_json: bool) -> None:
       continuity note list billing --all
     """
     project = common.project()
-    found = notes.listed(project, names.resolve(project.store, line, prefix=True) if line is not None else "")
-    found = found if everything else _live(project, found)
-    data = [{key: getattr(item, key) for key in ("id", "line", "time", "text", "status", "why")} for item in found]
-    output.report(data, "\n".join(map(_row, found)) or "No notes.", as_json)
+    name = ""
+    if line is not None:
+        name = names.resolve(project.store, line, prefix=True)
+    found = notes.listed(project, name, everything)
+    text = "\n".join(map(_row, found))
+    output.report(list(map(_as_json, found)), text or "No notes.", as_json)
 
 
-def _live(project: Project, found: list[Note]) -> list[Note]:
-    withhold = notes.withholder(notes.summaries(project))
-    return [Note(**vars(item) | {"text": withhold(item.text)}) for item in found if item.status == "live"]
+def _as_json(item: Note) -> Json:
+    keys = ("id", "line", "time", "text", "status", "why")
+    return {key: getattr(item, key) for key in keys}
 
 
 def _row(item: Note) -> str:
-    fate = {"live": "", "retracted": f"\n[retracted: {item.why}]", "replaced": f"\n[replaced by {item.why}]"}[
-        item.status
-    ]
-    return f"{item.id}  {item.time}  {item.line}: " + f"{item.text}{fate}".replace("\n", "\n    ")
+    text = item.text
+    if item.status == "retracted":
+        text += f"\n[retracted: {item.why}]"
+    elif item.status == "replaced":
+        text += f"\n[replaced by {item.why}]"
+    indented = text.replace("\n", "\n    ")
+    return f"{item.id}  {item.time}  {item.line}: {indented}"

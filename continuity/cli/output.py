@@ -1,4 +1,4 @@
-"""What commands print: JSON for scripts, harmless text for terminals."""
+"""What commands print: JSON for scripts, harmless text for terminals. Credentials are masked in both."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 import click
 
 from continuity.errors import Refused
+from continuity.rules import secrets
 from continuity.text import harmless
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -29,15 +30,32 @@ def report(data: object, text: str, as_json: bool) -> None:
 
 def print_json(data: object) -> None:
     # JSON escapes C0 controls itself; this leaves the rest to be escaped, as `\uXXXX`, which is JSON too.
-    click.echo(harmless(json.dumps(data, ensure_ascii=False, indent=2)))
-
-
-def say(text: str) -> None:
+    text = json.dumps(_masked(data), ensure_ascii=False, indent=2)
     click.echo(harmless(text))
 
 
+def _masked(data: object) -> object:
+    """Value by value, so that a mask never cuts an escape in two."""
+    if isinstance(data, str):
+        return secrets.mask(data)
+    if isinstance(data, dict):
+        return {_masked(key): _masked(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_masked(item) for item in data]
+    return data
+
+
+def say(text: str) -> None:
+    painted(harmless(text))
+
+
+def painted(text: str) -> None:
+    """Text whose parts were made harmless before they were coloured."""
+    click.echo(secrets.mask(text))
+
+
 def warn(text: str) -> None:
-    click.echo(harmless(text), err=True)
+    click.echo(secrets.mask(harmless(text)), err=True)
 
 
 def refusal(error: Refused) -> None:
@@ -53,4 +71,8 @@ def in_colour() -> bool:
 
 def document(text: str) -> None:
     """Byte for byte when it is going to a file or a pipe."""
-    click.echo(harmless(text) if sys.stdout.isatty() else text.encode("utf-8", "replace"), nl=False)
+    text = secrets.mask(text)
+    if sys.stdout.isatty():
+        click.echo(harmless(text), nl=False)
+    else:
+        click.echo(text.encode("utf-8", "replace"), nl=False)

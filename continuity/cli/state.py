@@ -58,4 +58,4 @@ def state(line: str | None, as_json: bool) -> None:
     if as_json:
         output.print_json(state_ops.as_json(found, detailed=line is not None))
     else:
-        click.echo(text)
+        output.painted(text)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import subprocess
 
-from continuity.ops import notes
 from continuity.ops.automations import chain, processes
 from continuity.ops.automations.status import ACTIVE
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.store import faults
 from continuity.text import harmless
 
@@ -24,7 +24,7 @@ def if_chain_ended(project: Project, automation_id: str) -> None:
             return
         chain.update(project, automation_id, notified=True)
     # Users' text reaches the command as data only: in variables and on stdin, never in the command line.
-    reason = harmless(notes.withholder(notes.summaries(project))(ended.reason))
+    reason = harmless(Redactor(project).text(ended.line, ended.reason))
     message = f"continuity: {ended.line} {ended.status}" + (f": {reason}" if reason else "")
     facts = {"ID": ended.id, "LINE": ended.line, "STATUS": ended.status, "REASON": reason, "TREE": ended.tree}
     variables = {f"CONTINUITY_{name}": value for name, value in (facts | {"MESSAGE": message}).items()}

@@ -1,126 +1,253 @@
-"""Notes: one record to a row, only ever appended, so that git's union merge cannot tear one.
+"""A line's notes: its file in `.continuity/notes/`, joined with the record's copy, so that git cannot take one away.
 
-- 7c1e90ab 2027-01-02T08:00:00Z note: Drafts keep the old rounding.
-- 41d2c6f0 2027-01-02T09:00:00Z replaces 7c1e90ab: Drafts are migrated.
-- 9be0417c 2027-01-02T10:00:00Z retracts 41d2c6f0: Only new drafts are.
+Whoever writes holds the documents' lock, unless a sandbox keeps the record read-only. There the file alone is written.
 """
 
 from __future__ import annotations
 
-import json
+import errno
 import os
-import re
+import sys
 import time
-import zlib
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
+from continuity.checksum import checksum
 from continuity.errors import Refused
-from continuity.store import cache, files
+from continuity.store import cache, files, names, note_record, note_rows
+from continuity.store.note_record import Record
+from continuity.store.note_rows import Note, Row
 from continuity.store.paths import STORE, Store
 from continuity.structs import Json, Struct
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 FORMAT = 1
 MAX_NOTE_BYTES = 16 * 1024
+READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 _MAX_FILE_BYTES = 64 << 20
 _HEADER = "<!-- continuity notes, format "
-# Whatever an editor has made of the bullet and the spaces: a record taken for plain text would undo a retraction.
-_ROW = r".{0,8}?([0-9a-f]{8})\s+(\S+)\s+(?:note|(replaces|retracts)\s+([0-9a-f]{8})):\s?(.*)"
+_HEADER_ROW = Row(raw=f"{_HEADER}{FORMAT} -->")
 _SHOWN = 3
-
-
-class Note(Struct):
-    id: str
-    line: str
-    time: str
-    text: str
-    status: str = "live"  # live | retracted | replaced
-    why: str = ""  # the reason for retracting it, or the id of its replacement
-    until: str = ""  # when it stopped being live
 
 
 class Summary(Struct):
     latest: list[Note]  # the last few that are live
+    older: int = 0  # how many more are live
     dead: list[Note]
     later: list[Note]  # live notes that were added since some note died, and so may rightly repeat it
-    error: str = ""  # if the file cannot be read; then `dead` is as it was last seen
+    error: str = ""  # if the notes cannot be read; then `dead` is what the record has
 
 
 def timestamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def load(store: Store, line: str) -> list[Note]:
-    return parse(_read(store, line), line)
-
-
-def summary(store: Store, line: str) -> Summary:
-    def fields() -> Json:
-        notes = parse(text, line)
-        live = [note for note in notes if note.status == "live"]
-        dead = [note for note in notes if note.status != "live"]
-        replacements, died = {note.why for note in dead}, {note.text: note.until for note in dead}
-        # A teammate's twin that was written before the retraction does not overrule it.
-        later = [note for note in live if note.id in replacements or note.time >= died.get(note.text, "~")]
-        twins = {note.id for note in live if note.text in died} - {note.id for note in later}
-        live = [note for note in live if note.id not in twins]
-        groups = {"latest": live[-_SHOWN:], "dead": dead, "later": later}
-        return {key: [vars(note) for note in group] for key, group in groups.items()}
-
-    try:
-        text = _read(store, line)
-        groups, error = cache.parsed(store.run_path(), f"notes/{line}", text, fields), ""
-    except Refused as refusal:
-        groups = {"dead": [], "later": []} | cache.last_parsed(store.run_path(), f"notes/{line}") | {"latest": []}
-        error = refusal.message
-    return Summary(**{key: [Note(**note) for note in group] for key, group in groups.items()}, error=error)
-
-
-def append(store: Store, line: str, text: str, verb: str = "note") -> str:
-    """Returns the new record's id. The caller holds the documents' lock."""
-    old, note_id = _read(store, line), os.urandom(4).hex()
-    old = old or f"{_HEADER}{FORMAT} -->\n"
-    plain = text.isprintable() and not text.startswith('"')
-    row = f"- {note_id} {timestamp()} {verb}: {text if plain else json.dumps(text, ensure_ascii=False)}\n"
-    files.write_text(_path(store, line), old + ("" if old.endswith("\n") else "\n") + row)
-    return note_id
-
-
-def parse(text: str, line: str) -> list[Note]:
-    notes: dict[str, Note] = {}
-    endings: list[tuple[str, str, str, str]] = []
-    pattern, last_time = re.compile(_ROW), ""
-    for row in map(str.strip, text.replace("\r", "\n").replace("\n\ufeff", "\n").lstrip("\ufeff").split("\n")):
-        if match := pattern.fullmatch(row):
-            note_id, last_time, verb, target, words = match.groups()
-            if verb != "retracts":
-                notes[note_id] = Note(id=note_id, line=line, time=last_time, text=_unquoted(words))
-            if verb:
-                endings.append((target, verb, note_id if verb == "replaces" else _unquoted(words), last_time))
-        elif row and not row.startswith(("# ", "##", "<!--", "<<<<<<<", "=======", ">>>>>>>", "|||||||")):
-            words = re.sub(r"^[-*+•] +", "", row)  # typed by hand
-            note_id = f"{zlib.crc32(f'{line} {words}'.encode()):08x}"
-            notes[note_id] = Note(id=note_id, line=line, time=last_time, text=words)
-    for target, verb, why, when in endings:
-        if note := notes.get(target):
-            note.status, note.why, note.until = "replaced" if verb == "replaces" else "retracted", why, when
-    return sorted(notes.values(), key=lambda note: note.time)
-
-
-def _unquoted(words: str) -> str:
-    if words.startswith('"'):
-        with suppress(ValueError):
-            return str(json.loads(words))
-    return words
-
-
-def _path(store: Store, line: str) -> str:
+def path(store: Store, line: str) -> str:
     return store.path("notes", f"{line}.md")
 
 
-def _read(store: Store, line: str) -> str:
-    path, origin = _path(store, line), f"{STORE}/notes/{line}.md"
+def lines(store: Store) -> list[str]:
+    """Those that have a notes file or a record, which may hold no note."""
+    return sorted({*names.listed(store, "notes"), *note_record.lines(store)}, key=names.fold)
+
+
+def load(store: Store, line: str) -> list[Note]:
+    return _notes(store, line, _file_text(store, line), _packed(store, line))
+
+
+def summary(store: Store, line: str) -> Summary:
     try:
-        text = files.read_text(path, _MAX_FILE_BYTES, origin, within=store.dir) if os.path.lexists(path) else ""
+        text = _file_text(store, line)
+        packed = _packed(store, line)
+        source = f"{checksum(packed or b'')}\n{text}"
+        fields = cache.parsed(
+            store.run_path(), f"notes/{line}", source, lambda: _summed(_notes(store, line, text, packed))
+        )
+    except Refused as refusal:
+        fields = _summed(_recorded(store, line))
+        fields |= {"latest": [], "older": 0, "error": refusal.message}
+    for group in ("latest", "dead", "later"):
+        fields[group] = [Note(**note) for note in fields[group]]
+    return Summary(**fields)
+
+
+def append(store: Store, line: str, text: str, verb: str = "note", target: str = "") -> str:
+    """Returns the new row's id."""
+    row = Row(raw="", id=os.urandom(4).hex(), time=timestamp(), verb=verb, target=target, text=text)
+    with _file_locked(store):
+        _write(store, line, [note_rows.entry(row)])
+    return row.id
+
+
+def keep(store: Store, line: str) -> None:
+    """Takes the file's rows into the record, and puts back into the file what it has lost."""
+    if os.path.lexists(path(store, line)) or os.path.exists(note_record.path(store, line)):
+        with _file_locked(store):
+            _write(store, line, [])
+
+
+def erase(store: Store, line: str, note: Note, traces: list[str]) -> None:
+    """Takes out the text of a note, of its twins, and of any reason for a retraction that quotes it."""
+    digests = " ".join([note_rows.digest(note.text), *traces])
+    with _file_locked(store):
+        rows, _ = _joined(store, line, _file_text(store, line), _packed(store, line))
+        erasures = []
+        for row in rows:
+            is_quote = row.verb == "retracts" and note.text in row.text
+            if not row.digests and (row.text == note.text or is_quote):
+                erasure = Row(**vars(row))
+                erasure.text = note_rows.ERASED
+                erasure.digests = digests
+                erasures.append(note_rows.entry(erasure))
+        _write(store, line, erasures)
+
+
+def rename(store: Store, old: str, new: str) -> None:
+    """The notes are whole under the new name before they leave the old one, so it can be run again after a kill."""
+    if old == new or not names.same(lines(store), old):
+        return
+    with _file_locked(store):
+        rows, record = _joined(store, old, _file_text(store, old), _packed(store, old))
+        # The id of a row that was typed by hand comes from its line's name, so it is written out.
+        moved = []
+        for row in rows:
+            if row.by_hand:
+                moved.append(note_rows.entry(row))
+            elif _HEADER not in row.raw or row.id:
+                moved.append(row)
+        if _is_one_file(store, old, new):
+            files.write_text(path(store, old), _rendered([_HEADER_ROW, *moved]))
+            for place in (path, note_record.path):
+                with suppress(FileNotFoundError):
+                    os.rename(place(store, old), place(store, new))
+            return
+        there = note_record.unpack(store, new, _packed(store, new))
+        removed = set(there.removed).difference(row.id for row in moved)
+        note_record.save(store, new, Record(rows=[*there.rows, *record.rows], removed=sorted(removed)))
+        _write(store, new, moved)
+        _remove(store, old)
+
+
+def remove(store: Store, line: str) -> None:
+    """The ids are remembered, so that the notes stay away if git brings their file back."""
+    if names.same(lines(store), line):
+        with _file_locked(store):
+            _remove(store, line)
+
+
+def _remove(store: Store, line: str) -> None:
+    record = note_record.unpack(store, line, _packed(store, line))
+    rows = [*note_rows.read(_file_text(store, line), line), *record.rows]
+    removed = {row.id for row in rows if row.id}.union(record.removed)
+    note_record.save(store, line, Record(rows=[], removed=sorted(removed)))
+    with suppress(FileNotFoundError):
+        os.unlink(path(store, line))
+    summary(store, line)  # so that the cache forgets them too
+
+
+def _is_one_file(store: Store, old: str, new: str) -> bool:
+    """On a file system that ignores case."""
+    for place in (path, note_record.path):
+        with suppress(FileNotFoundError):
+            return os.path.samefile(place(store, old), place(store, new))
+    return False
+
+
+def _write(store: Store, line: str, added: list[Row]) -> None:
+    """Each of the two files is replaced whole, and holds all that both held, so a kill between them loses nothing."""
+    text = _file_text(store, line)
+    rows, record = _joined(store, line, text, _packed(store, line), added)
+    new_text = _rendered(rows)
+    if "\r\n" in text:
+        new_text = new_text.replace("\n", "\r\n")
+    if new_text.rstrip() != text.rstrip() and (text or record.rows):
+        files.write_text(path(store, line), new_text)
+    try:
+        note_record.save(store, line, record)
+    except OSError as error:
+        if error.errno not in READ_ONLY:
+            raise
+
+
+def _rendered(rows: list[Row]) -> str:
+    return "".join(f"{row.raw}\n" for row in rows)
+
+
+def _joined(
+    store: Store, line: str, text: str, packed: bytes | None, added: list[Row] | None = None
+) -> tuple[list[Row], Record]:
+    in_file = note_rows.read(text or _HEADER_ROW.raw, line)
+    return note_record.joined([*in_file, *(added or [])], note_record.unpack(store, line, packed))
+
+
+def _notes(store: Store, line: str, text: str, packed: bytes | None) -> list[Note]:
+    rows, _ = _joined(store, line, text, packed)
+    return note_rows.notes(rows, line)
+
+
+def _recorded(store: Store, line: str) -> list[Note]:
+    with suppress(Refused):
+        return _notes(store, line, "", _packed(store, line))
+    return []
+
+
+def _summed(notes: list[Note]) -> Json:
+    dead = [note for note in notes if note.status != "live"]
+    replacements = {note.why for note in dead}
+    died = {note.text: note.until for note in dead if not note.digests}
+    erased = {note.digests.split()[0]: note.until for note in dead if note.digests}
+    live = []
+    later = []
+    for note in notes:
+        if note.status != "live":
+            continue
+        until = died.get(note.text)
+        if until is None and erased:
+            until = erased.get(note_rows.digest(note.text))
+        if note.id in replacements or (until is not None and note.time >= until):
+            later.append(vars(note))
+        elif until is not None:
+            continue  # a teammate's twin that was written before the retraction does not overrule it
+        live.append(vars(note))
+    older = max(0, len(live) - _SHOWN)
+    return {"latest": live[older:], "older": older, "dead": [vars(note) for note in dead], "later": later}
+
+
+@contextmanager
+def _file_locked(store: Store) -> Iterator[None]:
+    """A lock that a sandboxed writer can take too, and that leaves no file for git to see."""
+    folder = store.path("notes")
+    os.makedirs(folder, exist_ok=True)
+    if sys.platform == "win32":
+        with files.locked(os.path.join(folder, ".lock")):
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):  # NFS cannot lock a folder; there the documents' lock must do
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def _packed(store: Store, line: str) -> bytes | None:
+    try:
+        return note_record.packed(store, line)
+    except OSError as error:
+        raise Refused("io_error", f"{error.filename}:1: {error.strerror}. Make it readable.") from None
+
+
+def _file_text(store: Store, line: str) -> str:
+    origin = f"{STORE}/notes/{line}.md"
+    if not os.path.lexists(path(store, line)):
+        return ""
+    try:
+        text = files.read_text(path(store, line), _MAX_FILE_BYTES, origin, within=store.dir)
     except OSError as error:
         raise Refused("io_error", f"{origin}:1: {error.strerror}. Make it readable.") from None
     if "\0" in text:  # UTF-16, in which no retraction would be recognised

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 FACT = (
@@ -21,20 +19,19 @@ def retract(box, note_id, **options):
 
 def test_a_retracted_fact_is_in_no_output_but_the_full_list(lines):
     copy = FACT.replace("holds every", "**holds**\n  every").upper()
-    sections = "".join(f"## {name}\n- {copy}\n" for name in ("Goal", "Constraints", "Next", "Done", "Decisions", "Odd"))
-    lines.run("handoff", "billing", "-", "--new-goal", "--verify", f": '{FACT}'", "--note", FACT, stdin=sections)
-    lines.run("handoff", "search", "--next", FACT, "--note", f"I think: {FACT}")
+    sections = "".join(f"## {name}\n- {copy}\n" for name in ("Done", "Decisions", "Odd"))
+    lines.run("handoff", "billing", "-", "--note", FACT, stdin=f"## Next\n- [x] {FACT}\n- Go on\n{sections}")
+    note_id = lines.line("billing")["notes"][0]["id"]
+    add(lines, f"I think: {FACT}")
     lines.write("CLAUDE.md", f"# Memory\n{FACT}\n")
-    copies = retract(lines, lines.line("billing")["notes"][0]["id"][:4])["copies"]
-    assert {copy.partition(":")[0] for copy in copies} == {
-        "CLAUDE.md",
-        ".continuity/lines/billing.md",
-        ".continuity/lines/search.md",
-    }
-    commands = ["state", "state --line billing", "state --line search", "note list", "gen-prompt billing"]
-    commands += ["log billing --show last", "handoff search --done 9", "done billing"]
+    copies = retract(lines, note_id[:4])["copies"]
+    assert {copy.partition(":")[0] for copy in copies} == {"CLAUDE.md", ".continuity/lines/billing.md"}
+    commands = ["state", "state --line billing", "note list", "gen-prompt billing"]
+    commands += ["log billing --show last", "handoff billing --done 9", "done billing"]
     runs = [lines.run(*command.split(), *form, code=None) for command in commands for form in ([], ["--json"])]
-    runs += [lines.run("handoff", "search", "-", stdin=text, code=1) for text in (f"{FACT} " * 5, f"## Next\n<{FACT}>")]
+    runs += [
+        lines.run("handoff", "billing", "-", stdin=text, code=1) for text in (f"{FACT} " * 5, f"## Next\n<{FACT}>")
+    ]
     agent = lines.agent()
     answers = [agent.start(), agent.prompt("continuity state --line billing"), agent.start("compact")]
     agent.hand_off("billing", f"<{FACT}>")
@@ -43,6 +40,48 @@ def test_a_retracted_fact_is_in_no_output_but_the_full_list(lines):
     for output in [*(run.stdout + run.stderr for run in runs), *map(repr, answers)]:
         assert "zebra" not in output.lower()
     assert FACT in lines.run("note", "list", "--all").stdout
+
+
+def detail(box, line="billing"):
+    return box.json("state", "--line", line)["lines"][0]
+
+
+def test_another_lines_text_is_left_alone(lines):
+    lines.run("handoff", "search", "-", "--note", FACT, stdin=f"## Decisions\n{FACT}")
+    retract(lines, add(lines, FACT))
+    assert detail(lines, "search")["decisions"] == FACT
+    assert live(lines) == [FACT]
+
+
+def test_what_a_successor_is_told_to_do_stays_whole_and_the_conflict_is_named(lines):
+    order = "Run the migration against production."
+    text = f"## Goal\n{order}\n## Constraints\nNever {order.lower()}\n## Next\n- {order}\n## Decisions\n{order}"
+    lines.run("handoff", "billing", "-", "--new-goal", "--verify", f": '{order}'", stdin=text)
+    before = detail(lines)
+    note_id = add(lines, order)
+    retract(lines, note_id)
+    after = detail(lines)
+    for key in ("goal", "constraints", "next", "verify"):
+        assert after[key] == before[key]
+    assert after["decisions"] == f"[withheld: retracted note {note_id}]."
+    assert sum(note_id in remark for remark in after["remarks"]) == 4
+
+
+def test_a_version_with_withheld_text_still_goes_back_whole(lines):
+    items = [f"- Zebra {name} is slow" for name in ("one", "two", "three", "four", "five", "six")]
+    code = "Zebras need this:\n```\nmake zebra\n```"
+    decisions = "\n".join([*reversed(items), "", code])
+    text = f"## Constraints\n{FACT}\n## Next\n1. {FACT}\n2. Go on\n## Decisions\n{decisions}\n"
+    lines.run("handoff", "billing", "-", stdin=text)
+    before = detail(lines)
+    for note in (FACT, "\n".join(items), code):
+        retract(lines, add(lines, note))
+    lines.run("handoff", "billing", "--next", "Another", "--verify", "true")
+    lines.run("handoff", "billing", "-", stdin=lines.run("log", "billing", "--show", "2").stdout)
+    after = detail(lines)
+    for key in ("goal", "constraints", "next", "verify"):
+        assert after[key] == before[key]
+    assert "zebra" not in lines.bundle().read_text().partition("## Decisions")[2].lower()
 
 
 def test_a_replacement_may_contain_the_words_it_corrects(lines):
@@ -106,8 +145,6 @@ def test_unreadable_notes_hold_back_their_line_and_no_other(lines, encoding):
     path.write_bytes((path.read_text() + "中文\n").encode(encoding))
     billing, search = lines.json("state")["lines"]
     assert (billing["status"], billing["goal"]) == ("broken", None) and "notes/billing.md:" in billing["error"]
-    assert search["next"][0].startswith("[withheld") and search["next"][1] == "Go on"
+    assert search["next"] == [FACT, "Go on"]
     for command in ("gen-prompt billing", "log billing --show 2"):
         assert lines.json(*command.split(), code=1)["reason"] == "unreadable_notes"
-    shutil.rmtree(lines.root / ".continuity/run")
-    assert "retractions may be missed" in lines.run("state", "--line", "search").stdout

@@ -6,8 +6,8 @@ import time
 
 from continuity import hosts
 from continuity.durations import show_duration
-from continuity.ops import notes
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.system import clock, process
@@ -100,8 +100,8 @@ def as_json(automation: Automation) -> Json:
 
 def withheld(project: Project, found: list[Automation]) -> list[Automation]:
     """As they stand and fit to show: a reason may quote a hop's words, and steps are a bundle's."""
-    withhold = notes.withholder(notes.summaries(project))
+    redactor = Redactor(project)
     for automation in map(standing, found):
-        automation.reason = withhold(automation.reason)
-        automation.closed_steps = tuple(map(withhold, automation.closed_steps))
+        automation.reason = redactor.text(automation.line, automation.reason)
+        automation.closed_steps = tuple(redactor.text(automation.line, step) for step in automation.closed_steps)
     return found

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from continuity.errors import Refused
-from continuity.ops import notes
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
 from continuity.ops.install import exclude
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.store import database, enrolment, faults, files, lines, paths
 from continuity.store.paths import Store
 from continuity.store.rows import Session
@@ -115,14 +115,12 @@ def _set_up(store: Store) -> Iterator[Finding]:
 
 
 def _contents(project: Project) -> Iterator[Finding]:
-    summaries = notes.summaries(project)
-    for summary in summaries.values():
-        if summary.error:
-            yield fault("broken_notes", summary.error, "")
+    redactor = Redactor(project)
+    for error in redactor.unreadable():
+        yield fault("broken_notes", error, "")
     # The rest may quote a bundle.
-    withhold = notes.withholder(summaries)
     for finding in (*_documents(project), *_fault_log(project.store)):
-        yield fault(finding.code, withhold(finding.message), finding.fix)
+        yield fault(finding.code, redactor.quotation(finding.message), finding.fix)
 
 
 def _documents(project: Project) -> Iterator[Finding]:

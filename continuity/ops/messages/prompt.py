@@ -9,9 +9,9 @@ import sys
 from continuity import hosts
 from continuity.bundle import document
 from continuity.errors import Refused
-from continuity.ops import notes
 from continuity.ops.messages import templates
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import carry_over
 from continuity.rules import anchor
 from continuity.store import lines, names
@@ -51,7 +51,9 @@ def generate(project: Project, line: str, hooked: list[str], automation: str = "
     bundle = document.parse(carry_over.whole(project, line, text), lines.origin(line))
     if lines.status(bundle) == "done":
         raise Refused("line_done", f'{line} is done. Reopen it with `continuity handoff {quoted} --next "..."`.')
-    check, path = notes.withholder_for(project, line)(bundle.verify), project.shown(store.bundle_path(line))
+    redactor = Redactor(project)
+    redactor.require_notes(line)
+    check, path = redactor.text("", bundle.verify), project.shown(store.bundle_path(line))
     fits = size(check) <= _LONGEST_CHECK and check.isprintable() and not anchor.anchored_names(check)
     prompt = templates.render(
         project,

@@ -9,11 +9,11 @@ from functools import partial
 
 from continuity.bundle import document
 from continuity.errors import Refused
-from continuity.ops import notes
 from continuity.ops.project import Project
 from continuity.ops.sealing import carry_over, drafts
 from continuity.ops.sealing.seal import Request, Sealed, seal
 from continuity.ops.sessions import binding
+from continuity.rules import secrets
 from continuity.store import files, lines, names, paths
 from continuity.structs import Json, Struct
 from continuity.text import counted, harmless, quote
@@ -135,7 +135,7 @@ def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
 def _run_check(project: Project, line: str, command: str, output: int) -> None:
     if not command:
         return
-    shown = notes.withholder(notes.summaries(project))(command)
+    shown = secrets.mask(command)
     print(harmless(f"$ {shown}"), file=sys.stderr, flush=True)
     code = subprocess.run(
         command, shell=True, cwd=project.store.tree, stdin=subprocess.DEVNULL, stdout=output

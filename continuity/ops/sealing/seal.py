@@ -13,10 +13,11 @@ from continuity.errors import Refused
 from continuity.git.tree import Tree
 from continuity.ops import notes as note_ops
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import carry_over, drafts, stamps
 from continuity.ops.sealing.carry_over import Earlier
 from continuity.ops.sessions import binding, unsaved_work
-from continuity.store import files, lines, notes
+from continuity.store import files, lines
 from continuity.store.rows import Session, Version
 from continuity.structs import Json, Struct
 from continuity.text import quote
@@ -46,7 +47,7 @@ def seal(project: Project, request: Request) -> Sealed:
     try:
         return _seal(project, request)
     except Refused as error:
-        raise note_ops.withheld_refusal(project, error) from None
+        raise Redactor(project).refusal(request.line, error) from None
 
 
 def _seal(project: Project, request: Request) -> Sealed:
@@ -71,7 +72,7 @@ def _seal(project: Project, request: Request) -> Sealed:
         overwritten = {on_disk if edited != on_disk else "", edited if request.replaces else ""}
         for unsealed in overwritten - {"", text, previous.text if previous else ""}:
             drafts.keep(store, name, unsealed.encode())
-        noted = _add_notes(project, name, new_notes)
+        noted = note_ops.add_new(project, name, new_notes)
         version = _commit(project, request, text, on_disk, bundle)
         drafts.hand_out(store, name, text)
         changed = noted or text != on_disk or latest is None or version != latest.number
@@ -161,15 +162,6 @@ def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: Earlier | Non
         if not stamps.judge(tree, {request.line: old}, marks)[request.line].stale:
             return old
     return stamp
-
-
-def _add_notes(project: Project, line: str, texts: list[str]) -> bool:
-    """An agent that writes its closing note again must not double it, nor bring a retracted one back."""
-    known = {note.text for note in notes.load(project.store, line)} if texts else set()
-    new = [text for text in dict.fromkeys(texts) if text not in known]
-    for text in new:
-        notes.append(project.store, line, text)
-    return bool(new)
 
 
 def _commit(project: Project, request: Request, text: str, on_disk: str, bundle: Bundle) -> int:

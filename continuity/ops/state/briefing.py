@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from continuity.bundle.values import Bundle
 from continuity.durations import show_duration
-from continuity.ops import notes
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.state import overview
 from continuity.ops.state.gather import LineState, State
+from continuity.rules import secrets
 from continuity.rules.anchor import anchor
 from continuity.rules.staleness import MAX_AGE
 from continuity.store import lines
@@ -102,9 +102,8 @@ def _last_sealed(project: Project, line: str) -> Bundle | None:
 
 def purpose(project: Project, session: Session) -> str:
     """What this session is for, from its own line or its own prompts, and from nothing else."""
-    withhold = notes.withholder(notes.summaries(project))
     if not session.line:
-        requests = zip(("first_request", "latest_request"), map(withhold, session.requests), strict=False)
+        requests = zip(("first_request", "latest_request"), map(secrets.mask, session.requests), strict=False)
         return _fitted(project, list(requests), None, "")
     path = project.store.draft_path(session.line)
     edited = lines.load(project.store, session.line).bundle
@@ -115,5 +114,5 @@ def purpose(project: Project, session: Session) -> str:
     steps = (edited or sealed).next
     constraints = (edited and edited.constraints) or sealed.constraints
     sections = [("goal", sealed.goal), ("constraints", constraints), ("first_step", steps[0] if steps else "")]
-    body = _fitted(project, [(key, withhold(text)) for key, text in sections], HOOK_BYTES - 1500, path)
+    body = _fitted(project, [(key, secrets.mask(text)) for key, text in sections], HOOK_BYTES - 1500, path)
     return phrase(project, "line_purpose", line=session.line, path=path, anchor=anchor(session.line)) + f"\n\n{body}"

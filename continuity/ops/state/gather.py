@@ -8,18 +8,17 @@ import sqlite3
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.git.repository import Status
-from continuity.ops import notes
 from continuity.ops.automations import status
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import stamps
 from continuity.ops.sessions import unsaved_work
 from continuity.rules.lease import competes
 from continuity.rules.staleness import Verdict
-from continuity.rules.withholding import Withholder
-from continuity.store import database, enrolment, faults, lines, names
+from continuity.store import database, enrolment, faults, lines
 from continuity.store.lines import Line
-from continuity.store.notes import Note, Summary
+from continuity.store.note_rows import Note
 from continuity.store.rows import Automation, Lease, Mark
 from continuity.structs import Json, Struct
 from continuity.text import quote
@@ -59,23 +58,19 @@ def gather(project: Project, only: str = "") -> State:
     held, marks, automations = run or ([], [], [])
     loaded = [lines.load(store, only)] if only else lines.unfinished(store)
     found = [_as_it_stands(project, line, ask_git=bool(only)) for line in loaded]
-    known = notes.summaries(project)
-    warnings += [
-        f"{summary.error} Until then its retractions may be missed." for summary in known.values() if summary.error
-    ]
-    withhold = notes.withholder(known)
+    redactor = Redactor(project)
     verdicts = stamps.judge(tree, {line.name: line.bundle.stamp if line.bundle else {} for line in found}, marks)
     if faults.is_recent(store):
         warnings.append(f"A fault was logged in {project.shown(faults.path(store))}. Run `continuity doctor`.")
     if not enrolment.has(store.root):
         warnings.append("Hooks do nothing in this store until you run `continuity install`.")
     for automation in automations:
-        automation.reason = withhold(automation.reason)
+        automation.reason = redactor.text(automation.line, automation.reason)
     return State(
         tree=store.tree,
         locks=[lease for lease in held if not only or competes(lease, store.tree, only)],
         git=tree.statuses(),
-        lines=[_line(project, line, verdicts[line.name], marks, known, withhold, bool(only)) for line in found],
+        lines=[_line(project, line, verdicts[line.name], marks, redactor, bool(only)) for line in found],
         automations=[automation for automation in automations if only in ("", automation.line)],
         warnings=warnings,
         run_known=run is not None,
@@ -120,27 +115,27 @@ def _line(
     line: Line,
     verdict: Verdict,
     marks: list[Mark],
-    known: dict[str, Summary],
-    withhold: Withholder,
+    redactor: Redactor,
     detailed: bool,
 ) -> LineState:
     store = project.store
-    summary = known.get(line.name) or known.get(names.same(list(known), line.name))
-    if summary and summary.error:
+    summary = redactor.summary(line.name)
+    if summary.error:
         line = Line(name=line.name, status="broken", error=f"its text is held back: {summary.error}")
     kept = [project.shown(mark.salvage) for mark in marks if mark.line == line.name and mark.salvage]
+    bundle, conflicts = redactor.bundle(line.name, _shown(line.bundle, detailed)) if line.bundle else (None, [])
     return LineState(
         name=line.name,
         status=line.status,
         path=project.shown(store.bundle_path(line.name)),
         draft=project.shown(store.draft_path(line.name)) if store.drafts else "",
-        bundle=line.bundle and _withheld(line.bundle, withhold, detailed),
+        bundle=bundle,
         sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
-        error=withhold(line.error),
+        error=redactor.message(line.name, line.error),
         verdict=verdict,
-        warnings=[*_warnings(line), *(f"what that session left is in {path}" for path in kept)],
-        notes=[Note(**vars(note) | {"text": withhold(note.text)}) for note in summary.latest] if summary else [],
-        withheld=len(summary.dead) if summary else 0,
+        warnings=[*_warnings(line), *conflicts, *(f"what that session left is in {path}" for path in kept)],
+        notes=redactor.latest_notes(line.name),
+        withheld=len(summary.dead),
     )
 
 
@@ -159,15 +154,13 @@ def _warnings(line: Line) -> list[str]:
     return found
 
 
-def _withheld(bundle: Bundle, withhold: Withholder, detailed: bool) -> Bundle:
+def _shown(bundle: Bundle, detailed: bool) -> Bundle:
     """What the overview does not show is dropped rather than searched."""
-    details = ("constraints", "decisions", "dead_ends", "closing_note", "verify")
-    changes: Json = {key: withhold(getattr(bundle, key)) if detailed else "" for key in details}
-    changes |= {"goal": withhold(bundle.goal), "next": list(map(withhold, bundle.next))}
-    changes["files"] = list(map(withhold, bundle.files)) if detailed else []
-    changes["done"] = list(map(withhold, bundle.done)) if detailed else []
-    changes["other"] = [list(map(withhold, section)) for section in bundle.other] if detailed else []
-    return Bundle(**vars(bundle) | changes)
+    if detailed:
+        return bundle
+    texts: Json = dict.fromkeys(("constraints", "decisions", "dead_ends", "closing_note", "verify"), "")
+    lists: Json = {"files": [], "done": [], "other": []}
+    return Bundle(**vars(bundle) | texts | lists)
 
 
 def as_json(state: State, detailed: bool = False) -> Json:

@@ -11,7 +11,7 @@ from continuity.ops.lock import leases
 from continuity.ops.sealing import stamps
 from continuity.ops.state.gather import LineState, State
 from continuity.rules.anchor import anchor
-from continuity.store.notes import Note
+from continuity.store.note_rows import Note
 from continuity.text import harmless, one_line, pad, quote, some, width
 
 TYPE_CHECKING = False
