@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
-from itertools import accumulate
-
+_BOM = "\ufeff"
 # Controls that move a cursor or reorder text, and halves of characters.
 _UNSAFE = ((0, 8), (11, 31), (0x7F, 0x9F), (0x2028, 0x202E), (0x2066, 0x2069), (0xD800, 0xDFFF))
 
@@ -13,28 +11,48 @@ def harmless(text: str) -> str:
     text = text.replace("\r\n", "\n")
     if text.replace("\n", "").isprintable():
         return text
-    unsafe = (code for code in map(ord, set(text)) if any(low <= code <= high for low, high in _UNSAFE))
-    return text.translate({code: f"\\u{code:04x}" for code in unsafe})
+    escapes = {}
+    for code in map(ord, set(text)):
+        if any(low <= code <= high for low, high in _UNSAFE):
+            escapes[code] = f"\\u{code:04x}"
+    return text.translate(escapes)
+
+
+def split_bom(text: str) -> tuple[str, str]:
+    """The byte order mark that some editors put first, if it is there, and the text after it."""
+    if text.startswith(_BOM):
+        return _BOM, text[1:]
+    return "", text
+
+
+def without_bom(text: str) -> str:
+    return split_bom(text)[1]
 
 
 def one_line(text: str, most: int) -> str:
     """At most `most` columns wide."""
-    text = harmless(" ".join(text[: most * 8].split()))
+    words = text[: most * 8].split()
+    text = harmless(" ".join(words))
     if width(text) <= most:
         return text
-    fitting = sum(used < most for used in accumulate(map(_columns, text[: most * 2])))
-    return text[:fitting].rstrip() + "…"
+    return _cut(text, most - 1).rstrip() + "…"
 
 
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_columns, text))
+    """In a terminal's columns."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # hooks import this module, and a quiet one loads no library
+
+    return cell_len(text)
 
 
-@cache
-def _columns(char: str) -> int:
-    from unicodedata import category, east_asian_width
+def _cut(text: str, columns: int) -> str:
+    if text.isascii():
+        return text[:columns]
+    from rich.cells import set_cell_size
 
-    return 0 if category(char) in ("Mn", "Me", "Cf") else 2 if east_asian_width(char) in "WF" else 1
+    return set_cell_size(text, columns)
 
 
 def pad(text: str, columns: int) -> str:
@@ -47,15 +65,23 @@ def size(text: str) -> int:
 
 def clip(text: str, most_bytes: int) -> str:
     data = text.encode("utf-8", "replace")
-    return text if len(data) <= most_bytes else data[: max(0, most_bytes - 3)].decode("utf-8", "ignore") + "…"
+    if len(data) <= most_bytes:
+        return text
+    room = max(0, most_bytes - size("…"))
+    return data[:room].decode("utf-8", "ignore") + "…"
 
 
 def some(items: list[str] | tuple[str, ...], most: int = 3) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+    listed = ", ".join(items[:most])
+    if len(items) > most:
+        return f"{listed} and {len(items) - most} more"
+    return listed
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number} {noun}s"
 
 
 def quote(word: str) -> str:

@@ -17,6 +17,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from continuity.errors import Refused
+from continuity.text import without_bom
 
 MAX_DEPTH = 20
 MAX_VALUES = 5000  # the parser takes about 0.1 ms for each
@@ -52,7 +53,8 @@ def split_lines(text: str) -> list[str]:
 @lru_cache(maxsize=8)  # sealing reads the same front matter several times
 def load(text: str, place: Place, first_line: int = 1) -> dict[str, Node]:
     """The keys of a YAML mapping; none if the text holds only comments. The result is shared: do not change it."""
-    text = "".join(line.rstrip("\r\n") + "\n" for line in split_lines(text.removeprefix("\ufeff")))
+    lines = split_lines(without_bom(text))
+    text = "".join(line.rstrip("\r\n") + "\n" for line in lines)
     try:
         root = _Reader(text, place, first_line).document()
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:  # the last three: bad escapes, `%YAML`
@@ -66,23 +68,33 @@ def load(text: str, place: Place, first_line: int = 1) -> dict[str, Node]:
 
 def dump(value: object) -> str:
     """One line that YAML and JSON both read back as `value`."""
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _broken(error: Exception, text: str, place: Place, first_line: int) -> Refused:
     problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    line = first_line + text.count("\n", 0, _position(error, problem))
+    return place.refuse(line, f"broken YAML ({problem}). {_fix(problem, text)}")
+
+
+def _position(error: Exception, problem: str) -> int:
     mark = getattr(error, "problem_mark", None)
     if re.search("end of stream|stream end|expected ':'|expected ','", problem):
         mark = getattr(error, "context_mark", None) or mark  # where the unfinished thing began
-    line = text.count("\n", 0, mark.index if mark else getattr(error, "position", 0))
-    fix = "Write `key: value`, line up the indentation, and quote a value that holds `: ` or starts with a symbol."
+    if mark:
+        return int(mark.index)
+    return getattr(error, "position", 0)
+
+
+def _fix(problem: str, text: str) -> str:
     if "\\t" in problem:
-        fix = "Use spaces, not tabs."
-    elif re.search("^```", text, re.MULTILINE):
-        fix = "Remove the lines of ``` around it."
-    elif re.search(r"(?:^ *|:)[\xa0\u3000]", text, re.MULTILINE):
-        fix = "Retype its no-break or full-width spaces as plain ones."
-    return place.refuse(first_line + line, f"broken YAML ({problem}). {fix}")
+        return "Use spaces, not tabs."
+    if re.search("^```", text, re.MULTILINE):
+        return "Remove the lines of ``` around it."
+    if re.search(r"(?:^ *|:)[\xa0\u3000]", text, re.MULTILINE):
+        return "Retype its no-break or full-width spaces as plain ones."
+    return "Write `key: value`, line up the indentation, and quote a value that holds `: ` or starts with a symbol."
 
 
 class _Reader:
@@ -96,11 +108,14 @@ class _Reader:
     def document(self) -> Node:
         root = Node(None, self.first_line, 0)
         for event in self.events:
-            if isinstance(event, events.NodeEvent):
-                node = self.node(event, 0)
-                if root.value is not None and node.value is not None:
-                    raise self.place.refuse(node.line, "a second YAML document starts here. Remove the `---` above.")
-                root = root if node.value is None else node
+            if not isinstance(event, events.NodeEvent):
+                continue
+            node = self.node(event, 0)
+            if node.value is None:
+                continue
+            if root.value is not None:
+                raise self.place.refuse(node.line, "a second YAML document starts here. Remove the `---` above.")
+            root = node
         return root
 
     def node(self, event: Any, depth: int) -> Node:
@@ -110,10 +125,16 @@ class _Reader:
             self.scalar(event, node)
             return node
         children = []
-        while not isinstance(last := next(self.events), events.CollectionEndEvent):
-            children.append(self.node(last, depth + 1))
-        node.value = self.mapping(children) if isinstance(event, events.MappingStartEvent) else children
-        node.comment = self.comment(last) if event.flow_style else ""
+        following = next(self.events)
+        while not isinstance(following, events.CollectionEndEvent):
+            children.append(self.node(following, depth + 1))
+            following = next(self.events)
+        if isinstance(event, events.MappingStartEvent):
+            node.value = self.mapping(children)
+        else:
+            node.value = children
+        if event.flow_style:
+            node.comment = self.comment(following)
         return node
 
     def check(self, event: Any, line: int, depth: int) -> None:
@@ -131,17 +152,21 @@ class _Reader:
         node.value = event.value
         if event.style in ("|", ">"):
             return
-        node.comment = self.comment(event) if event.value or event.style else ""
+        if event.value or event.style:
+            node.comment = self.comment(event)
         if event.style:
             return
         if event.value in _NULLS:
             node.value = None
         elif node.comment and _is_cut(event.value, node.comment):
-            node.value, node.comment = event.value + node.comment, ""
+            node.value = event.value + node.comment
+            node.comment = ""
 
     def comment(self, event: Any) -> str:
         found = re.compile(r"[ \t]+#.*").match(self.text, event.end_mark.index)
-        return found[0].rstrip() if found else ""
+        if not found:
+            return ""
+        return found[0].rstrip()
 
     def mapping(self, children: list[Node]) -> dict[str, Node]:
         keys: dict[str, Node] = {}

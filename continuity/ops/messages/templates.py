@@ -15,21 +15,35 @@ from continuity.errors import Refused
 from continuity.ops.project import Project
 from continuity.store import faults, files
 from continuity.store.paths import STORE, shipped
-from continuity.text import clip
+from continuity.text import clip, without_bom
 
 _MAX_BYTES = 16 * 1024
 _CONSTRUCTS = (
-    *(nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.Getattr, nodes.Concat),
-    *(nodes.If, nodes.CondExpr, nodes.Not, nodes.And, nodes.Or, nodes.Compare, nodes.Operand),
+    nodes.Output,
+    nodes.TemplateData,
+    nodes.Name,
+    nodes.Const,
+    nodes.Getattr,
+    nodes.Concat,
+    nodes.If,
+    nodes.CondExpr,
+    nodes.Not,
+    nodes.And,
+    nodes.Or,
+    nodes.Compare,
+    nodes.Operand,
 )
 _FILTERS = ("capitalize", "default", "first", "join", "last", "length", "lower", "title", "trim", "upper")
 
 
 def render(project: Project, name: str, **values: object) -> str:
-    for parts in ((project.config.language, f"{name}.j2"), (f"{name}.j2",)):
-        if os.path.lexists(path := project.store.path("templates", *parts)):
+    file = f"{name}.j2"
+    for parts in ((project.config.language, file), (file,)):
+        path = project.store.path("templates", *parts)
+        if os.path.lexists(path):
             origin = "/".join((STORE, "templates", *parts))
-            return _render(files.read_text(path, _MAX_BYTES, origin, within=project.store.dir), origin, values)
+            source = files.read_text(path, _MAX_BYTES, origin, within=project.store.dir)
+            return _render(source, origin, values)
     return _render_shipped(project, name, values)
 
 
@@ -51,11 +65,12 @@ def _render(source: str, origin: str, values: dict[str, object]) -> str:
     environment = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.globals.clear()
     try:
-        tree = environment.parse(source.lstrip("\ufeff"))
+        tree = environment.parse(without_bom(source))
         _check(tree, origin)
         text = ""
         for piece in environment.from_string(tree).generate(values):
-            if len(text := text + piece) > _MAX_BYTES:
+            text += piece
+            if len(text) > _MAX_BYTES:
                 break
     except (TemplateError, TypeError, ValueError, RecursionError, SyntaxError) as error:
         names = ", ".join(values)
@@ -69,7 +84,8 @@ def _is_allowed(node: nodes.Node) -> bool:
     if isinstance(node, nodes.For):
         return isinstance(node.iter, nodes.Name) and not node.find(nodes.For)
     if isinstance(node, nodes.Filter) and node.name == "join":
-        return isinstance(node.node, nodes.Name) and all(isinstance(argument, nodes.Const) for argument in node.args)
+        by_constant = all(isinstance(argument, nodes.Const) for argument in node.args)
+        return isinstance(node.node, nodes.Name) and by_constant
     if isinstance(node, nodes.Filter):
         return node.name in _FILTERS
     if isinstance(node, nodes.Test):
