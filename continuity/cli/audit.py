@@ -22,7 +22,13 @@ _BAR_AFTER = 0.5  # seconds
 @click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Exit 1 if a session made over N calls.")
 @click.option("--html", type=click.Path(dir_okay=False), metavar="FILE", help="Also write a page with a plot.")
 @output.json_option
-def audit(paths: tuple[str, ...], line: str | None, max_calls: int | None, html: str | None, as_json: bool) -> None:
+def audit(
+    paths: tuple[str, ...],
+    line: str | None,
+    max_calls: int | None,
+    html: str | None,
+    as_json: bool,
+) -> None:
     """Show what sessions cost and where they went wrong.
 
     Reads the transcripts of any host: the files and folders named, or else this project's.
@@ -51,15 +57,19 @@ def audit(paths: tuple[str, ...], line: str | None, max_calls: int | None, html:
         terminal.show(report, output.in_colour())
         if html:
             output.say(f"Wrote {html}.")
-    if over := report.over():
-        output.warn(f"continuity: {counted(len(over), 'session')} made more than {counted(max_calls or 0, 'call')}.")
+    over = report.over()
+    if over:
+        sessions = counted(len(over), "session")
+        calls = counted(max_calls or 0, "call")
+        output.warn(f"continuity: {sessions} made more than {calls}.")
         sys.exit(1)
 
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """Appears on a terminal once the run has proved long."""
-    due, bar = time.monotonic() + _BAR_AFTER, None
+    due = time.monotonic() + _BAR_AFTER
+    bar = None
 
     def progress(done: int, total: int) -> None:
         nonlocal bar

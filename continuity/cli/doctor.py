@@ -26,4 +26,5 @@ def doctor(repair: bool, as_json: bool) -> None:
 
     diagnosis = examine(os.getcwd(), repair=repair)
     output.report(diagnosis.as_json(), diagnosis.as_text(), as_json)
-    sys.exit(1 if diagnosis.faulty else 0)
+    if diagnosis.faulty:
+        sys.exit(1)

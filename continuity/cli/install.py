@@ -6,13 +6,24 @@ import os
 
 import click
 
+from continuity import hosts
 from continuity.cli import output
+
+_INSTALL = f"""Add hooks and a /handoff command to agent programs.
+
+HOST is {", ".join(hosts.NAMES[:-1])} or {hosts.NAMES[-1]}; by default, each that is on this machine. This includes
+`init`. It grants no permissions.
+
+\b
+Example:
+  continuity install claude --unattended
+"""
 
 _hosts = click.argument("names", metavar="[HOST]...", nargs=-1)
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the changes and write nothing.")
 
 
-@click.command()
+@click.command(help=_INSTALL)
 @_hosts
 @click.option("--unattended/--attended", default=None, help="Let successors start with nobody watching, or stop that.")
 @click.option("--user", is_flag=True, help="Put the hooks in your own settings, not the project's.")
@@ -20,17 +31,13 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the changes and wr
 @_dry_run
 @output.json_option
 def install(
-    names: tuple[str, ...], unattended: bool | None, user: bool, statusline: bool, dry_run: bool, as_json: bool
+    names: tuple[str, ...],
+    unattended: bool | None,
+    user: bool,
+    statusline: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
-    """Add hooks and a /handoff command to agent programs.
-
-    HOST is claude, codex, gemini, codebuddy or workbuddy; by default, each that is on this machine. This includes
-    `init`. It grants no permissions.
-
-    \b
-    Example:
-      continuity install claude --unattended
-    """
     from continuity.ops.install import add
 
     choices = add.Choices(user=user, unattended=unattended, statusline=statusline, dry_run=dry_run)

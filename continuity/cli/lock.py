@@ -1,3 +1,5 @@
+"""`lock` and its commands."""
+
 from __future__ import annotations
 
 import os
@@ -37,7 +39,8 @@ def status(as_json: bool) -> None:
     """
     held = leases.live(common.project().for_reading())
     rows = [f"held by {leases.describe(lease)}, in {lease.tree}" for lease in held]
-    output.report({"locks": list(map(leases.as_json, held))}, "\n".join(rows) or "free", as_json)
+    data = {"locks": [leases.as_json(lease) for lease in held]}
+    output.report(data, "\n".join(rows) or "free", as_json)
 
 
 @lock.command()
@@ -62,8 +65,10 @@ def acquire(line: str, owner: str | None, lasting: float, wait: float, as_json: 
       continuity lock acquire billing --owner deploy --for 30m --wait 5m
     """
     project = common.project()
-    lease = commands.acquire(project, names.resolve(project.store, line), owner, lasting, wait)
-    output.report({"status": "acquired", **leases.as_json(lease)}, f"Acquired: {leases.describe(lease)}.", as_json)
+    line = names.resolve(project.store, line)
+    lease = commands.acquire(project, line, owner, lasting, wait)
+    data = {"status": "acquired", **leases.as_json(lease)}
+    output.report(data, f"Acquired: {leases.describe(lease)}.", as_json)
 
 
 @lock.command()
@@ -78,14 +83,15 @@ def release(owner: str | None, force: bool, as_json: bool) -> None:
       continuity lock release --owner deploy
     """
     released = commands.release(common.project(), owner, force)
+    if not released:
+        output.report({"status": "free", "locks": []}, "The lock was free.", as_json)
+        return
     rows = [f"Released {lease.line} ({lease.owner})." for lease in released]
-    rows += [
-        f"Its hop still runs: `continuity auto cancel {lease.automation}` stops it."
-        for lease in released
-        if lease.kind == "hop"
-    ]
-    data = {"status": "released" if released else "free", "locks": list(map(leases.as_json, released))}
-    output.report(data, "\n".join(rows) or "The lock was free.", as_json)
+    for lease in released:
+        if lease.kind == "hop":
+            rows.append(f"Its hop still runs: `continuity auto cancel {lease.automation}` stops it.")
+    data = {"status": "released", "locks": [leases.as_json(lease) for lease in released]}
+    output.report(data, "\n".join(rows), as_json)
 
 
 @lock.command()
@@ -102,9 +108,16 @@ def run(line: str, command: tuple[str, ...], wait: float) -> None:
       continuity lock run billing --wait 10m -- make migrate
     """
     project = common.project()
-    code = commands.run(project, names.resolve(project.store, line), command, wait)
-    if code < 0:  # end as the command did, which is how a shell knows to stop its script
-        with suppress(OSError):
-            signal.signal(-code, signal.SIG_DFL)
-        os.kill(os.getpid(), -code)
-    sys.exit(code if code >= 0 else 128 - code)
+    line = names.resolve(project.store, line)
+    code = commands.run(project, line, command, wait)
+    if code < 0:
+        _die_of(-code)
+    sys.exit(code)
+
+
+def _die_of(number: int) -> None:
+    """Ends as the command did, which is how a shell knows to stop its script."""
+    with suppress(OSError):
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    sys.exit(128 + number)

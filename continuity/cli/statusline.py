@@ -11,6 +11,8 @@ import click
 from continuity.cli import output
 
 _PATIENCE = 1
+_CHUNK_BYTES = 64 * 1024
+_MOST_CHUNKS = 256
 
 
 @click.command()
@@ -39,7 +41,10 @@ def _input() -> bytes:
 
     def drain() -> None:
         try:
-            while len(chunks) < 256 and (chunk := os.read(0, 1 << 16)):
+            while len(chunks) < _MOST_CHUNKS:
+                chunk = os.read(0, _CHUNK_BYTES)
+                if not chunk:
+                    return
                 chunks.append(chunk)
         except OSError:
             return

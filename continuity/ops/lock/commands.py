@@ -32,29 +32,35 @@ def _user() -> str:
 
 def _lease(project: Project, line: str, owner: str, kind: str) -> tuple[Lease, tuple[str, ...]]:
     """Also the ids that the caller acts as: an agent must not be locked out by its own lease, nor lock itself out."""
-    session = binding.caller(project)
     lease = Lease(
         tree=project.store.tree,
         line=line,
         owner=owner,
         kind=kind,
-        session=session.id if session else "",
+        session="",
         idle=max(project.config.lock_idle, 3 * HEARTBEAT),
         pulse=clock.moment(),
     )
+    session = binding.caller(project)
+    if session:
+        lease.session = session.id
     return lease, leases.holders(lease.session)
 
 
 def _take(project: Project, lease: Lease, own: tuple[str, ...], wait: float, lasting: float | None = None) -> None:
     deadline = time.monotonic() + wait
     while True:
-        lease.pulse, lease.expires = clock.moment(), None if lasting is None else time.time() + lasting
-        if (holder := leases.take(project, lease, own)) is None:
+        lease.pulse = clock.moment()
+        if lasting is not None:
+            lease.expires = time.time() + lasting
+        holder = leases.take(project, lease, own)
+        if holder is None:
             return
-        if time.monotonic() >= deadline:
+        time_left = deadline - time.monotonic()
+        if time_left <= 0:
             advice = "Wait for it with --wait 10m, or end it with `continuity lock release --force`."
             raise Refused("lock_busy", f"The lock is held by {leases.describe(holder)}. {advice}", EXIT_BUSY)
-        time.sleep(min(random.uniform(0.05, 0.25), max(0, deadline - time.monotonic())))
+        time.sleep(min(random.uniform(0.05, 0.25), time_left))
 
 
 def acquire(project: Project, line: str, owner: str | None, lasting: float, wait: float) -> Lease:
@@ -68,24 +74,34 @@ def release(project: Project, owner: str | None, force: bool) -> list[Lease]:
     with project.db.transaction():
         held = leases.live(project)
         here = [lease for lease in held if lease.tree == project.store.tree]
-        mine = [lease for lease in (held if owner else here) if lease.owner == (owner or _user())]
-        chosen = here if force else mine
+        if force:
+            chosen = here
+        elif owner:
+            chosen = [lease for lease in held if lease.owner == owner]
+        else:
+            chosen = [lease for lease in here if lease.owner == _user()]
         # Under `lock run`, `acquire` took nothing, so there is nothing to give back.
         if here and not chosen and here[0].owner != os.environ.get(leases.OWNER_VARIABLE):
-            how = f"--owner {quote(here[0].owner)}" if here[0].kind == "manual" else "--force"
-            message = (
-                f"The lock is held by {leases.describe(here[0])}. To end that, run `continuity lock release {how}`."
-            )
-            raise Refused("not_owner", message)
+            raise _not_owner(here[0])
         for lease in chosen:
             project.db.leases.drop(lease.tree)
     return chosen
 
 
+def _not_owner(lease: Lease) -> Refused:
+    option = "--force"
+    if lease.kind == "manual":
+        option = f"--owner {quote(lease.owner)}"
+    advice = f"To end that, run `continuity lock release {option}`."
+    return Refused("not_owner", f"The lock is held by {leases.describe(lease)}. {advice}")
+
+
 def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> int:
     """Returns the command's exit status, or minus the signal that ended it."""
-    lease, own = _lease(project, line, f"run-{os.getpid()}-{os.urandom(2).hex()}", "run")
-    lease.process = lease.keeper = process.identify(os.getpid())
+    owner = f"run-{os.getpid()}-{os.urandom(2).hex()}"
+    lease, own = _lease(project, line, owner, "run")
+    lease.keeper = process.identify(os.getpid())
+    lease.process = lease.keeper
     _take(project, lease, own, wait)
     held = project.db.leases.get(lease.tree) or lease  # the caller's own, if it had one
     project.db.pin(project.store)
@@ -94,7 +110,8 @@ def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> i
         while True:
             with suppress(sqlite3.OperationalError):
                 if not project.db.is_gone():
-                    leases.amend(project, lease.owner, process=process.identify(child.pid) or lease.process)
+                    running = process.identify(child.pid) or lease.process
+                    leases.amend(project, lease.owner, process=running)
             with suppress(subprocess.TimeoutExpired):
                 return child.wait(HEARTBEAT)
     finally:
@@ -109,7 +126,8 @@ def _hand_back(project: Project, lease: Lease) -> None:
         leases.give_up(project, lease.owner)
         session = project.db.sessions.get(lease.session)
         if session and session.line == lease.line and session.wrote_this_turn:
-            leases.take(project, leases.of_session(project, session, lease.tree), leases.holders(session.id))
+            sessions_own = leases.of_session(project, session, lease.tree)
+            leases.take(project, sessions_own, leases.holders(session.id))
 
 
 def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
@@ -120,24 +138,31 @@ def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
     def pass_on(number: int, frame: object) -> None:
         if child is None:
             early.append(number)
-        elif not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _has_terminal()):
+        elif not _came_from_terminal(number):
             child.send_signal(number)
 
-    for number in (getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)):
+    for name in _PASSED_ON:
+        if not hasattr(signal, name):
+            continue
+        number = getattr(signal, name)
         if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`, which is meant for the command too
             signal.signal(number, pass_on)
     try:
         child = subprocess.Popen(command, env=os.environ | {leases.OWNER_VARIABLE: owner})
     except OSError as error:
-        code = 127 if isinstance(error, FileNotFoundError) else 126
+        code = 126  # as a shell would
+        if isinstance(error, FileNotFoundError):
+            code = 127
         raise Refused("cannot_run", f"{command[0]}: {error.strerror}. Check the command after `--`.", code) from None
     for number in early:
         child.send_signal(number)
     return child
 
 
-def _has_terminal() -> bool:
+def _came_from_terminal(number: int) -> bool:
     """Then Ctrl+C has reached the child already, and a second one often means "stop without cleaning up"."""
+    if signal.Signals(number).name not in ("SIGINT", "SIGQUIT"):
+        return False
     if sys.platform == "win32":
         return True
     with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
