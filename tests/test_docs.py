@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from continuity.store import config_schema
+from continuity.store import config
 from continuity.store.config import Config
 from tests import commands_doc
 from tests.support import CHECKOUT
@@ -50,7 +50,7 @@ def test_the_documented_bundle_seals(project):
 
 def test_the_documented_config_is_every_default():
     text = "".join(blocks("docs/config.md", "yaml")[:2])
-    values = config_schema.parse(text, "config.md", trusted=True, hosts=("claude",))
+    values = config.parse(text, "config.md", ("claude",), forbidden=())
     assert values.pop("hosts") == {"claude": {"command": "claude", "args": []}}
     assert values == {key: getattr(Config, key) for key in Config.__annotations__ if key != "hosts"}
 

@@ -1,4 +1,4 @@
-"""What a config file may say. `parse` turns its text into `Config`'s fields."""
+"""Turning a config file's text into `Config`'s fields. Hooks load this only when the text has changed."""
 
 from __future__ import annotations
 
@@ -12,24 +12,31 @@ from continuity.durations import parse_duration
 from continuity.structs import Json
 from continuity.yamltext import Node, Place
 
-MAX_BYTES = 64 * 1024
-_PRIVATE = ("automation", "hosts")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_SIZE = re.compile(r"([0-9]{1,12}|[0-9]{1,3}(?:[_,][0-9]{3}){1,3})|([0-9]{1,6}(?:\.[0-9]{1,3})?) ?([km])")
+_WHOLE = r"[0-9]{1,12}|[0-9]{1,3}(?:[_,][0-9]{3}){1,3}"
+_SCALED = r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?([km])"
+_SCALES = {"k": 1000, "m": 1_000_000}
 
 # Returns the value, or raises a ValueError that holds the cause and the fix.
 Convert = Callable[[Node], object]
 
 
 def _word(node: Node) -> str:
-    return node.value.strip().lower() if isinstance(node.value, str) else ""
+    if isinstance(node.value, str):
+        return node.value.strip().lower()
+    return ""
 
 
 def _wrong(node: Node, wanted: str) -> ValueError:
     if isinstance(node.value, str):
-        return ValueError(f"{node.value[:40]!r} is not valid. Write {wanted}")
-    found = "no value" if node.value is None else "a list" if isinstance(node.value, list) else "a mapping"
-    return ValueError(f"found {found}. Write {wanted}")
+        cause = f"{node.value[:40]!r} is not valid"
+    elif node.value is None:
+        cause = "found no value"
+    elif isinstance(node.value, list):
+        cause = "found a list"
+    else:
+        cause = "found a mapping"
+    return ValueError(f"{cause}. Write {wanted}")
 
 
 def _choice(*words: str) -> Convert:
@@ -43,9 +50,10 @@ def _choice(*words: str) -> Convert:
 
 def _count(least: int) -> Convert:
     def convert(node: Node) -> int:
-        if not re.fullmatch("[0-9]{1,9}", _word(node)) or int(_word(node)) < least:
+        word = _word(node)
+        if not re.fullmatch("[0-9]{1,9}", word) or int(word) < least:
             raise _wrong(node, f"a whole number, {least} or more")
-        return int(_word(node))
+        return int(word)
 
     return convert
 
@@ -57,13 +65,20 @@ def _switch(node: Node) -> bool:
 
 
 def _size(node: Node, wanted: str = "a number of tokens, like 300000, 300k or 1m") -> int:
-    size = 0
-    if found := _SIZE.fullmatch(_word(node)):
-        whole, number, unit = found.groups()
-        size = int(re.sub("[_,]", "", whole) if whole else Decimal(number) * (1000 if unit == "k" else 1_000_000))
+    size = _number_of_tokens(_word(node))
     if not size:
         raise _wrong(node, wanted)
     return size
+
+
+def _number_of_tokens(word: str) -> int:
+    if re.fullmatch(_WHOLE, word):
+        return int(re.sub("[_,]", "", word))
+    scaled = re.fullmatch(_SCALED, word)
+    if scaled:
+        number, unit = scaled.groups()
+        return int(Decimal(number) * _SCALES[unit])
+    return 0
 
 
 def _window(node: Node) -> int | None:
@@ -79,7 +94,8 @@ def _duration(node: Node) -> float:
 
 
 def _span(node: Node) -> float:
-    if not (seconds := _duration(node)):
+    seconds = _duration(node)
+    if not seconds:
         raise _wrong(node, "a duration above zero, like 15m")
     return seconds
 
@@ -91,90 +107,113 @@ def _program(node: Node) -> str:
 
 
 def _arguments(node: Node) -> list[str]:
-    items = [] if node.value is None else node.value
+    items = node.value
+    if items is None:
+        return []
     if not isinstance(items, list) or not all(isinstance(item.value, str) for item in items):
         raise _wrong(node, 'a list of words, like ["--model", "large"]')
     return [str(item.value) for item in items]
 
 
 def _command(node: Node) -> str | list[str] | None:
-    return (node.value.strip() if isinstance(node.value, str) else _arguments(node)) or None
+    if isinstance(node.value, str):
+        return node.value.strip() or None
+    return _arguments(node) or None
 
 
-_SCHEMA: Json = {
-    "format": _choice("1"),
-    "language": _choice("en", "zh"),
-    "guard": {"handoff_at": _size, "window": _window},
-    "prompt": {"budget": _count(1), "probes": _count(0)},
-    "lock": {"enforce": _switch, "idle": _span},
-    "breakers": {"enabled": _switch},
-    "automation": {
-        "launcher": _choice("auto", "headless", "tmux", "manual"),
-        "delay": _duration,
-        "until_done": _switch,
-        "max_hops": _count(1),
-        "max_per_day": _count(0),
-        "timeout": _span,
-        "grace": _duration,
-        "backoff": _duration,
-        "notify": _command,
-    },
+# By the annotations of `Config`.
+_READERS: dict[str, Convert] = {
+    "bool": _switch,
+    "Language": _choice("en", "zh"),
+    "Launcher": _choice("auto", "headless", "tmux", "manual"),
+    "Tokens": _size,
+    "Window": _window,
+    "Count": _count(0),
+    "CountAboveZero": _count(1),
+    "Duration": _duration,
+    "DurationAboveZero": _span,
+    "Command": _command,
 }
+_HOST = {"command": _program, "args": _arguments}
 
 
-def parse(text: str, origin: str, *, trusted: bool, hosts: tuple[str, ...]) -> Json:
-    """The fields that `text` sets. Only the user's own file is `trusted` to spend money or name a command."""
-    place = Place(origin, "bad_config")
-    if len(text.encode(errors="replace")) > MAX_BYTES:
-        raise place.refuse(1, f"the config is over {MAX_BYTES // 1024} KiB. Keep only the keys that you change.")
-    keys = yamltext.load(text, place)
-    for name in _PRIVATE:
-        if not trusted and name in keys and keys[name].value:
-            raise place.refuse(
-                keys[name].line,
-                f"`{name}` can spend money or run a command, so a project may not set it. "
-                "Move it to your own config, ~/.config/continuity/config.yaml.",
-            )
-    schema = _SCHEMA | {"hosts": {host: {"command": _program, "args": _arguments} for host in hosts}}
-    fields: Json = {}
-    for name, value in _read(keys, schema, "", place).items():
-        if isinstance(value, dict) and name != "hosts":
-            fields |= {f"{name}_{key}": setting for key, setting in value.items()}
-        elif name != "format":
-            fields[name] = value
-    return fields
+class Schema:
+    """The keys that a file may have. A rule is a reader, or a section's rules by key."""
 
+    def __init__(self, annotations: dict[str, str], hosts: tuple[str, ...]) -> None:
+        self.rules: Json = {"format": _choice("1")}
+        self.homes: dict[str, str] = {}  # the section of each key
+        for field, kind in annotations.items():
+            section, _, key = field.partition("_")
+            if kind == "Hosts":
+                self.rules[field] = dict.fromkeys(hosts, _HOST)
+            elif key:
+                self.rules.setdefault(section, {})[key] = _READERS[kind]
+                self.homes[key] = section
+            else:
+                self.rules[field] = _READERS[kind]
 
-def _read(keys: dict[str, Node], schema: Json, prefix: str, place: Place) -> Json:
-    values: Json = {}
-    for name, node in keys.items():
-        path, rule = prefix + name, schema.get(name)
-        if rule is None:
-            raise place.refuse(node.line, f"unknown key `{path[:60]}`. {_suggest(name[:60], schema)}")
-        try:
-            if not isinstance(rule, dict):
-                values[name] = rule(node)
-            elif not isinstance(node.value, dict | None):
-                raise _wrong(node, f"its keys ({', '.join(rule)}) indented below it, as `key: value`")
-            elif section := _read(node.value or {}, rule, path + ".", place):
+    def parse(self, text: str, origin: str, forbidden: tuple[str, ...]) -> Json:
+        """The fields that `text` sets. It may set none in the `forbidden` sections."""
+        place = Place(origin, "bad_config")
+        keys = yamltext.load(text, place)
+        for name in forbidden:
+            if name in keys and keys[name].value:
+                raise place.refuse(
+                    keys[name].line,
+                    f"`{name}` can spend money or run a command, so a project may not set it. "
+                    "Move it to your own config, ~/.config/continuity/config.yaml.",
+                )
+        fields: Json = {}
+        for name, value in self._read(keys, self.rules, "", place).items():
+            if name in self.homes.values():
+                for key, setting in value.items():
+                    fields[f"{name}_{key}"] = setting
+            elif name != "format":
+                fields[name] = value
+        return fields
+
+    def _read(self, keys: dict[str, Node], rules: Json, prefix: str, place: Place) -> Json:
+        values: Json = {}
+        for name, node in keys.items():
+            path = prefix + name
+            rule = rules.get(name)
+            if rule is None:
+                advice = self._suggest(name[:60], rules)
+                raise place.refuse(node.line, f"unknown key `{path[:60]}`. {advice}")
+            try:
+                if not isinstance(rule, dict):
+                    values[name] = rule(node)
+                    continue
+                section = self._read(_section(node, rule), rule, path + ".", place)
+            except ValueError as error:
+                raise place.refuse(node.line, f"`{path}`: {error}.") from None
+            if section:
                 values[name] = section
-        except ValueError as error:
-            raise place.refuse(node.line, f"`{path}`: {error}.") from None
-    return values
+        return values
+
+    def _suggest(self, name: str, rules: Json) -> str:
+        """The nearest key at this level, or the section of one that lost its indentation."""
+        leaf = name.rpartition(".")[2]
+        if leaf in self.homes and leaf not in rules:
+            return f"Write `{leaf}:` indented under `{self.homes[leaf]}:`."
+        near = _nearest(name, rules)
+        if near:
+            return f"Did you mean `{near}`?"
+        near = _nearest(leaf, self.homes)
+        if near:
+            return f"Did you mean `{near}`, indented under `{self.homes[near]}:`?"
+        return f"Remove it, or use one of: {', '.join(rules)}."
 
 
-def _suggest(name: str, schema: Json) -> str:
-    """The nearest key at this level, or the section of one that lost its indentation."""
-    homes = {key: section for section, rule in _SCHEMA.items() if isinstance(rule, dict) for key in rule}
-    leaf = name.rpartition(".")[2]
-    if leaf in homes and leaf not in schema:
-        return f"Write `{leaf}:` indented under `{homes[leaf]}:`."
-    if near := _nearest(name, schema):
-        return f"Did you mean `{near}`?"
-    if near := _nearest(leaf, homes):
-        return f"Did you mean `{near}`, indented under `{homes[near]}:`?"
-    return f"Remove it, or use one of: {', '.join(schema)}."
+def _section(node: Node, rules: Json) -> dict[str, Node]:
+    if node.value is None:
+        return {}
+    if not isinstance(node.value, dict):
+        raise _wrong(node, f"its keys ({', '.join(rules)}) indented below it, as `key: value`")
+    return node.value
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:
-    return next(iter(difflib.get_close_matches(name.lower(), list(known), n=1)), "")
+    matches = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return next(iter(matches), "")

@@ -1,4 +1,4 @@
-"""The wiring files, and the commands that they lead to."""
+"""The commands that `install` writes, for each shell."""
 
 import shlex
 import shutil
@@ -7,26 +7,10 @@ import subprocess
 import pytest
 
 from continuity import hosts
-from continuity.ops.install import shells, wiring
+from continuity.ops.install import layouts, shells
 
 WINDOWS = (r"C:\Users\张 三\venv\Scripts\python.exe", r"C:\Users\O'Neil’s $HOME\_data\hooks\launch.py")
 MACOS = ("/Users/dev/Library/Application Support/v/bin/python", "/Users/dev/Application Support/hooks/launch.py")
-
-
-@pytest.mark.parametrize("name", hosts.NAMES)
-def test_exactly_the_events_that_the_host_module_reads_are_wired(name):
-    host = wiring.load(name)
-    known = hosts.load(host.engine).EVENTS
-    assert host.events.keys() == known.keys()
-    assert known[host.turn_end] == "stop"
-    matchers = {event: options["matcher"] for event, options in host.events.items() if "matcher" in options}
-    assert matchers == {event: "auto" for event, kind in known.items() if kind == "compacting"}
-
-
-def test_timeouts_are_in_each_hosts_unit():
-    assert wiring.load("gemini").events["BeforeTool"]["timeout"] == 60_000
-    assert wiring.load("codebuddy").events["PreToolUse"]["timeout"] == 60
-    assert wiring.load("codex").events["SessionEnd"]["timeout"] == 3
 
 
 def test_macos_paths_stay_whole():
@@ -67,7 +51,7 @@ def test_each_hosts_shell_on_windows(git_bash, tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "cmd"))
-    chosen = [shells.kind(wiring.load(name), "win32") for name in hosts.NAMES]
+    chosen = [shells.kind(layouts.load(name), "win32") for name in hosts.NAMES]
     assert chosen == ["bash" if git_bash else "powershell", "powershell", "powershell", "bash", "bash"]
 
 

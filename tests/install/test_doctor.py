@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from continuity import hosts
-from continuity.ops.install import shells, wiring
+from continuity.ops.install import layouts, shells
 from continuity.system import process
 from tests.install.helpers import SETTINGS, commands, fire, load, other_environment, run_from, snapshot, transcript
 from tests.support import CHECKOUT, wait_for
@@ -42,10 +42,10 @@ def test_every_hook_is_fired_and_timed_with_no_side_effect(sandbox, host):
     session = {"CLAUDE_PROJECT_DIR": str(sandbox.root), "CONTINUITY_OFF": "1", "TMPDIR": str(temporary)}
     report = sandbox.json("doctor", env=session, code=1 if host == "codex" else 0)
 
-    assert [hook["event"] for hook in report["hooks"]] == list(wiring.load(host).events)
+    assert [hook["event"] for hook in report["hooks"]] == list(layouts.load(host).events)
     assert all(hook["milliseconds"] > 0 and not hook["error"] and not hook["last_fired"] for hook in report["hooks"])
     warnings = {each["code"]: each["fix"] for each in report["findings"] if each["level"] == "warning"}
-    assert warnings["never_fired"] == wiring.load(host).first_step and "silenced" in warnings
+    assert warnings["never_fired"] == layouts.load(host).first_step and "silenced" in warnings
     assert snapshot(sandbox.folder) == before
 
 

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from continuity import hosts
-from continuity.ops.install import installed_hosts, wiring
+from continuity.ops.install import installed_hosts, layouts
 from continuity.ops.install.plan import Plan
 from continuity.rules.anchor import anchored_names
 from tests.install.helpers import (
@@ -29,7 +29,7 @@ def counts(path):
 
 
 def once(host):
-    return dict.fromkeys(wiring.load(host).events, 1)
+    return dict.fromkeys(layouts.load(host).events, 1)
 
 
 def choices(box):

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from continuity.ops.install import settings, wiring
-from continuity.ops.install.editor import Editor
+from continuity.ops.install import layouts
 from continuity.ops.install.jsontext import JsonText
+from continuity.ops.install.settings_editor import Editor
+from continuity.ops.install.styles import json_hooks
 
 text = st.text('a/*"\\,{}[]: \n税', max_size=6)
 values = st.recursive(
@@ -32,20 +33,19 @@ def spell(value, gap):
 
 @given(documents, st.data())
 def test_removing_our_hooks_undoes_adding_them(value, data):
-    original = data.draw(st.sampled_from(["", "\ufeff"])) + spell(value, lambda: data.draw(gaps)) + data.draw(gaps)
-    place, hollows = wiring.load("gemini").for_tree("/shop"), {}
-    editor = Editor(JsonText(original), place, hollows)
+    original = spell(value, lambda: data.draw(gaps)) + data.draw(gaps)
+    place = layouts.load("gemini").for_tree("/shop")
+    hollows = {}
+    editor = Editor(JsonText(original), hollows)
 
-    editor.add_hooks()
+    json_hooks.add_hooks(editor, place)
     installed = editor.document.text
-    assert sorted(h.event for h in settings.our_hooks(editor.document.value, place.wiring)) == sorted(
-        place.wiring.events
-    )
-    editor.add_hooks()
+    assert sorted(hook.event for hook in json_hooks.installed(place, installed)) == sorted(place.host.events)
+    json_hooks.add_hooks(editor, place)
     assert editor.document.text == installed
 
-    editor = Editor(JsonText(installed), place, hollows)
-    editor.remove_hooks()
+    editor = Editor(JsonText(installed), hollows)
+    json_hooks.remove_hooks(editor, place.host)
     assert editor.document.text == original
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from continuity.durations import parse_duration, show_duration
 from continuity.errors import Refused
-from continuity.store import config_schema
+from continuity.store import config
 from continuity.store.config import Config
 
 FULL = """\
@@ -19,7 +19,9 @@ hosts: {claude: {command: claude, args: []}}
 
 
 def parse(text, trusted=True):
-    return config_schema.parse(text, "c.yaml", trusted=trusted, hosts=("claude", "codex"))
+    if trusted:
+        return config.parse(text, "c.yaml", ("claude", "codex"), forbidden=())
+    return config.parse(text, "c.yaml", ("claude", "codex"))
 
 
 @pytest.mark.parametrize("text", [FULL, "\ufeff" + FULL.replace("\n", "\r\n"), f"---\n{FULL}---\n"])

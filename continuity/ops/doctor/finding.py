@@ -1,10 +1,12 @@
 """One result of `doctor`."""
 
+from typing import Literal
+
 from continuity.structs import Struct
 
 
 class Finding(Struct):
-    level: str  # ok | warning | fault
+    level: Literal["ok", "warning", "fault"]
     code: str  # stable, for scripts
     message: str
     fix: str
@@ -32,3 +34,8 @@ def warning(code: str, message: str, fix: str) -> Finding:
 
 def fault(code: str, message: str, fix: str) -> Finding:
     return Finding(level="fault", code=code, message=message, fix=fix)
+
+
+def reinstall(host: str) -> str:
+    """The commonest fix."""
+    return f"Run `continuity install {host}`."

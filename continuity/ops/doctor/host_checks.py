@@ -6,134 +6,128 @@ import os
 from collections.abc import Iterator
 
 from continuity.errors import Refused
-from continuity.ops.doctor import guard_checks, sample, trust
-from continuity.ops.doctor.finding import Finding, Firing, fault, ok, warning
-from continuity.ops.install import exclude, presence, settings, shells
-from continuity.ops.install.settings import Hook
-from continuity.ops.install.wiring import Place, Wiring
-from continuity.store import enrolment
+from continuity.hosts import setup
+from continuity.hosts.setup import Hook
+from continuity.ops.doctor import command_checks, guard_checks
+from continuity.ops.doctor.finding import Finding, Firing, fault, reinstall, warning
+from continuity.ops.install import host_program, installers, layouts, off_switches, settings, status_line
+from continuity.ops.install.layouts import Layout, Place
 from continuity.store.paths import Store
 from continuity.store.rows import Session
 from continuity.text import one_line, some
 
-_SLOW_MS = 1000
 
-
-def check(host: Wiring, store: Store, sessions: list[Session]) -> tuple[list[Finding], list[Firing]]:
+def check(host: Layout, store: Store, sessions: list[Session]) -> tuple[list[Finding], list[Firing]]:
     """Nothing for a host that was never installed. `sessions` are this host's, newest first."""
     places = [host.for_project(store), host.for_user()]
-    hooked = settings.hooked(list({os.path.realpath(place.path): place for place in places}.values()))
     findings = list(_unreadable(places))
+    distinct = {os.path.realpath(place.path): place for place in places}
+    hooked = installers.hooked(list(distinct.values()))
     if not hooked:
-        return findings or list(_elsewhere(host, store)), []
-    fired = {event: max((each.fired.get(event, 0) for each in sessions), default=0) for event in host.events}
+        return findings or _elsewhere(host, store), []
+
+    fired = _last_firings(host, sessions)
+    last_fired = max(fired.values())
     firings: list[Firing] = []
     for place in hooked:
-        hooks = settings.our_hooks(settings.values(place.path, host), host)
-        found, tried = _try(place, hooks, store, fired)
-        findings += [*found, *_wiring(place, hooks, store), *trust.check(place, hooks, store, max(fired.values()))]
+        hooks = installers.our_hooks(place)
+        found, tried = command_checks.check(place, hooks, store, fired)
         firings += tried
+        findings += found
+        findings += _coverage(place, hooks, store)
+        findings += _trust(place, hooks, store, last_fired)
     if len(hooked) > 1:
         message = f"Both {hooked[0].path} and {hooked[1].path} have our hooks, which may fire twice."
-        findings.append(fault("installed_twice", message, _reinstall(host)))
-    findings += [*_host_itself(places), *_neighbours(places), *guard_checks.check(host, store, sessions)]
-    if not any(fired.values()):
-        findings.append(warning("never_fired", f"{host.title} has never fired these hooks here.", host.first_step))
+        findings.append(fault("installed_twice", message, reinstall(host.name)))
+    findings += _host_itself(host, places)
+    findings += _neighbours(host, places)
+    findings += guard_checks.check(host, store, sessions)
+    if not last_fired:
+        message = f"{host.title} has never fired these hooks here."
+        findings.append(warning("never_fired", message, host.first_step))
     return findings, firings
 
 
-def _reinstall(host: Wiring) -> str:
-    return f"Run `continuity install {host.name}`."
+def _last_firings(host: Layout, sessions: list[Session]) -> dict[str, float]:
+    """By event; 0 for never."""
+    fired = {}
+    for event in host.events:
+        times = [session.fired.get(event, 0) for session in sessions]
+        fired[event] = max(times, default=0)
+    return fired
 
 
 def _unreadable(places: list[Place]) -> Iterator[Finding]:
-    for place in (place for place in places if settings.mentions_us(place.path)):
+    for place in places:
+        if not settings.mentions_us(place.path):
+            continue
         try:
-            settings.parse(settings.read(place.path), place.path, place.wiring)
+            installers.of(place.host).installed(place, settings.read(place.path))
         except Refused as error:
             yield fault(error.reason, error.message.replace(settings.UNCHANGED, ""), "")
 
 
-def _elsewhere(host: Wiring, store: Store) -> Iterator[Finding]:
-    for place in settings.hooked(host.in_trees(store.root))[:1]:
-        message = f"The hooks are in {place.path}, which {host.title} does not read in this worktree."
-        yield fault("not_in_worktree", message, _reinstall(host))
+def _elsewhere(host: Layout, store: Store) -> list[Finding]:
+    hooked = installers.hooked(host.in_trees(store.root))
+    if not hooked:
+        return []
+    message = f"The hooks are in {hooked[0].path}, which {host.title} does not read in this worktree."
+    return [fault("not_in_worktree", message, reinstall(host.name))]
 
 
-def _try(place: Place, hooks: list[Hook], store: Store, fired: dict[str, float]) -> tuple[list[Finding], list[Firing]]:
-    host = place.wiring
-    commands = {hook.handler["command"] for hook in hooks}
-    obstacles = {command: _obstacle(place, command, store) for command in sorted(commands)}
-    firings = []
-    with sample.bench(host) as bench:
-        for hook in (hook for event in host.events for hook in hooks if hook.event == event):
-            if obstacle := obstacles[hook.handler["command"]]:
-                milliseconds, error = None, obstacle.message if obstacle.level == "fault" else ""
-            else:
-                milliseconds, error = bench.fire(hook.event, hook.handler["command"])
-            facts = {"host": host.name, "event": hook.event, "file": place.path, "error": error}
-            firings.append(Firing(**facts, milliseconds=milliseconds, last_fired=fired[hook.event] or None))
-    return list(filter(None, obstacles.values())) or list(_verdict(place, firings)), firings
-
-
-def _obstacle(place: Place, command: str, store: Store) -> Finding | None:
-    """Why the command is not to be run."""
-    host, shell = place.wiring, shells.kind(place.wiring)
-    programs = shells.programs(command, host.engine, shell)
-    if programs is None:
-        message = f"{place.path} has a hook that is not as `install` writes it here, so it was not run."
-        return warning("edited_hook", message, _reinstall(host))
-    for role, path in zip(("interpreter", "launcher"), programs, strict=True):
-        if not os.path.isfile(path):
-            return fault(f"missing_{role}", f"The hooks are broken: their {role}, {path}, is gone.", _reinstall(host))
-    vouched = place.user or (enrolment.has(store.root) and not exclude.is_tracked(place.path))
-    if not vouched and command != shells.hook_command(host.engine, shell):
-        message = f"{place.path} may have come with the repository, and names {programs[0]}, so it was not run."
-        return warning("foreign_hook", message, _reinstall(host))
-    return None
-
-
-def _verdict(place: Place, firings: list[Firing]) -> Iterator[Finding]:
-    errors = {firing.error for firing in firings} - {""}
-    for error in sorted(errors):
-        events = some([firing.event for firing in firings if firing.error == error])
-        yield fault("broken_hook", f"The hook for {events} is broken: {error}.", _reinstall(place.wiring))
-    if not errors:
-        yield ok("hooks", f"Each hook in {place.path} answers a sample event.")
-        if min((firing.milliseconds or 0 for firing in firings), default=0) > _SLOW_MS:
-            fix = "Look for a slow disk, a virus scanner, or a slow start-up file of your shell."
-            yield warning("slow_hook", "Every hook takes over a second, and two run for each tool call.", fix)
-
-
-def _wiring(place: Place, hooks: list[Hook], store: Store) -> Iterator[Finding]:
-    host = place.wiring
+def _coverage(place: Place, hooks: list[Hook], store: Store) -> Iterator[Finding]:
+    """Each event must reach us, and once."""
+    host = place.host
+    fix = reinstall(host.name)
+    wired = {hook.event for hook in hooks if hook.wired}
+    missing = [event for event in host.events if event not in wired]
+    if missing:
+        yield fault("missing_hook", f"{place.path} lacks our hook for {some(missing)}.", fix)
     events = [hook.event for hook in hooks]
-    wired = {hook.event for hook in hooks if settings.is_wired(hook, host)}
-    if missing := [event for event in host.events if event not in wired]:
-        yield fault("missing_hook", f"{place.path} lacks our hook for {some(missing)}.", _reinstall(host))
-    if twice := [event for event in host.events if events.count(event) > 1]:
-        yield fault("installed_twice", f"{place.path} has our hook for {some(twice)} twice.", _reinstall(host))
-    folder = host.for_tree(store.tree).folder
-    if host.worktree_marker and not place.user and not os.path.isdir(folder):
-        yield fault("not_in_worktree", f"{host.title} runs no hooks here without {folder}.", _reinstall(host))
+    twice = [event for event in host.events if events.count(event) > 1]
+    if twice:
+        yield fault("installed_twice", f"{place.path} has our hook for {some(twice)} twice.", fix)
+    if not place.user and not host.reaches(store.tree):
+        folder = host.for_tree(store.tree).folder
+        yield fault("not_in_worktree", f"{host.title} runs no hooks here without {folder}.", fix)
 
 
-def _host_itself(places: list[Place]) -> Iterator[Finding]:
-    host = places[0].wiring
-    yield from (fault("hooks_disabled", cause, "Take that out.") for cause in presence.switched_off(places))
-    if reason := presence.too_old(host):
-        yield fault("host_too_old", reason, f"Update it, or run `continuity uninstall {host.name}`.")
+def _trust(place: Place, hooks: list[Hook], store: Store, last_fired: float) -> Iterator[Finding]:
+    host = place.host
+    host_setup = setup.load(host.name)
+    if not host_setup.TRUST_FILE:
+        return
+    file = host.for_user().file(host_setup.TRUST_FILE)
+    installation = setup.Installation(
+        path=place.path,
+        for_user=place.user,
+        hooks=hooks,
+        store=store,
+        last_fired=last_fired,
+    )
+    for cause in host_setup.distrust(settings.values(file, host), installation):
+        message = f"{host.title} skips our hooks: {cause}, says {file}."
+        yield fault("untrusted", message, host.first_step)
 
 
-def _neighbours(places: list[Place]) -> Iterator[Finding]:
-    host = places[0].wiring
-    for path in dict.fromkeys(path for place in places for path in place.all_settings()):
-        stops = (hook for hook in settings.hooks(settings.values(path, host), host) if hook.event == host.turn_end)
-        others = [hook.handler.get("command") or hook.handler.get("type") for hook in stops if not hook.ours]
+def _host_itself(host: Layout, places: list[Place]) -> Iterator[Finding]:
+    for cause in off_switches.find(places):
+        yield fault("hooks_disabled", cause, "Take that out.")
+    too_old = host_program.too_old(host)
+    if too_old:
+        fix = f"Update it, or run `continuity uninstall {host.name}`."
+        yield fault("host_too_old", too_old, fix)
+
+
+def _neighbours(host: Layout, places: list[Place]) -> Iterator[Finding]:
+    for path in layouts.settings_files(places):
+        others = installers.of(host).neighbours(host, path, host.turn_end)
         if others:
-            listed = some([f"`{one_line(str(other), 60)}`" for other in others])
+            listed = some([f"`{one_line(other, 60)}`" for other in others])
+            message = f"{path} has other {host.turn_end} hooks: {listed}."
             fix = "If one keeps a session going after its handoff, make it let the turn end."
-            yield warning("other_stop_hooks", f"{path} has other {host.turn_end} hooks: {listed}.", fix)
-    if settings.has_our_status_line(settings.values(places[0].path, host), host):
-        for path in settings.foreign_status_lines(places):
-            yield warning("status_line_hidden", f"Our status line hides yours in {path}.", _reinstall(host))
+            yield warning("other_stop_hooks", message, fix)
+    if status_line.is_set(places[0]):
+        for path in status_line.foreign(places):
+            message = f"Our status line hides yours in {path}."
+            yield warning("status_line_hidden", message, reinstall(host.name))

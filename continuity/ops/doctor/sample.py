@@ -10,60 +10,73 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from continuity.hosts import setup
 from continuity.ops.automations import processes
 from continuity.ops.install import shells
-from continuity.ops.install.wiring import Wiring
+from continuity.ops.install.layouts import Layout
 from continuity.store import database, enrolment, faults
 from continuity.store.paths import Store
-from continuity.structs import Json
 from continuity.system import process, process_tree
 
 _PATIENCE = 20
 
 
 class Bench:
-    def __init__(self, folder: str, wiring: Wiring) -> None:
-        self.wiring, self.store = wiring, Store(os.path.join(folder, "project"))
+    def __init__(self, folder: str, host: Layout) -> None:
+        self.host = host
+        self.store = Store(os.path.join(folder, "project"))
         os.makedirs(self.store.dir)
-        scratch = {"XDG_CONFIG_HOME": folder, "XDG_CACHE_HOME": os.path.join(folder, "cache"), "CONTINUITY_OFF": "0"}
-        self.environment = processes.clean_environment() | scratch
+        self.environment = processes.clean_environment() | {
+            "XDG_CONFIG_HOME": folder,
+            "XDG_CACHE_HOME": os.path.join(folder, "cache"),
+            "CONTINUITY_OFF": "0",
+        }
         with _config_home(folder):
             enrolment.choose(self.store.root)
-        database.connect(self.store, _PATIENCE).connection.close()  # or the first event would be timed making it
+        database.connect(self.store, _PATIENCE).close()  # or the first event would be timed making it
 
     def fire(self, event: str, command: str) -> tuple[int, str]:
         """Milliseconds, and what went wrong."""
-        session, start = os.urandom(8).hex(), time.monotonic()
+        session = os.urandom(8).hex()
+        payload = setup.load(self.host.name).sample_payload(event, session, self.store.root)
+        start = time.monotonic()
         try:
-            code, output = self._run(command, json.dumps(self._payload(session, event)).encode())
+            code, output = self._run(command, json.dumps(payload).encode())
         except OSError as error:
             return 0, f"its shell did not start ({error})"
         except subprocess.TimeoutExpired:
             return _PATIENCE * 1000, f"it did not end within {_PATIENCE} s"
         milliseconds = round((time.monotonic() - start) * 1000)
+        return milliseconds, self._error(code, output.strip(), session, event)
+
+    def _error(self, code: int, output: str, session: str, event: str) -> str:
         if code:
-            return milliseconds, f"it exited with status {code}"
-        if output.strip() and not _is_one_object(output):
-            return milliseconds, f"its shell printed {output.strip()[:80]!r}, which is not one JSON object"
-        return milliseconds, self._logged() or ("" if self._recorded(session, event) else "it recorded no session")
+            return f"it exited with status {code}"
+        if output and not _is_one_object(output):
+            return f"its shell printed {output[:80]!r}, which is not one JSON object"
+        if os.path.exists(faults.path(self.store)):
+            return f"it failed ({self._take_fault()})"
+        if not self._recorded(session, event):
+            return "it recorded no session"
+        return ""
 
     def _run(self, command: str, payload: bytes) -> tuple[int, str]:
-        pipe, arguments = subprocess.PIPE, shells.invocation(self.wiring, command)
         with subprocess.Popen(
-            arguments, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=self.store.root, env=self.environment
+            shells.invocation(self.host, command),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=self.store.root,
+            env=self.environment,
         ) as shell:
             try:
-                output = shell.communicate(payload, timeout=_PATIENCE)[0]
+                output, _ = shell.communicate(payload, timeout=_PATIENCE)
             except subprocess.TimeoutExpired:
-                process_tree.end(list(filter(None, [process.identify(shell.pid)])), patience=0.2)
+                stuck = process.identify(shell.pid)
+                if stuck:
+                    process_tree.end([stuck], patience=0.2)
                 raise
         return shell.returncode, output.decode("utf-8", "replace")
-
-    def _payload(self, session: str, event: str) -> Json:
-        """Every field that any host's event needs."""
-        call = {"tool_name": "sample", "tool_input": {"event": event}, "tool_use_id": "sample", "tool_response": "ok"}
-        common = {"session_id": session, "hook_event_name": event, "cwd": self.store.root}
-        return {**common, **call, "tool_calls": [call], "source": "startup", "trigger": "auto", "prompt": "Hello"}
 
     def _recorded(self, session: str, event: str) -> bool:
         db = database.connect(self.store, _PATIENCE)
@@ -71,19 +84,18 @@ class Bench:
             row = db.sessions.get(session)
         return row is not None and event in row.fired
 
-    def _logged(self) -> str:
-        if not os.path.exists(log := faults.path(self.store)):
-            return ""
+    def _take_fault(self) -> str:
+        log = faults.path(self.store)
         with open(log, encoding="utf-8", errors="replace") as file:
             heading = file.readline()
         os.unlink(log)
-        return f"it failed ({heading.partition(': ')[2].strip()})"
+        return heading.partition(": ")[2].strip()
 
 
 @contextmanager
-def bench(wiring: Wiring) -> Iterator[Bench]:
+def bench(host: Layout) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="continuity-doctor-", ignore_cleanup_errors=True) as folder:
-        yield Bench(os.path.realpath(folder), wiring)
+        yield Bench(os.path.realpath(folder), host)
 
 
 @contextmanager
@@ -93,8 +105,10 @@ def _config_home(folder: str) -> Iterator[None]:
     try:
         yield
     finally:
-        del os.environ["XDG_CONFIG_HOME"]
-        os.environ.update({} if before is None else {"XDG_CONFIG_HOME": before})
+        if before is None:
+            del os.environ["XDG_CONFIG_HOME"]
+        else:
+            os.environ["XDG_CONFIG_HOME"] = before
 
 
 def _is_one_object(output: str) -> bool:

@@ -7,14 +7,24 @@ import os
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.ops import init
-from continuity.ops.install import exclude, presence, remove, settings, slash, window, wiring
+from continuity.ops.install import (
+    attendance,
+    exclude,
+    host_program,
+    installers,
+    layouts,
+    off_switches,
+    remove,
+    slash_command,
+    status_line,
+    window_warning,
+)
+from continuity.ops.install.layouts import Layout, Place
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
-from continuity.ops.install.wiring import Place, Wiring
-from continuity.store import enrolment, files, lines, paths
-from continuity.store.config import Config
+from continuity.store.config import Config, load_uncached
 from continuity.store.paths import Store
-from continuity.structs import Json, Struct
+from continuity.structs import Struct
 
 
 class Choices(Struct):
@@ -25,168 +35,152 @@ class Choices(Struct):
 
 
 def install(cwd: str, names: list[str], choices: Choices) -> Report:
-    wirings, store = wiring.named(names) or _present(), init.place(cwd)
-    new, homeless = not os.path.isdir(store.dir), _is_no_project(store, choices)
-    config = _config(store)
+    chosen = layouts.named(names) or _present()
+    store = init.place(cwd)
+    is_new = not os.path.isdir(store.dir)
+    in_project = _is_a_project(store, choices)
+    config = load_uncached(store, hosts.NAMES)
+
     with one_at_a_time(choices.dry_run):
         plan = Plan()
-        steps = [_wire(plan, each, store, choices, config.language) for each in wirings]
+        steps = [_plan_host(plan, host, store, choices, config.language) for host in chosen]
         plan.check()
         if not choices.dry_run:
-            if not homeless:
+            if in_project:
                 init.init(cwd)
             plan.apply()
-    for each in wirings:
-        for cause in presence.switched_off([each.for_project(store), each.for_user()]):
-            plan.remark(f"{cause} Take that out, or nothing will run.")
-        if cause := window.unknown(each, config):
-            plan.remark(f"{cause} {window.FIX}")
-        _choose_attendance(plan, each, store, choices, config)
-    steps += ["Run `continuity init` in each project: hooks act nowhere else."] if homeless else []
+
+    for host in chosen:
+        for remark in _warnings(host, store, config) + _settle_attendance(host, store, choices, config):
+            plan.remark(remark)
+    if not in_project:
+        steps.append("Run `continuity init` in each project: hooks act nowhere else.")
+    steps.append("After a first prompt, `continuity doctor` shows whether the hooks ran.")
     return Report(
         root=store.root,
-        hosts=[each.name for each in wirings],
+        hosts=[host.name for host in chosen],
         dry_run=choices.dry_run,
-        new_store=new and not homeless,
+        new_store=is_new and in_project,
         changes=plan.changes(),
         remarks=plan.remarks,
-        next=[*steps, "After a first prompt, `continuity doctor` shows whether the hooks ran."],
+        next=steps,
     )
 
 
-def _present() -> list[Wiring]:
-    if found := list(filter(presence.is_present, wiring.named(list(hosts.NAMES)))):
-        return found
-    names = ", ".join(hosts.NAMES)
-    raise Refused("no_host", f"No agent program was found here. Run `continuity install HOST` with one of: {names}.")
+def _present() -> list[Layout]:
+    found = [host for host in layouts.every() if host_program.is_present(host)]
+    if not found:
+        advice = f"Run `continuity install HOST` with one of: {', '.join(hosts.NAMES)}."
+        raise Refused("no_host", f"No agent program was found here. {advice}")
+    return found
 
 
-def _is_no_project(store: Store, choices: Choices) -> bool:
+def _is_a_project(store: Store, choices: Choices) -> bool:
     """A store in the home folder would claim every folder under it."""
-    if os.path.isdir(store.dir) or store.root != os.path.realpath(os.path.expanduser("~")):
-        return False
+    home = os.path.realpath(os.path.expanduser("~"))
+    if os.path.isdir(store.dir) or store.root != home:
+        return True
     if not choices.user or choices.unattended:
         advice = "Run this in a project, or run `continuity install --user` with no --unattended."
         raise Refused("no_project", f"This is your home folder. {advice}")
-    return True
+    return False
 
 
-def _config(store: Store) -> Config:
-    """Not `config.load`, which writes a cache; a dry run writes nothing."""
-    values: Json = {}
-    for path, trusted in ((store.path("config.yaml"), False), (paths.user_config("config.yaml"), True)):
-        if os.path.isfile(path):
-            from continuity.store import config_schema
-
-            values |= config_schema.parse(files.read_text(path, 64 * 1024), path, trusted=trusted, hosts=hosts.NAMES)
-    return Config(**values)
-
-
-def _wire(plan: Plan, host: Wiring, store: Store, choices: Choices, language: str) -> str:
+def _plan_host(plan: Plan, host: Layout, store: Store, choices: Choices, language: str) -> str:
     """Plans one host's changes, and returns what its user does next."""
-    if reason := presence.too_old(host):
-        raise Refused("host_too_old", f"{reason} Nothing was changed.")
-    project, user = host.for_project(store), host.for_user()
-    place = user if choices.user or settings.hooked([user]) else project
-    status_line = _wants_status_line(plan, place, [project, user], choices)
-    if place.user:
-        _clear_projects(plan, host, store)
-        plan.remark("" if choices.user else f"{host.title} has our hooks in {user.path}, which cover this project.")
+    too_old = host_program.too_old(host)
+    if too_old:
+        raise Refused("host_too_old", f"{too_old} Nothing was changed.")
+
+    project = host.for_project(store)
+    user = host.for_user()
+    both = [project, user]
+    if choices.user or installers.our_hooks(user):
+        place = user
+        _add_for_user(plan, place, store, choices)
     else:
-        plan.remark(host.project_remark)
-    with plan.editing(place, f"hooks{' and status line' * status_line} for {host.title}") as editor:
-        editor.add_hooks()
-        editor.set_status_line(status_line)
-    if not place.user:
-        _keep_out_of_commits(plan, place)
-        _mark_worktrees(plan, place, store)
+        place = project
+        _add_for_project(plan, place, store)
+    if choices.statusline or any(map(status_line.is_set, both)):
+        status_line.add(plan, place, both)
     _align_siblings(plan, place, store)
-    has_command = slash.add(plan, place, project if place.user else user, language)
-    return host.first_step + (f" To hand off at any time, type {host.slash['typed']}." if has_command else "")
+    if slash_command.add(plan, place, both, language):
+        return f"{host.first_step} To hand off at any time, type {host.slash['typed']}."
+    return host.first_step
 
 
-def _wants_status_line(plan: Plan, target: Place, places: list[Place], choices: Choices) -> bool:
-    host = target.wiring
-    had = any(settings.has_our_status_line(settings.values(place.path, host), host) for place in places)
-    if not (choices.statusline or had):
-        return False
-    if not host.status_line:
-        plan.remark(f"{host.title} has no status line that runs a command.")
-        return False
-    # One in a project wins over ours in the user's settings, so it is in no danger.
-    for path in settings.foreign_status_lines([target] if target.user else places):
-        plan.remark(f"Your own status line in {path} stays. It can pipe its input to `continuity statusline`.")
-        return False
-    return True
-
-
-def _clear_projects(plan: Plan, host: Wiring, store: Store) -> None:
-    """Beside the user's hooks, a project's would fire a second time."""
-    for place in host.in_trees(store.root):
-        remove.strip(plan, place)
+def _add_for_user(plan: Plan, place: Place, store: Store, choices: Choices) -> None:
+    host = place.host
+    # Beside the user's hooks, a project's would fire a second time.
+    superseded = host.in_trees(store.root)
     for root in remove.other_roots(store.root):
-        for place in settings.hooked(host.in_trees(root)):
-            remove.strip(plan, place)
+        superseded += installers.hooked(host.in_trees(root))
+    for project in superseded:
+        remove.strip(plan, project)
+    if not choices.user:
+        plan.remark(f"{host.title} has our hooks in {place.path}, which cover this project.")
+    installers.of(host).add(plan, place)
+
+
+def _add_for_project(plan: Plan, place: Place, store: Store) -> None:
+    plan.remark(place.host.project_remark)
+    installers.of(place.host).add(plan, place)
+    _keep_out_of_commits(plan, place)
+    if place.host.worktree_marker:
+        _mark_worktrees(plan, place, store)
+
+
+def _keep_out_of_commits(plan: Plan, place: Place) -> None:
+    warning = (
+        "our hooks hold this machine's paths. "
+        f"Do not commit them, or run `continuity install {place.host.name} --user`, which moves them."
+    )
+    if exclude.is_tracked(place.path):
+        plan.remark(f"{place.path} is tracked by git, and {warning}")
+    elif not exclude.is_exposed(place.path):
+        return
+    elif place.host.private or not os.path.exists(place.path):
+        exclude.add(plan, place.path)
+    else:  # the user may mean to commit what else it holds
+        plan.remark(f"{place.path} is not ignored by git, and {warning}")
+
+
+def _mark_worktrees(plan: Plan, main: Place, store: Store) -> None:
+    """Even a folder that is there may go: hosts leave empty ones behind, and branches differ."""
+    host = main.host
+    text = f"This folder makes {host.title} run the main worktree's hooks here.\n"
+    for place in host.in_trees(store.root):
+        tree = os.path.dirname(place.folder)
+        if place.folder == main.folder or not os.path.isdir(tree):
+            continue
+        marker = place.file(host.worktree_marker)
+        plan.write(marker, text, f"brings the hooks for {host.title} to this worktree")
+        exclude.add(plan, marker)
 
 
 def _align_siblings(plan: Plan, place: Place, store: Store) -> None:
     """An engine runs a hook that two of its files hold only once if the commands are identical."""
-    for sibling in place.wiring.siblings():
-        everywhere = place.user or settings.hooked([sibling.for_user()])
-        for root in [store.root, *(remove.other_roots(store.root) if everywhere else ())]:
-            for other in settings.hooked([*sibling.places(root), *place.wiring.places(root)]):
-                if remove.keeps_hooks(plan, other):
-                    with plan.editing(other, f"hooks for {other.wiring.title}") as editor:
-                        editor.add_hooks()
+    for sibling in place.host.siblings():
+        roots = [store.root]
+        if place.user or installers.our_hooks(sibling.for_user()):
+            roots += remove.other_roots(store.root)
+        for root in roots:
+            places = sibling.places(root) + place.host.places(root)
+            for other in installers.still_hooked(plan, places):
+                installers.of(other.host).add(plan, other)
 
 
-def _mark_worktrees(plan: Plan, main: Place, store: Store) -> None:
-    host = main.wiring
-    for place in host.in_trees(store.root) if host.worktree_marker else ():
-        # Even a folder that is there may go: hosts leave empty ones behind, and branches differ.
-        if place.folder != main.folder and os.path.isdir(os.path.dirname(place.folder)):
-            text = f"This folder makes {host.title} run the main worktree's hooks here.\n"
-            plan.write(place.file(host.worktree_marker), text, f"brings the hooks for {host.title} to this worktree")
-            exclude.add(plan, place.file(host.worktree_marker))
+def _warnings(host: Layout, store: Store, config: Config) -> list[str]:
+    warnings = []
+    for cause in off_switches.find([host.for_project(store), host.for_user()]):
+        warnings.append(f"{cause} Take that out, or nothing will run.")
+    unknown_window = window_warning.cause(host, config)
+    if unknown_window:
+        warnings.append(f"{unknown_window} {window_warning.FIX}")
+    return warnings
 
 
-def _keep_out_of_commits(plan: Plan, place: Place) -> None:
-    advice = f"Do not commit them, or run `continuity install {place.wiring.name} --user`, which moves them."
-    if exclude.is_tracked(place.path):
-        plan.remark(f"{place.path} is tracked by git, and our hooks hold this machine's paths. {advice}")
-    elif exclude.is_exposed(place.path):
-        if place.wiring.private or not os.path.exists(place.path):
-            exclude.add(plan, place.path)
-        else:  # the user may mean to commit what else it holds
-            plan.remark(f"{place.path} is not ignored by git, and our hooks hold this machine's paths. {advice}")
-
-
-def _choose_attendance(plan: Plan, host: Wiring, store: Store, choices: Choices, config: Config) -> None:
-    choice = enrolment.unattended(host.name)
-    back = f"To take that back: continuity install {host.name} --attended"
+def _settle_attendance(host: Layout, store: Store, choices: Choices, config: Config) -> list[str]:
     if choices.unattended is None:
-        if enrolment.has(store.root, choice) and not host.unattended_remark:
-            plan.remark(f"{host.title} successors still start unattended here, as you chose. {back}")
-        return
-    if not choices.dry_run:
-        enrolment.choose(store.root, choice, choices.unattended)
-    if host.unattended_remark:
-        plan.remark(host.unattended_remark)
-    elif not choices.unattended:
-        plan.remark(f"{host.title} sessions that you attend start no unattended successor here.")
-    else:
-        from continuity.ops.automations import chain
-
-        plan.remark(f"{host.title} successors start unattended here, at your cost. {back}")
-        plan.remark(chain.limits(config))
-        for check in _checks(store, choices.dry_run) or [""]:
-            subject = f"`{check}`" if check else "a line's check"
-            plan.remark(f"To let them run {subject}: {hosts.load(host.name).how_to_allow(check)}")
-
-
-def _checks(store: Store, dry_run: bool) -> list[str]:
-    if dry_run:
-        return []  # reading bundles writes a cache
-    return list(
-        dict.fromkeys(line.bundle.verify for line in lines.unfinished(store) if line.bundle and line.bundle.verify)
-    )
+        return attendance.recall(host, store)
+    return attendance.choose(host, store, config, unattended=choices.unattended, dry_run=choices.dry_run)

@@ -20,45 +20,66 @@ def is_tracked(path: str) -> bool:
 
 def is_exposed(path: str) -> bool:
     """`git add -A` would take it."""
-    return bool(_locate(path)[0]) and not _git_says(path, "check-ignore")
+    return bool(_top(path)) and not _git_says(path, "check-ignore")
 
 
 def add(plan: Plan, path: str) -> None:
-    file, entry = _entry(path)
+    top = _top(path)
+    if not top:
+        return
+    file = _exclude_file(top)
+    entry = _entry(path, top)
     text = plan.read(file) or ""
-    if file and not re.search(_pattern(entry), text):
+    if not re.search(_pattern(entry), text):
         # At the top, where it can be taken out again whatever the file ends in.
-        mark = "\ufeff" * text.startswith("\ufeff")
-        plan.write(file, mark + entry + text.removeprefix(mark), "keeps this machine's files out of commits")
+        plan.write(file, entry + text, "keeps this machine's files out of commits")
 
 
 def remove(plan: Plan, path: str) -> None:
-    file, entry = _entry(path)
-    text = plan.read(file) or "" if file else ""
-    if (rest := re.sub(_pattern(entry), "", text)) != text:
-        plan.write(file, rest, "our entries", empty=not rest)
+    top = _top(path)
+    if not top:
+        return
+    file = _exclude_file(top)
+    text = plan.read(file) or ""
+    rest = re.sub(_pattern(_entry(path, top)), "", text)
+    if rest == text:
+        return
+    if rest:
+        plan.write(file, rest, "our entries")
+    else:
+        plan.discard(file, "our entries")
+
+
+def _top(path: str) -> str:
+    """Of the repository that holds `path`; empty if none does."""
+    return worktrees.top_of(os.path.dirname(os.path.realpath(path)))
+
+
+def _relative(path: str, top: str) -> str:
+    return os.path.relpath(os.path.realpath(path), top).replace(os.sep, "/")
+
+
+def _exclude_file(top: str) -> str:
+    _, common = paths.git_dirs(top)
+    return os.path.join(common, "info", "exclude")
+
+
+def _entry(path: str, top: str) -> str:
+    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", _relative(path, top))
+    return f"{_MARK}\n/{escaped}\n"
 
 
 def _pattern(entry: str) -> str:
+    """Finds the entry with either line ending."""
     return r"\r?\n".join(map(re.escape, entry.split("\n")))
 
 
-def _entry(path: str) -> tuple[str, str]:
-    top, relative = _locate(path)
-    pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", relative)
-    return top and os.path.join(paths.git_dirs(top)[1], "info", "exclude"), f"{_MARK}\n/{pattern}\n"
-
-
-def _locate(path: str) -> tuple[str, str]:
-    """The top of the repository that holds `path`, and the path from there."""
-    real = os.path.realpath(path)
-    top = worktrees.top_of(os.path.dirname(real))
-    return top, top and os.path.relpath(real, top).replace(os.sep, "/")
-
-
 def _git_says(path: str, *command: str) -> bool:
-    top, relative = _locate(path)
+    top = _top(path)
+    if not top:
+        return False
     try:
-        return bool(top and Repository(top, top, (), patience=30).git(*command, "--", f"./{relative}"))
+        repository = Repository(top, top, (), patience=30)
+        return bool(repository.git(*command, "--", f"./{_relative(path, top)}"))
     except GitError:
         return False

@@ -8,6 +8,7 @@ import re
 from continuity.structs import Json, Struct
 
 Pointer = tuple[str | int, ...]
+_Edit = tuple[int, int, str]  # start, end, and what takes their place
 
 _STRING_OR_COMMENT = r'(?s)"(?:[^"\\]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)'
 _SPACE = " \t\r\n"
@@ -21,19 +22,22 @@ class _Span(Struct):
 
 
 class JsonText:
-    """Raises `ValueError` for text that is not JSON, comments and a byte order mark aside."""
+    """Raises `ValueError` for text that is not JSON, comments aside."""
 
     def __init__(self, text: str) -> None:
         self._load(text)
-        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.newline = "\n"
+        if "\r\n" in text:
+            self.newline = "\r\n"
+        self.indent = "  "
         indented = re.search(r'\n([ \t]*)"', self._bare)
-        self.indent = indented[1] if indented else "  "
+        if indented:
+            self.indent = indented[1]
 
     def _load(self, text: str) -> None:
-        # The same length as the text, with blanks for comments, so that positions hold for both.
-        bare = re.sub(_STRING_OR_COMMENT, _blanked, text)
-        self.text, self.has_comments = text, bare != text
-        self._bare = " " + bare[1:] if bare.startswith("\ufeff") else bare
+        self.text = text
+        self._bare = _without_comments(text)
+        self.has_comments = self._bare != text
         self.value: Json = json.loads(self._bare, parse_constant=_no_constant)
 
     def source(self, pointer: Pointer) -> str:
@@ -46,74 +50,110 @@ class JsonText:
 
     def set_source(self, pointer: Pointer, source: str) -> None:
         span = self._find(pointer)
-        self._splice((span.value, span.end, source))
+        self._splice([(span.value, span.end, source)])
 
     def replace(self, pointer: Pointer, value: object) -> None:
-        span = self._find(pointer)
-        self.set_source(pointer, self._dump(value, self._margin(span.start) if "\n" in self.source(pointer) else None))
+        if "\n" in self.source(pointer):
+            margin = self._margin(self._find(pointer).start)
+            self.set_source(pointer, self._on_rows(value, margin))
+        else:
+            self.set_source(pointer, _on_one_row(value))
 
     def append(self, pointer: Pointer, value: object, key: str | None = None) -> None:
         parent = self._find(pointer)
-        members, closer = self._members(parent), parent.end - 1
+        members = self._members(parent)
+        closer = parent.end - 1
         at = len(self.text[:closer].rstrip(_SPACE))
-        label = "" if key is None else f"{json.dumps(key)}: "
-        comma = [(members[-1].end, members[-1].end, ",")] if members else []
-        if members and "\n" not in self.text[parent.value : closer]:
-            self._splice(*comma, (at, at, f" {label}{self._dump(value, None)}"))
-            return
+        label = ""
+        if key is not None:
+            label = f"{json.dumps(key)}: "
+
+        edits = []
         outer = self._margin(parent.start)
-        margin = self._margin(members[-1].start) if members else outer + self.indent
-        tail = self.newline + outer if at == parent.value + 1 and "\n" not in self.text[at:closer] else ""
-        self._splice(*comma, (at, at, f"{self.newline}{margin}{label}{self._dump(value, margin)}{tail}"))
+        margin = outer + self.indent
+        if members:
+            last = members[-1]
+            edits.append((last.end, last.end, ","))
+            margin = self._margin(last.start)
+
+        is_one_row = "\n" not in self.text[parent.value : closer]
+        if members and is_one_row:
+            entry = f" {label}{_on_one_row(value)}"
+        else:
+            entry = f"{self.newline}{margin}{label}{self._on_rows(value, margin)}"
+        if is_one_row and at == parent.value + 1:
+            entry += self.newline + outer  # the closer gets a row of its own
+        edits.append((at, at, entry))
+        self._splice(edits)
 
     def remove(self, pointer: Pointer) -> None:
         members = self._members(self._find(pointer[:-1]))
-        index = max(index for index, member in enumerate(members) if member.key == pointer[-1])
-        span = members[index]
+        span = _member(members, pointer[-1])
         if span is not members[-1]:
             comma = self._bare.index(",", span.end)
-            self._splice((span.start, span.end, ""), (comma, _skip(self.text, comma + 1), ""))
+            following = _skip(self.text, comma + 1)
+            self._splice([(span.start, span.end, ""), (comma, following, "")])
             return
-        start = len(self.text[: span.start].rstrip(_SPACE))
-        if _ends_in_comment(self.text[:start]) and "\n" not in self.text[span.end : _skip(self.text, span.end)]:
-            start = span.start  # the line break before it is what ends that comment
-        commas = [self._bare.index(",", members[index - 1].end)] if index else []
-        self._splice(*((comma, comma + 1, "") for comma in commas), (start, span.end, ""))
 
-    def _splice(self, *edits: tuple[int, int, str]) -> None:
+        edits = []
+        if len(members) > 1:
+            comma = self._bare.index(",", members[-2].end)
+            edits.append((comma, comma + 1, ""))
+        start = len(self.text[: span.start].rstrip(_SPACE))
+        space_after = self.text[span.end : _skip(self.text, span.end)]
+        if _ends_in_comment(self.text[:start]) and "\n" not in space_after:
+            start = span.start  # the line break before it is what ends that comment
+        edits.append((start, span.end, ""))
+        self._splice(edits)
+
+    def _splice(self, edits: list[_Edit]) -> None:
         text = self.text
         for start, end, new in reversed(edits):
             text = text[:start] + new + text[end:]
         self._load(text)
 
-    def _dump(self, value: object, margin: str | None) -> str:
-        """On one line if there is no margin."""
-        text = json.dumps(value, ensure_ascii=False, indent=None if margin is None else self.indent)
-        return text.replace("\n", self.newline + (margin or ""))
+    def _on_rows(self, value: object, margin: str) -> str:
+        text = json.dumps(value, ensure_ascii=False, indent=self.indent)
+        return text.replace("\n", self.newline + margin)
 
     def _margin(self, position: int) -> str:
-        row = self.text[self.text.rfind("\n", 0, position) + 1 : position]
-        return row[: len(row) - len(row.lstrip(" \t"))]
+        start = self.text.rfind("\n", 0, position) + 1
+        row = self.text[start:position]
+        return row.removesuffix(row.lstrip(" \t"))
 
     def _find(self, pointer: Pointer) -> _Span:
         start = _skip(self._bare, 0)
-        span = _Span(key="", start=start, value=start, end=len(self._bare.rstrip(_SPACE)))
+        end = len(self._bare.rstrip(_SPACE))
+        span = _Span(key="", start=start, value=start, end=end)
         for key in pointer:
-            span = [member for member in self._members(span) if member.key == key][-1]  # as in hosts, the last wins
+            span = _member(self._members(span), key)
         return span
 
     def _members(self, parent: _Span) -> list[_Span]:
-        bare, decode = self._bare, json.JSONDecoder().raw_decode
+        bare = self._bare
+        decode = json.JSONDecoder().raw_decode
         found: list[_Span] = []
-        at = parent.value
-        while (start := _skip(bare, at + 1)) < parent.end - 1:
-            key, value = len(found), start
+        start = _skip(bare, parent.value + 1)
+        while start < parent.end - 1:
+            key = len(found)
+            value = start
             if bare[parent.value] == "{":
-                key, after = decode(bare, start)
-                value = _skip(bare, bare.index(":", after) + 1)
-            found.append(_Span(key=key, start=start, value=value, end=decode(bare, value)[1]))
-            at = _skip(bare, found[-1].end)
+                key, after_key = decode(bare, start)
+                value = _skip(bare, bare.index(":", after_key) + 1)
+            _, end = decode(bare, value)
+            found.append(_Span(key=key, start=start, value=value, end=end))
+            separator = _skip(bare, end)
+            start = _skip(bare, separator + 1)
         return found
+
+
+def _member(members: list[_Span], key: str | int) -> _Span:
+    """As in hosts, the last of one name wins."""
+    return next(member for member in reversed(members) if member.key == key)
+
+
+def _on_one_row(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _skip(text: str, position: int) -> int:
@@ -123,12 +163,20 @@ def _skip(text: str, position: int) -> int:
 
 
 def _ends_in_comment(text: str) -> bool:
-    return re.sub(_STRING_OR_COMMENT, _blanked, f"{text}.").endswith(" ")
+    return _without_comments(f"{text}.").endswith(" ")
+
+
+def _without_comments(text: str) -> str:
+    """With blanks in their place, so that positions hold for both texts."""
+    return re.sub(_STRING_OR_COMMENT, _blanked, text)
 
 
 def _blanked(match: re.Match[str]) -> str:
-    unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
-    return match[0] if match[0][0] == '"' or unclosed else re.sub(r"[^\r\n]", " ", match[0])
+    piece = match[0]
+    is_unclosed = piece.startswith("/*") and not piece[2:].endswith("*/")
+    if piece.startswith('"') or is_unclosed:
+        return piece
+    return re.sub(r"[^\r\n]", " ", piece)
 
 
 def _no_constant(word: str) -> None:

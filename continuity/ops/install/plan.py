@@ -6,14 +6,16 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Literal
 
 from continuity.errors import Refused
 from continuity.ops.install import settings
-from continuity.ops.install.editor import Editor
-from continuity.ops.install.wiring import Place
 from continuity.store import files, paths
 from continuity.structs import Struct
+from continuity.text import split_bom, without_bom
 from continuity.untrusted import mapping
+
+Action = Literal["create", "change", "remove"]
 
 _FORMAT = 1
 _ITSELF = ""
@@ -26,14 +28,24 @@ class Change(Struct):
     what: list[str]
 
     @property
-    def action(self) -> str:
-        return "create" if self.before is None else "remove" if self.after is None else "change"
+    def action(self) -> Action:
+        if self.before is None:
+            return "create"
+        if self.after is None:
+            return "remove"
+        return "change"
+
+    def become(self, text: str | None, what: str) -> None:
+        self.after = text
+        if what not in self.what:
+            self.what.append(what)
 
 
 class Plan:
     """Uninstalling removes whatever it leaves empty, so `hollows` remembers what was there, empty, before us.
 
-    It holds no other part of a user's settings, which may have secrets in them.
+    It holds no other part of a user's settings, which may have secrets in them. A file's byte order mark stays in
+    the file, and out of the texts that are read and written here.
     """
 
     def __init__(self) -> None:
@@ -49,49 +61,46 @@ class Plan:
         return [change for change in self._files.values() if change.after != change.before]
 
     def read(self, path: str) -> str | None:
-        return self._file(path).after
+        """What the file is to hold."""
+        text = self._file(path).after
+        return text and without_bom(text)
 
-    def write(self, path: str, text: str, what: str, *, empty: bool = False) -> None:
-        """`empty`: nothing is left in the file, so it goes back to how we found it."""
-        change, hollows = self._file(path), self._hollows_in(path)
-        if text == change.after or (empty and change.after is None):
+    def write(self, path: str, text: str, what: str) -> None:
+        if text == self.read(path):
             return
-        if change.after is not None and settings.is_blank(change.after):
-            hollows[_ITSELF] = change.after
-        change.after = hollows.pop(_ITSELF, None) if empty else text
-        change.what += [what] * (what not in change.what)
+        change = self._file(path)
+        if change.after is not None:
+            mark, content = split_bom(change.after)
+            if settings.is_blank(content):
+                self.hollows_in(path)[_ITSELF] = change.after
+            else:
+                text = mark + text
+        change.become(text, what)
 
-    @contextmanager
-    def editing(self, place: Place, what: str) -> Iterator[Editor]:
-        text, hollows = self.read(place.path), self._hollows_in(place.path)
-        editor = Editor(settings.parse(text, place.path, place.wiring), place, hollows)
-        before = editor.document.text
-        if not settings.our_hooks(editor.document.value, place.wiring) and not settings.has_our_status_line(
-            editor.document.value, place.wiring
-        ):
-            hollows.clear()  # left from an install whose entries were deleted by hand
-        was_there = "/" in hollows
-        yield editor
-        if settings.is_blank(text):
-            hollows.pop("/", None)
-        if editor.document.text != before:
-            empty = editor.document.is_hollow(()) and not (was_there or editor.document.has_comments)
-            self.write(place.path, editor.document.text, what, empty=empty)
+    def discard(self, path: str, what: str) -> None:
+        """Nothing is left in the file, so it goes back to how we found it: blank, or not there."""
+        if not settings.is_blank(self.read(path)):
+            original = self.hollows_in(path).pop(_ITSELF, None)
+            self._file(path).become(original, what)
+
+    def hollows_in(self, path: str) -> dict[str, str]:
+        return self._hollows.setdefault(os.path.realpath(path), {})
 
     def check(self) -> None:
         for change in self.changes():
-            real = os.path.realpath(change.path)
-            folder = _nearest_existing(os.path.dirname(real))
-            for path in [folder] if change.before is None else [real, folder]:
-                if not os.path.isdir(folder) or not os.access(path, os.W_OK):
-                    message = f"{change.path} cannot be written, because of {path}. Nothing was changed."
-                    raise Refused("cannot_write", f"{message} Mend that and run the command again.")
+            obstacle = _obstacle(change)
+            if obstacle:
+                raise Refused(
+                    "cannot_write",
+                    f"{change.path} cannot be written, because of {obstacle}. Nothing was changed. "
+                    "Mend that and run the command again.",
+                )
 
     def apply(self) -> None:
         """All or nothing."""
         changes = self.changes()
         for change in changes:
-            if settings.read(change.path) != change.before:
+            if settings.read_exactly(change.path) != change.before:
                 raise Refused("changed_meanwhile", f"{change.path} has just changed. Run the command again.")
         done: list[Change] = []
         try:
@@ -107,12 +116,9 @@ class Plan:
     def _file(self, path: str) -> Change:
         real = os.path.realpath(path)
         if real not in self._files:
-            text = settings.read(path)
+            text = settings.read_exactly(path)
             self._files[real] = Change(path=path, before=text, after=text, what=[])
         return self._files[real]
-
-    def _hollows_in(self, path: str) -> dict[str, str]:
-        return self._hollows.setdefault(os.path.realpath(path), {})
 
     def _put(self, path: str, text: str | None) -> None:
         real = os.path.realpath(path)  # links stay links
@@ -125,22 +131,26 @@ class Plan:
         else:
             folder = _nearest_existing(os.path.dirname(real))
             if not os.listdir(folder):
-                self._hollows_in(folder)[_ITSELF] = ""
+                self.hollows_in(folder)[_ITSELF] = ""
             files.write_bytes(real, text.encode())
 
     def _prune(self, start: str) -> None:
         with suppress(OSError):
             for folder in paths.ancestors(start):
-                if os.listdir(folder) or self._hollows_in(folder).pop(_ITSELF, None) is not None:
+                if os.listdir(folder):
+                    return
+                if self.hollows_in(folder).pop(_ITSELF, None) is not None:
                     return
                 os.rmdir(folder)
 
     def _save_hollows(self) -> None:
-        kept = {path: hollows for path, hollows in self._hollows.items() if hollows}
+        path = _hollows_path()
+        kept = {file: hollows for file, hollows in self._hollows.items() if hollows}
         if kept:
-            files.write_text(_hollows_path(), json.dumps({"format": _FORMAT, "were_empty": kept}, indent=2) + "\n")
-        elif os.path.exists(_hollows_path()):
-            os.unlink(_hollows_path())
+            record = {"format": _FORMAT, "were_empty": kept}
+            files.write_text(path, json.dumps(record, indent=2) + "\n")
+        elif os.path.exists(path):
+            os.unlink(path)
 
 
 @contextmanager
@@ -151,6 +161,17 @@ def one_at_a_time(dry_run: bool) -> Iterator[None]:
     os.makedirs(paths.user_config(), exist_ok=True)
     with files.locked(paths.user_config("install.lock")):
         yield
+
+
+def _obstacle(change: Change) -> str:
+    """The file or folder that is in the way, if any."""
+    real = os.path.realpath(change.path)
+    if change.before is not None and not os.access(real, os.W_OK):
+        return real
+    folder = _nearest_existing(os.path.dirname(real))
+    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+        return folder
+    return ""
 
 
 def _nearest_existing(path: str) -> str:
@@ -164,6 +185,7 @@ def _hollows_path() -> str:
 def _load_hollows() -> dict[str, dict[str, str]]:
     try:
         with open(_hollows_path(), "rb") as file:
-            return mapping(mapping(json.load(file)).get("were_empty"))
+            record = mapping(json.load(file))
     except (FileNotFoundError, ValueError):
         return {}
+    return mapping(record.get("were_empty"))

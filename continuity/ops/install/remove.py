@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from continuity import hosts
 from continuity.errors import Refused
 from continuity.ops import init
-from continuity.ops.install import exclude, installed_hosts, settings, slash, wiring
+from continuity.ops.install import exclude, installers, layouts, settings, slash_command, status_line
+from continuity.ops.install.layouts import Layout, Place
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
-from continuity.ops.install.wiring import Place, Wiring
 from continuity.ops.project import Project
 from continuity.store import enrolment
 from continuity.store.paths import Store
@@ -20,30 +19,50 @@ from continuity.text import counted, some
 
 def uninstall(cwd: str, names: list[str], *, user: bool = False, dry_run: bool = False) -> Report:
     """The user's own hooks stay while another project relies on them, unless `user` is set."""
-    store, wirings = init.place(cwd), wiring.named(names or list(hosts.NAMES))
+    store = init.place(cwd)
+    chosen = layouts.named(names) or layouts.every()
     others = [root for root in other_roots(store.root) if os.path.isdir(Store(root).dir)]
+
     with one_at_a_time(dry_run):
-        plan, installed = Plan(), installed_hosts(store.root)
-        for_user = [place.wiring for place in settings.hooked([each.for_user() for each in wirings])]
-        staying = for_user if others and not user else []
-        for each in wirings:
-            for place in each.in_trees(store.root) if each in staying else each.places(store.root):
+        installed = installers.hooked_hosts(store.root)
+        leaving = [host for host in chosen if host in installed]
+        remaining = [host for host in installed if host not in chosen]
+        user_wide = [host for host in chosen if installers.our_hooks(host.for_user())]
+        kept_for_others = []
+        if others and not user:
+            kept_for_others = user_wide
+
+        plan = Plan()
+        for host in chosen:
+            for place in host.in_trees(store.root):
                 strip(plan, place)
-        remaining = [name for name in installed if name not in (each.name for each in wirings)]
-        _explain(plan, [each for each in wirings if each.name in installed], staying, others, remaining)
+            if host in kept_for_others:
+                plan.remark(_why_they_stay(host, others, remaining))
+            else:
+                strip(plan, host.for_user())
+        _point_out_siblings(plan, leaving, remaining)
         plan.check()
+
         if not dry_run:
             plan.apply()
-            _stand_down(plan, store.root, wirings)
-            for root in others if for_user and user else ():
-                _stand_down(plan, root, for_user)
-            if staying and not remaining:
+            _stand_down(plan, store.root, chosen)
+            if user and user_wide:
+                for root in others:
+                    _stand_down(plan, root, user_wide)
+            if kept_for_others and not remaining:
                 enrolment.choose(store.root, chosen=False)
+
     if os.path.isdir(store.dir):
         plan.remark(f"Bundles and notes stay in {store.dir}.")
-    removed = [each.name for each in wirings if names or each.name in installed]
+    if not names:
+        chosen = leaving
     return Report(
-        root=store.root, hosts=removed, dry_run=dry_run, changes=plan.changes(), remarks=plan.remarks, next=[]
+        root=store.root,
+        hosts=[host.name for host in chosen],
+        dry_run=dry_run,
+        changes=plan.changes(),
+        remarks=plan.remarks,
+        next=[],
     )
 
 
@@ -53,48 +72,58 @@ def other_roots(root: str) -> list[str]:
 
 def strip(plan: Plan, place: Place) -> None:
     """Takes everything of ours out of one place."""
+    host = place.host
     if settings.mentions_us(place.path):
-        with plan.editing(place, f"our entries for {place.wiring.title}") as editor:
-            editor.remove_hooks()
-            editor.set_status_line(False)
-    if not place.user:
-        exclude.remove(plan, place.path)
-    if place.wiring.worktree_marker and not place.user:
-        plan.write(place.file(place.wiring.worktree_marker), "", "our marker", empty=True)
-        exclude.remove(plan, place.file(place.wiring.worktree_marker))
-    twins = [each.for_tree(os.path.dirname(place.folder)) for each in place.wiring.siblings() if not place.user]
-    if not any(keeps_hooks(plan, twin) for twin in settings.hooked(twins)):  # they share the command's file
-        slash.remove(plan, place)
+        installers.of(host).remove(plan, place)
+        status_line.remove(plan, place)
+    if place.user:
+        slash_command.remove(plan, place)
+        return
+
+    exclude.remove(plan, place.path)
+    if host.worktree_marker:
+        marker = place.file(host.worktree_marker)
+        plan.discard(marker, "our marker")
+        exclude.remove(plan, marker)
+    tree = os.path.dirname(place.folder)
+    siblings = [sibling.for_tree(tree) for sibling in host.siblings()]
+    if not installers.still_hooked(plan, siblings):  # they share the command's file
+        slash_command.remove(plan, place)
 
 
-def keeps_hooks(plan: Plan, place: Place) -> bool:
-    return bool(settings.our_hooks(settings.parse(plan.read(place.path), place.path, place.wiring).value, place.wiring))
+def _why_they_stay(host: Layout, others: list[str], remaining: list[Layout]) -> str:
+    here = "They no longer act here"
+    if remaining:
+        here = "They still act here"
+    return (
+        f"The hooks in {host.for_user().path} stay, for {some(others)}. {here}. "
+        f"To remove them everywhere: continuity uninstall {host.name} --user"
+    )
 
 
-def _explain(plan: Plan, leaving: list[Wiring], staying: list[Wiring], others: list[str], remaining: list[str]) -> None:
-    for each in staying:
-        here = "They still act here" if remaining else "They no longer act here"
-        plan.remark(
-            f"The hooks in {each.for_user().path} stay, for {some(others)}. {here}. "
-            f"To remove them everywhere: continuity uninstall {each.name} --user"
-        )
-    for each in leaving:
-        for sibling in (sibling for sibling in each.siblings() if sibling.name in remaining):
-            plan.remark(f"The hooks for {sibling.title} stay, and {each.title} may run them too: they share an engine.")
+def _point_out_siblings(plan: Plan, leaving: list[Layout], remaining: list[Layout]) -> None:
+    for host in leaving:
+        for sibling in host.siblings():
+            if sibling in remaining:
+                plan.remark(
+                    f"The hooks for {sibling.title} stay, and {host.title} may run them too: they share an engine."
+                )
 
 
-def _stand_down(plan: Plan, root: str, wirings: list[Wiring]) -> None:
+def _stand_down(plan: Plan, root: str, leaving: list[Layout]) -> None:
     """Nothing starts these hosts any more."""
-    for each in wirings:
-        enrolment.choose(root, enrolment.unattended(each.name), chosen=False)
-    if not os.path.exists(Store(root).database_path()):
+    for host in leaving:
+        enrolment.choose(root, enrolment.unattended(host.name), chosen=False)
+    store = Store(root)
+    if not os.path.exists(store.database_path()):
         return
     from continuity.ops.automations import chain
 
-    project = Project(Store(root))
+    project = Project(store)
     try:
-        for each in wirings:
-            if cancelled := [item for item in chain.cancel_all(project, host=each.name) if item.stopped]:
-                plan.remark(f"Cancelled {counted(len(cancelled), 'automation')} of {each.title} in {root}.")
+        for host in leaving:
+            cancelled = [item for item in chain.cancel_all(project, host=host.name) if item.stopped]
+            if cancelled:
+                plan.remark(f"Cancelled {counted(len(cancelled), 'automation')} of {host.title} in {root}.")
     except (sqlite3.Error, Refused) as error:
         plan.remark(f"Automations in {root} could not be cancelled ({error}). Run `continuity doctor` there.")

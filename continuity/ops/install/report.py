@@ -5,11 +5,11 @@ from __future__ import annotations
 import difflib
 import re
 
-from continuity.ops.install.plan import Change
+from continuity.ops.install.plan import Action, Change
 from continuity.store import paths
 from continuity.structs import Json, Struct
 
-_DONE = {"create": "Created", "change": "Changed", "remove": "Removed"}
+_DONE: dict[Action, str] = {"create": "Created", "change": "Changed", "remove": "Removed"}
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*":?|//.*|/\*.*?(?:\*/|$)')  # a key, a string or a comment
 
 
@@ -23,32 +23,72 @@ class Report(Struct):
     new_store: bool = False
 
     def as_json(self) -> Json:
-        changes = [{"path": each.path, "action": each.action, "what": each.what} for each in self.changes]
-        return {"status": "planned" if self.dry_run else "done", **vars(self), "changes": changes}
+        status = "done"
+        if self.dry_run:
+            status = "planned"
+        changes = []
+        for change in self.changes:
+            changes.append({"path": change.path, "action": change.action, "what": change.what})
+        return {"status": status, **vars(self), "changes": changes}
 
     def as_text(self, cwd: str) -> str:
-        rows = [self._row("create", paths.Store(self.root).dir, ["the store"], cwd)] if self.new_store else []
+        paragraphs = [self._files(cwd), self.remarks, self._ending()]
+        return "\n\n".join("\n".join(rows) for rows in paragraphs if rows)
+
+    def _files(self, cwd: str) -> list[str]:
+        rows = []
+        if self.new_store:
+            store = paths.Store(self.root)
+            rows.append(self._row("create", store.dir, ["the store"], cwd))
         for change in self.changes:
             rows.append(self._row(change.action, change.path, change.what, cwd))
-            rows += _difference(change) if self.dry_run else []
-        steps = [f"  {number}. {step}" for number, step in enumerate(self.next, 1)]
-        ending = ["Nothing was written."] if self.dry_run else ["Next:", *steps] if steps else []
-        return "\n\n".join("\n".join(part) for part in (rows or ["No file to change."], self.remarks, ending) if part)
+            if self.dry_run:
+                rows += _difference(change)
+        return rows or ["No file to change."]
 
-    def _row(self, action: str, path: str, what: list[str], cwd: str) -> str:
-        shown = path[len(cwd) :].lstrip("/\\") if paths.is_within(path, cwd) else path
-        return f"{f'Would {action}' if self.dry_run else _DONE[action]} {shown}: {', '.join(what)}"
+    def _row(self, action: Action, path: str, what: list[str], cwd: str) -> str:
+        if paths.is_within(path, cwd):
+            path = path[len(cwd) :].lstrip("/\\")
+        verb = _DONE[action]
+        if self.dry_run:
+            verb = f"Would {action}"
+        return f"{verb} {path}: {', '.join(what)}"
+
+    def _ending(self) -> list[str]:
+        if self.dry_run:
+            return ["Nothing was written."]
+        if not self.next:
+            return []
+        steps = [f"  {number}. {step}" for number, step in enumerate(self.next, 1)]
+        return ["Next:", *steps]
 
 
 def _difference(change: Change) -> list[str]:
     """The user's own text may hold secrets, and may share a line with ours. No string that stays is shown."""
-    texts = (change.before or "", change.after or "")
-    before, after = ([row.rstrip(",") for row in text.splitlines()] for text in texts)
-    rows = [row for row in list(difflib.unified_diff(before, after, n=0))[2:] if not row.startswith("@@")]
-    removed, added = ({each for row in rows if row[0] == sign for each in _PIECE.findall(row[1:])} for sign in "-+")
-    theirs = removed & added
+    difference = difflib.unified_diff(_rows(change.before), _rows(change.after), n=0)
+    body = list(difference)[2:]
+    rows = [row for row in body if not row.startswith("@@")]
+    theirs = _pieces(rows, "-") & _pieces(rows, "+")
 
     def masked(piece: re.Match[str]) -> str:
-        return "…" if piece[0] in theirs and not piece[0].endswith(":") else piece[0]
+        is_key = piece[0].endswith(":")
+        if piece[0] in theirs and not is_key:
+            return "…"
+        return piece[0]
 
     return [f"    {_PIECE.sub(masked, row)}" for row in rows]
+
+
+def _rows(text: str | None) -> list[str]:
+    """A row that only gains or loses its comma has not changed."""
+    if text is None:
+        return []
+    return [row.rstrip(",") for row in text.splitlines()]
+
+
+def _pieces(rows: list[str], sign: str) -> set[str]:
+    pieces: set[str] = set()
+    for row in rows:
+        if row.startswith(sign):
+            pieces.update(_PIECE.findall(row[1:]))
+    return pieces

@@ -1,4 +1,4 @@
-"""A host's wiring file, `hooks/<host>.json`, and the places that it points to."""
+"""Where a host keeps its settings and how they are written, as `hooks/<host>.json` says."""
 
 from __future__ import annotations
 
@@ -13,34 +13,33 @@ from continuity.store.paths import Store
 from continuity.structs import Json, Struct
 
 
-class Wiring(Struct):
+class Layout(Struct):
     name: str
+
+    installer: str  # a key of `installers.STYLES`
+    installer_options: Json | None = None  # its module explains them
     engine: str  # the hook's argument. Hosts that share one run an identical command once, whichever files hold it
+    shell: str  # runs hooks on Linux and macOS
+    windows_shells: list[str]  # the first of these that is there
+
     folder: str  # in a project
     settings: str  # the file there that gets our hooks
     private: bool = False  # by the host's convention, that file is never committed
     also_reads: tuple[str, ...] = ()  # other settings in that folder, strongest first
+    user_settings: str  # likewise, in the user's folder
+    user_also_reads: tuple[str, ...] = ()
     worktrees_share: bool = False  # a linked worktree gets the main worktree's hooks
     worktree_marker: str = ""  # but only if it has the folder too, which this file is put there to make
-    user_variable: str  # moves the user's folder
-    user_variable_suffix: str = ""
-    user_folders: list[str]  # otherwise it is the first of these that exists
-    user_settings: str
-    user_also_reads: tuple[str, ...] = ()
+
     comments: bool = False  # the host allows them in its JSON
     rejects_bom: bool = False
     only_keys: tuple[str, ...] = ()  # any other key at the top makes the host ignore the file
-    shell: str  # runs hooks on Linux and macOS
-    windows_shells: list[str]  # the first of these that is there
-    events: dict[str, Json]  # `timeout` in the host's unit, and maybe a `matcher`
-    handler: Json | None = None  # further keys of each hook
-    turn_end: str  # the event
     switches: list[Json]  # `key` has, or lists, `value`: our hooks are off
-    trust: Json | None = None  # the `kind` of record that the host keeps, and its `file` in the user's folder
-    oldest: Json | None = None  # `version` of the npm `package` below which our hooks do harm, and `why`
+
     reports_window: bool = True  # or the model's name tells it
     status_line: str = ""  # the setting
     slash: Json  # `path`, `rivals` of the same name, how it is `typed`, its `arguments` and its file's `frame`
+
     first_step: str
     project_remark: str = ""
     unattended_remark: str = ""
@@ -49,18 +48,30 @@ class Wiring(Struct):
     def title(self) -> str:
         return hosts.load(self.name).TRAITS.title
 
+    @property
+    def events(self) -> dict[str, str]:
+        """The host's name for each event that gets a hook, and its kind."""
+        return hosts.load(self.name).EVENTS
+
+    @property
+    def turn_end(self) -> str:
+        return next(event for event, kind in self.events.items() if kind == "stop")
+
     def for_user(self) -> Place:
-        folders = [os.path.expanduser(folder) for folder in self.user_folders]
-        folder = next(filter(os.path.isdir, folders), folders[0])
-        if chosen := os.environ.get(self.user_variable):
-            folder = os.path.join(chosen, self.user_variable_suffix)
-        return Place(wiring=self, folder=os.path.abspath(folder), user=True)
+        folder = hosts.load(self.name).user_folder()
+        return Place(host=self, folder=os.path.abspath(folder), user=True)
 
     def for_tree(self, tree: str) -> Place:
-        return Place(wiring=self, folder=os.path.join(tree, self.folder))
+        return Place(host=self, folder=os.path.join(tree, self.folder))
 
     def for_project(self, store: Store) -> Place:
-        return self.for_tree(store.root if self.worktrees_share else store.tree)
+        if self.worktrees_share:
+            return self.for_tree(store.root)
+        return self.for_tree(store.tree)
+
+    def reaches(self, tree: str) -> bool:
+        """Whether the host looks for the project's hooks at all, when it runs in `tree`."""
+        return not self.worktree_marker or os.path.isdir(self.for_tree(tree).folder)
 
     def in_trees(self, root: str) -> list[Place]:
         """Without the user's own file, which a project in the home folder would name too."""
@@ -71,35 +82,56 @@ class Wiring(Struct):
     def places(self, root: str) -> list[Place]:
         return [*self.in_trees(root), self.for_user()]
 
-    def siblings(self) -> list[Wiring]:
-        return [other for other in map(load, hosts.NAMES) if other.engine == self.engine and other.name != self.name]
+    def siblings(self) -> list[Layout]:
+        """The other hosts that share its engine."""
+        others = [host for host in every() if host.name != self.name]
+        return [host for host in others if host.engine == self.engine]
 
 
 class Place(Struct):
     """One of a host's folders, in a working tree or in the user's home."""
 
-    wiring: Wiring
+    host: Layout
     folder: str
     user: bool = False
 
     @property
     def path(self) -> str:
-        return self.file(self.wiring.user_settings if self.user else self.wiring.settings)
+        """The file that gets our hooks."""
+        if self.user:
+            return self.file(self.host.user_settings)
+        return self.file(self.host.settings)
 
     def file(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
 
     def all_settings(self) -> list[str]:
-        others = self.wiring.user_also_reads if self.user else self.wiring.also_reads
+        others = self.host.also_reads
+        if self.user:
+            others = self.host.user_also_reads
         return list(dict.fromkeys([self.path, *map(self.file, others)]))
 
 
-def load(name: str) -> Wiring:
+def load(name: str) -> Layout:
     if name not in hosts.NAMES:
-        raise Refused("unknown_host", f"There is no host called {name!r}. Choose from: {', '.join(hosts.NAMES)}.")
+        known = ", ".join(hosts.NAMES)
+        raise Refused("unknown_host", f"There is no host called {name!r}. Choose from: {known}.")
     with open(paths.shipped("hooks", f"{name}.json"), "rb") as file:
-        return Wiring(name=name, **json.load(file))
+        return Layout(name=name, **json.load(file))
 
 
-def named(names: list[str]) -> list[Wiring]:
-    return [load(name) for name in dict.fromkeys(name.lower() for name in names)]
+def every() -> list[Layout]:
+    return [load(name) for name in hosts.NAMES]
+
+
+def named(names: list[str]) -> list[Layout]:
+    distinct = dict.fromkeys(name.lower() for name in names)
+    return [load(name) for name in distinct]
+
+
+def settings_files(places: list[Place]) -> list[str]:
+    """Each once, strongest first."""
+    found = []
+    for place in places:
+        found += place.all_settings()
+    return list(dict.fromkeys(found))
