@@ -14,7 +14,7 @@ from continuity.checksum import checksum
 from continuity.store import files
 from continuity.store.paths import user_cache
 
-FORMAT = 2
+FORMAT = 3
 _KEPT_FOR = 30 * 24 * 3600
 _MOST = 20_000
 

@@ -6,7 +6,7 @@ import os
 import re
 
 from continuity.hosts.values import Call
-from continuity.rules import anchor
+from continuity.rules import anchor, secrets
 from continuity.shell.classify import subcommand
 from continuity.text import one_line, size
 
@@ -69,7 +69,7 @@ def repeated_phrase(reply: str) -> str:
         in_code ^= row.lstrip().startswith("```")
         prose.append(lines.Line(row, row, number, fence="code" if in_code else ""))
     found = repetition.find(prose)
-    return one_line(found[1], 80) if found else ""
+    return one_line(secrets.mask(found[1]), 80) if found else ""
 
 
 def _loop_at(text: str) -> int | None:

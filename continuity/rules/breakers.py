@@ -10,6 +10,7 @@ import json
 
 from continuity.checksum import checksum
 from continuity.hosts.values import Call, Result
+from continuity.rules import secrets
 from continuity.shell.classify import is_live_file
 from continuity.structs import Json, Struct
 
@@ -19,6 +20,7 @@ EMPTY_SEARCHES, READS_IN_A_HOP = 8, 30
 FORGET_AFTER = 300
 _KEPT = 48
 _FREE_TEXT = ("description", "instruction", "justification", "timeout", "timeout_ms", "yield_time_ms")
+_MASKED = 8192  # far beyond what a label shows, so that no key in it is cut in two
 _TARGETS = ("command", "pattern", "file_path", "query", "url", "path")
 
 
@@ -95,7 +97,7 @@ def fingerprint(call: Call) -> str:
 
 def label(call: Call) -> str:
     target = next((value for key in _TARGETS if isinstance(value := call.arguments.get(key), str)), "")
-    words = " ".join(target[:400].split())
+    words = " ".join(secrets.mask(target[:_MASKED])[:400].split())
     return f"{call.tool} {words[:99] + '…' if len(words) > 100 else words}".strip()
 
 

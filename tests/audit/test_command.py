@@ -208,3 +208,16 @@ def test_a_retracted_note_is_withheld_from_findings(project, note):
     shown = project.run("audit", path, "--html", "page.html").stdout + project.run("audit", path, "--json").stdout
     assert f"withheld: retracted note {note_id}" in shown and "with no reply" in shown
     assert "ZEBRA" not in shown + (project.root / "page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("lead", [0, 75])
+def test_a_key_in_a_command_reaches_no_output_and_no_cache(project, lead):
+    key = "ghp" + "_" + "Zq7Lm2" * 6
+    transcript = Claude().prompt("Go.").shell(f"echo {'a' * lead} {key}")
+    path = transcript.save(project.folder / "t.jsonl")
+    shown = project.run("audit", path, "--html", "page.html").stdout + project.run("audit", path, "--json").stdout
+    assert "[masked" in shown
+    written = [project.root / "page.html", *(project.home / ".cache/continuity/audit").iterdir()]
+    assert len(written) == 2
+    for data in (shown.encode(), *(file.read_bytes() for file in written)):
+        assert b"Zq7Lm2" not in data
