@@ -1,4 +1,12 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
 import pytest
+
+from continuity.store import files, paths
+from tests.support import CONTINUITY
 
 FACT = (
     "The cache, once warm, holds every zebra invoice of the year, so a migration may skip the ledger and its archive."
@@ -148,3 +156,122 @@ def test_unreadable_notes_hold_back_their_line_and_no_other(lines, encoding):
     assert search["next"] == [FACT, "Go on"]
     for command in ("gen-prompt billing", "log billing --show 2"):
         assert lines.json(*command.split(), code=1)["reason"] == "unreadable_notes"
+
+
+def notes_file(box):
+    return box.root / ".continuity/notes/billing.md"
+
+
+def run_folder(box):
+    return Path(paths.find(str(box.root)).run_path())
+
+
+def stored_text(box):
+    """All that is in the notes file and the run state, unpacked."""
+    found = [notes_file(box).read_text()]
+    for path in run_folder(box).rglob("*"):
+        if path.is_file():
+            found.append(repr(files.unpack(path.read_bytes()) or path.read_bytes()))
+    return "".join(found)
+
+
+def test_notes_and_retractions_outlast_a_reset(lines):
+    old = add(lines, FACT)
+    lines.commit()
+    retract(lines, old)
+    add(lines, "New")
+    lines.git("reset", "--hard")
+    assert live(lines) == ["New"]
+    assert [note["text"] for note in lines.line("billing")["notes"]] == ["New"]
+    notes_file(lines).unlink()
+    assert live(lines) == ["New"]
+
+
+@pytest.mark.parametrize("fate", ["live", "retracted", "replaced", "typed"])
+def test_an_erased_text_stays_away_though_git_brings_it_back(lines, fate):
+    if fate == "typed":
+        lines.write(notes_file(lines), f"- {FACT}\n")
+    else:
+        add(lines, FACT)
+    note_id = lines.line("billing")["notes"][0]["id"]
+    if fate == "retracted":
+        lines.run("note", "retract", note_id, "--why", f"Not so: {FACT}")
+    elif fate == "replaced":
+        add(lines, "Better", "--replaces", note_id)
+    lines.commit()
+    assert "Git history may still hold" in lines.run("note", "retract", note_id, "--why", "Private.", "--erase").stdout
+    assert "zebra" not in stored_text(lines)
+    lines.git("reset", "--hard")
+    assert "zebra" not in lines.run("note", "list", "--all").stdout + lines.run("state").stdout
+    add(lines, "Next")
+    assert "zebra" not in stored_text(lines)
+
+
+def test_an_erased_notes_copies_are_named_and_still_withheld(lines):
+    lines.run("handoff", "billing", "-", stdin=f"## Decisions\n{FACT}")
+    note_id = add(lines, FACT)
+    other = add(lines, f"I think: {FACT}")
+    report = lines.json("note", "retract", note_id, "--why", "Private.", "--erase")
+    assert report["notes"] == [other]
+    assert report["copies"][0].startswith(".continuity/lines/billing.md:")
+    lines.run("handoff", "billing", "--note", FACT)
+    assert "zebra" not in lines.run("state", "--line", "billing").stdout + lines.run("note", "list", "--all").stdout
+    add(lines, FACT)
+    assert FACT in live(lines)
+
+
+KEY = "ghp" + "_" + "Zq7Lm2" * 6
+
+
+def test_a_credential_is_refused_by_its_line(lines):
+    refusal = lines.json("note", "add", "billing", f"Log in\nwith {KEY}", code=1)
+    assert refusal["reason"] == "secret"
+    assert refusal["message"].startswith("note:2: ")
+    assert live(lines) == []
+    assert KEY not in lines.run("note", "add", "billing", "Log in with", KEY, code=2).stderr
+
+
+def test_a_credential_that_was_stored_earlier_is_masked_before_it_is_clipped(lines):
+    lines.write(notes_file(lines), f"- 0123abcd 2027-01-01T00:00:00Z note: {'a' * 60} {KEY}\n")
+    for command in ("state", "state --json", "state --line billing", "note list", "note list --all --json"):
+        shown = lines.run(*command.split()).stdout
+        assert "[masked" in shown
+        assert "Zq7Lm2" not in shown
+
+
+@pytest.fixture
+def sandboxed(lines):
+    """Starts `continuity` where the run state is read-only, as it is in Codex's sandbox."""
+    folder = run_folder(lines)
+    prefix = []
+    closed = []
+    if os.geteuid() == 0:  # root heeds no permissions
+        script = f'{shutil.which("mount")} --bind -o ro "$0" "$0" && exec "$@"'
+        prefix = [shutil.which("unshare") or "false", "--mount", "sh", "-c", script, folder]
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+            pytest.skip("needs a read-only mount")
+    else:
+        closed = [folder, *folder.rglob("*")]
+
+    def run_together(*commands):
+        for path in closed:
+            path.chmod(path.stat().st_mode & ~0o200)
+        options = {"cwd": lines.root, "env": lines.env, "stdout": subprocess.PIPE, "text": True}
+        started = [subprocess.Popen([*prefix, CONTINUITY, *command], **options) for command in commands]
+        outputs = [process.communicate(timeout=120)[0] for process in started]
+        for path in closed:
+            path.chmod(path.stat().st_mode | 0o200)
+        return outputs
+
+    return run_together
+
+
+def test_a_sandbox_adds_and_retracts_in_the_file_and_the_next_writer_takes_it_in(lines, sandboxed):
+    old = add(lines, FACT)
+    texts = [f"Fact {number}" for number in range(6)]
+    sandboxed(["note", "retract", old, "--why", "Wrong."], *(["note", "add", "billing", text] for text in texts))
+    assert sorted(live(lines)) == texts
+    assert "cannot_write" in sandboxed(["note", "retract", old, "--why", "Private.", "--erase", "--json"])[0]
+    add(lines, "Outside")
+    notes_file(lines).unlink()
+    assert sorted(live(lines)) == [*texts, "Outside"]
