@@ -80,6 +80,8 @@ class Redactor:
         """Also a warning for each retracted note that the goal, a constraint, an open step or the check repeats."""
         fields = dict(vars(bundle))
         for key, value in fields.items():
+            if not value:
+                continue
             if key in _ORDERS:
                 fields[key] = _each_text(value, secrets.mask)
             elif key not in _NOT_PROSE:

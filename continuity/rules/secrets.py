@@ -137,12 +137,8 @@ def _is_public(content: bytes) -> bool:
 def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
     """Where two start together, the earlier here names the kind."""
     lower = text.lower()
-    for kind, prefixes, rest in _PROVIDERS:
-        for prefix in prefixes:
-            if prefix in text:
-                for match in _matches(f"{_WORD_START}{re.escape(prefix)}({rest})", text):
-                    if _is_issued(match[1]):
-                        yield *match.span(), kind
+    if max(map(len, text.split()), default=0) >= _SHORTEST_KEY:
+        yield from _providers_keys(text)
     if "PRIVATE KEY" in text:
         for match in _matches(_KEY_BLOCK, text):
             yield *match.span(), "private key"
@@ -163,6 +159,16 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str]]:
             group = match.lastgroup or ""
             if _assigns_secret(match, match[group]):
                 yield *match.span(group), "secret"
+
+
+def _providers_keys(text: str) -> Iterator[tuple[int, int, str]]:
+    for kind, prefixes, rest in _PROVIDERS:
+        for prefix in prefixes:
+            if prefix not in text:
+                continue
+            for match in _matches(f"{_WORD_START}{re.escape(prefix)}({rest})", text):
+                if _is_issued(match[1]):
+                    yield *match.span(), kind
 
 
 def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:

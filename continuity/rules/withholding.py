@@ -139,7 +139,7 @@ class _Finder:
 
     def spans(self, text: str) -> list[Span]:
         """In order, and the longer first."""
-        if not (self.notes or self.erased):
+        if not text or not (self.notes or self.erased):
             return []
         flat = _squeezed(text)
         hits = list(self._hits(flat))
