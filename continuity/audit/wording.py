@@ -60,14 +60,14 @@ def repeated_phrase(reply: str) -> str:
     at = _loop_at(reply)
     if at is None:
         return ""
-    from continuity.bundle import lines, repetition
+    from continuity.bundle import markdown, repetition
 
     # A reply may stop inside a code fence, which a bundle's reader would refuse.
     start, prose = max(0, at - _LOOKED_AT), []
     in_code = reply.count("```", 0, start) % 2 == 1
     for number, row in enumerate(reply[start : at + _LOOKED_AT].split("\n")):
         in_code ^= row.lstrip().startswith("```")
-        prose.append(lines.Line(row, row, number, fence="code" if in_code else ""))
+        prose.append(markdown.Line(row, row, number, fence="code" if in_code else ""))
     found = repetition.find(prose)
     return one_line(secrets.mask(found[1]), 80) if found else ""
 

@@ -1,12 +1,19 @@
-"""The text of a bundle: read as people type it, and rewritten by editing its own lines.
+"""The text of a bundle: read as people type it, and rewritten by editing only the lines that must change.
 
 Everything here is pure. A failure is a `Refused` whose message starts `ORIGIN:LINE:`.
 """
 
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from continuity.bundle import keys as front_keys
+from continuity.bundle import step_editing, writing
 from continuity.bundle.carrying import carry_over
-from continuity.bundle.checks import validate
-from continuity.bundle.editing import take_closing_note, update, with_entries, with_stamp, with_steps, with_text
-from continuity.bundle.reading import parse
+from continuity.bundle.reading import parse, read, validate
+from continuity.bundle.source import Source
+from continuity.structs import Json
 
 __all__ = [
     "carry_over",
@@ -19,3 +26,107 @@ __all__ = [
     "with_steps",
     "with_text",
 ]
+
+
+def update(
+    text: str,
+    origin: str,
+    *,
+    goal: str | None = None,
+    next: Sequence[str] | None = None,
+    done: Sequence[int | str] = (),
+    keys: Mapping[str, object] | None = None,
+    note: str = "",
+    constraints: Sequence[str] = (),
+    language: str = "en",
+) -> str:
+    """`done` names open steps as they stand in `text`, by number or first words; `next` replaces the rest.
+
+    `note` is added to the Closing note, and each of `constraints` to the Constraints unless it is there.
+    """
+    source = Source(text, origin)
+    for name, value in (keys or {}).items():
+        front_keys.put(source.front, name, value, source.newline)
+    wanted: Json = {}
+    if goal is not None:
+        wanted["goal"] = writing.normal(goal)
+    if note:
+        notes = [source.text_of("closing_note"), writing.normal(note)]
+        wanted["closing_note"] = "\n\n".join(filter(None, notes))
+    for name, prose in wanted.items():
+        writing.set_prose(source, name, prose, language)
+    writing.add_to_prose(source, "constraints", constraints, language)
+    if next is not None:
+        new = [writing.normal(step) for step in next if step.strip()]
+        wanted["next"] = step_editing.change(source, done, new, language)
+    elif done:
+        wanted["next"] = step_editing.change(source, done, None, language)
+    return _rendered(source, wanted)
+
+
+def with_text(text: str, origin: str, name: str, value: str, language: str, *, items: Sequence[str] = ()) -> str:
+    """The text in which a section of prose says `value`, and then `items`."""
+    source = Source(text, origin)
+    writing.set_prose(source, name, value, language)
+    writing.add_to_prose(source, name, items, language)
+    return source.render()
+
+
+def with_steps(text: str, origin: str, wanted: Sequence[str], language: str) -> str:
+    """The text in which just these steps are open. Those that stay keep their lines, where the layout allows."""
+    source = Source(text, origin)
+    expected = read(source)
+    if expected.next == list(wanted):
+        return text
+    step_editing.rearrange(source, wanted)
+    result = source.render()
+    after = parse(result, origin)
+    expected.next = list(wanted)
+    expected.digest = after.digest
+    if after == expected:
+        return result
+    return update(text, origin, next=wanted, language=language)
+
+
+def with_entries(
+    text: str,
+    origin: str,
+    name: Literal["done", "dropped"],
+    language: str,
+    *,
+    add: Sequence[str] = (),
+    remove: Collection[int] = (),
+) -> str:
+    """Adds items to Done or Dropped, and removes others by their index in that field of the `Bundle`."""
+    source = Source(text, origin)
+    step_editing.unlog(source, name, remove)
+    step_editing.log(source, name, add, language)
+    return source.render()
+
+
+def take_closing_note(text: str, origin: str) -> tuple[str, str]:
+    """The text with its Closing note emptied, and the note."""
+    source = Source(text, origin)
+    note = source.text_of("closing_note")
+    if not note:
+        return text, ""
+    for section in source.named("closing_note"):
+        writing.replace_body(source, section, [])
+    return source.render(), note
+
+
+def with_stamp(text: str, origin: str, stamp: Json) -> str:
+    source = Source(text, origin)
+    front_keys.put_stamp(source.front, stamp, source.newline)
+    return source.render()
+
+
+def _rendered(source: Source, wanted: Json) -> str:
+    """The new text, if it reads back with the `wanted` fields."""
+    text = source.render()
+    bundle = parse(text, source.place.origin)
+    for name, value in wanted.items():
+        if getattr(bundle, name) != value:
+            message = f"the layout of this bundle would change what the new {name} says. Edit the file itself."
+            raise source.place.refuse(1, message)
+    return text

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from continuity.bundle import steps
-from continuity.bundle.lines import Line
+from continuity.bundle.markdown import Line
+from continuity.bundle.steps import Step
 
 _SEPARATOR = re.compile(
     r"""`[^`]*+` | (?P<cut>
@@ -19,9 +19,9 @@ _NAMING_BULLET = re.compile(r"(?:[Ss]tep|第|步骤) ?[\d一二三四五六七�
 _MOST_CUTS = 12
 
 
-def read(body: list[Line]) -> list[list[str]]:
+def read(body: list[Line], items: list[Step]) -> list[list[str]]:
     pairs = []
-    for item in steps.read(body, log=True).items:
+    for item in items:
         if not item.text:
             continue
         # In a list of steps `Step 3:` is a bullet. Here it names the step.

@@ -6,13 +6,14 @@ import json
 import re
 
 from continuity import yamltext
-from continuity.bundle.front import Entry, Front, is_block
+from continuity.bundle.front_matter import Entry, Front, is_block
 from continuity.bundle.values import FORMAT
 from continuity.errors import Refused
 from continuity.structs import Json
 from continuity.yamltext import Node, Place
 
 _STATUSES = ("open", "blocked", "done")
+_NUMBER = "[1-9][0-9]{0,8}"
 _FIXES = {
     "format": f"Write `format: {FORMAT}`.",
     "status": "Write open, blocked or done.",
@@ -25,30 +26,26 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[A-Za-z][\w./ =&-]*
 
 def read(front: Front, place: Place) -> Json:
     """`Bundle`'s fields, as far as they come from front matter."""
-    nodes = {entry.name: entry.node for entry in front.entries if entry.node and entry.node.value not in (None, "")}
-
-    def text(name: str, pattern: str, node: Node | None = None) -> str:
-        if not (node := node or nodes.get(name)):
-            return ""
-        if not isinstance(node.value, str) or not re.fullmatch(pattern, node.value.strip(), re.I | re.S):
-            found = repr(node.value[:40]) if isinstance(node.value, str) else "a list or mapping"
-            raise place.refuse(node.line, f"`{name}` cannot be {found}. {_FIXES[name]}")
-        return node.value
-
-    if int(text("format", "[1-9][0-9]{0,8}") or FORMAT) > FORMAT:
+    nodes = {}
+    for entry in front.entries:
+        if entry.node and entry.node.value not in (None, ""):
+            nodes[entry.name] = entry.node
+    written_in = _text("format", nodes.get("format"), _NUMBER, place)
+    if written_in and int(written_in) > FORMAT:
         message = "this bundle's format is newer than this program. Upgrade continuity."
         raise place.refuse(nodes["format"].line, message, "newer_format")
-    files = nodes.get("files")
-    paths = [] if not files else files.value if isinstance(files.value, list) else [files]
-    if files and isinstance(files.value, str) and ", " in files.value:
-        raise place.refuse(files.line, f"`files` may be one path or several. {_FIXES['files']}")
+    command = _text("verify", nodes.get("verify"), ".*", place)
     verify = front.get("verify")
-    command = text("verify", ".*")
+    if verify and is_block(verify.lines[0]):
+        command = command.strip()
+    status = _text("status", nodes.get("status"), "|".join(_STATUSES), place)
+    files = _files(nodes.get("files"), place)
+    budget = _text("budget", nodes.get("budget"), _NUMBER, place)
     return {
-        "status": text("status", "|".join(_STATUSES)).strip().lower() or "open",
-        "verify": command.strip() if verify and is_block(verify.lines[0]) else command,
-        "files": [text("files", ".*", path) for path in paths if path.value],
-        "budget": int(text("budget", "[1-9][0-9]{0,8}") or 0) or None,
+        "status": status.strip().lower() or "open",
+        "verify": command,
+        "files": files,
+        "budget": int(budget) if budget else None,
         "stamp": _stamp(front, place),
     }
 
@@ -56,16 +53,14 @@ def read(front: Front, place: Place) -> Json:
 def put(front: Front, name: str, value: object, newline: str) -> None:
     """Sets a key, keeping its place and its comments. None leaves it empty, which clears it."""
     line = f"{name}: {_spell(value)}".rstrip()
-    if not (old := front.get(name)):
+    old = front.get(name)
+    if not old:
         front.add(Entry(name, [line + newline]))
         return
-    comment = old.node.comment if old.node else ""
-    if old.node and old.node.value is None and (found := re.search(r"\s#.*", old.lines[0].rstrip())):
-        comment = found[0]
-    if re.match(r" #\S", comment):  # one space would make it part of the new value
-        comment = " " + comment
-    below = [] if is_block(old.lines[0]) else [raw for raw in old.lines[1:] if raw.lstrip().startswith("#")]
-    old.lines = [line + comment + newline, *below]
+    lines = [line + _comment(old) + newline]
+    if not is_block(old.lines[0]):
+        lines += [raw for raw in old.lines[1:] if raw.lstrip().startswith("#")]
+    old.lines = lines
 
 
 def put_stamp(front: Front, stamp: Json, newline: str) -> None:
@@ -80,33 +75,85 @@ def put_stamp(front: Front, stamp: Json, newline: str) -> None:
         copy.lines = []
 
 
+def _text(name: str, node: Node | None, pattern: str, place: Place) -> str:
+    if not node:
+        return ""
+    if not isinstance(node.value, str):
+        found = "a list or mapping"
+    elif re.fullmatch(pattern, node.value.strip(), re.I | re.S):
+        return node.value
+    else:
+        found = repr(node.value[:40])
+    raise place.refuse(node.line, f"`{name}` cannot be {found}. {_FIXES[name]}")
+
+
+def _files(node: Node | None, place: Place) -> list[str]:
+    if not node:
+        return []
+    if isinstance(node.value, str) and ", " in node.value:
+        message = f"`files` may be one path or several. {_FIXES['files']}"
+        raise place.refuse(node.line, message)
+    paths = [node]
+    if isinstance(node.value, list):
+        paths = node.value
+    return [_text("files", path, ".*", place) for path in paths if path.value]
+
+
+def _comment(entry: Entry) -> str:
+    if not entry.node:
+        return ""
+    comment = entry.node.comment
+    found = re.search(r"\s#.*", entry.lines[0].rstrip())
+    if entry.node.value is None and found:
+        comment = found[0]
+    if re.match(r" #\S", comment):  # one space would make it part of the new value
+        return " " + comment
+    return comment
+
+
 def _spell(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(_spell(item) for item in value)}]"
+        items = ", ".join(map(_spell, value))
+        return f"[{items}]"
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
-    return "" if value is None else yamltext.dump(value)
+    return yamltext.dump(value)
 
 
 def _stamp(front: Front, place: Place) -> Json:
-    if not (entry := front.get("stamp")):
+    entry = front.get("stamp")
+    if not entry:
         return {}
     text = "".join(entry.lines)
     try:
         stamp = json.loads(text.partition(":")[2])
     except (ValueError, RecursionError):
-        try:  # a formatter may have laid it out anew
-            stamp = next(map(_plain, yamltext.load(text, place).values()), None)
-        except Refused:
-            return {}
-    return stamp if isinstance(stamp, dict) and _is_text(stamp, yamltext.MAX_DEPTH) else {}
+        stamp = _reformatted_stamp(text, place)
+    if isinstance(stamp, dict) and _is_text(stamp, yamltext.MAX_DEPTH):
+        return stamp
+    return {}
+
+
+def _reformatted_stamp(text: str, place: Place) -> object:
+    """A formatter may have laid it out anew."""
+    try:
+        nodes = yamltext.load(text, place)
+    except Refused:
+        return None
+    return next(map(_plain, nodes.values()), None)
 
 
 def _plain(node: Node) -> object:
-    return {key: _plain(child) for key, child in node.value.items()} if isinstance(node.value, dict) else node.value
+    if isinstance(node.value, dict):
+        return {key: _plain(child) for key, child in node.value.items()}
+    return node.value
 
 
 def _is_text(value: object, depth: int) -> bool:
-    if isinstance(value, dict):
-        return depth > 0 and all(_is_text(child, depth - 1) for child in value.values())
-    return isinstance(value, str)
+    if not isinstance(value, dict):
+        return isinstance(value, str)
+    if depth == 0:
+        return False
+    return all(_is_text(child, depth - 1) for child in value.values())

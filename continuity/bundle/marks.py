@@ -83,6 +83,19 @@ def is_mark(text: str) -> bool:
     return len(text) < 40 and bool(_ALONE.fullmatch(text))
 
 
+def is_tick(text: str) -> bool:
+    """A mark that is more than a word."""
+    return is_mark(text) and bool(re.search(rf"{_TICK}|\[[xX]\]", text))
+
+
+def introduces_done(text: str) -> bool:
+    """A line above a list, such as "Finished:". But "Complete:" is an order."""
+    title = text.strip().strip("*:： ")
+    if title == "Complete":
+        return False
+    return is_mark(title) or read(title)[1]
+
+
 def is_none(text: str) -> bool:
     if not text:
         return True

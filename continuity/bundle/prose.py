@@ -6,9 +6,8 @@ from collections.abc import Callable
 from itertools import groupby
 
 from continuity.bundle import steps
-from continuity.bundle.lines import Line
-from continuity.bundle.sections import Section
-from continuity.bundle.source import Source
+from continuity.bundle.markdown import Line
+from continuity.bundle.source import Section, Source
 
 
 def rewritten(text: str, origin: str, change: Callable[[str], str]) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import NamedTuple
 
-from continuity.bundle.lines import BULLET, CJK, VERBATIM, Line
+from continuity.bundle.markdown import BULLET, CJK, VERBATIM, Line, without_bullet
 from continuity.bundle.steps import is_divider
 
 TIMES = 5
@@ -16,51 +17,84 @@ _QUOTED = 3  # enough to find it by; the whole may be a retracted note, in a spe
 _TOKEN = re.compile(rf"`[^`]*+`|[{CJK}]|[^\s`,;!?，。；！？、：{CJK}]+")
 _WORD = re.compile(r"""[("'“*_]*+([^\W\d_]++(?:['’-][^\W\d_]++)*+)[)"'”*_.:…]*+""")
 
-Token = tuple[str, bool, int]  # its text, whether it is a word, its line
+
+class _Token(NamedTuple):
+    text: str
+    is_word: bool
+    line: int
 
 
 def find(lines: Iterable[Line]) -> tuple[int, str] | None:
     """The line on which the repeats begin, and how the phrase starts."""
-    tokens: list[Token] = []
-    for is_word, group in groupby(_tokens(lines), key=lambda token: token[1]):
-        if not is_word:  # numbers and symbols tell phrases apart, but are none themselves
-            run = list(group)
-            tokens.append((" ".join(token[0] for token in run), False, run[0][2]))
-            continue
-        for word, same in groupby(group, key=lambda token: token[0]):
-            run = list(same)
-            if len(run) >= _WORD_TIMES:
-                return run[0][2], word
-            tokens.append((" ".join([word] * len(run)), True, run[0][2]))
-    if not (span := _periodic(tokens)):
+    tokens = []
+    for run in _runs(_tokens(lines)):
+        first = run[0]
+        if first.is_word and len(run) >= _WORD_TIMES:
+            return first.line, first.text
+        text = " ".join(token.text for token in run)
+        tokens.append(_Token(text, first.is_word, first.line))
+    span = _periodic(tokens)
+    if not span:
         return None
-    phrase = " ".join(token[0] for token in tokens[span][:_QUOTED]) + "…" * (len(tokens[span]) > _QUOTED)
-    return tokens[span.start][2], re.sub(f"(?<=[{CJK}]) (?=[{CJK}])", "", phrase)
+    phrase = tokens[span]
+    quoted = " ".join(token.text for token in phrase[:_QUOTED])
+    quoted = re.sub(f"(?<=[{CJK}]) (?=[{CJK}])", "", quoted)
+    if len(phrase) > _QUOTED:
+        quoted += "…"
+    return phrase[0].line, quoted
 
 
-def _tokens(lines: Iterable[Line]) -> Iterator[Token]:
+def _runs(tokens: Iterable[_Token]) -> Iterator[list[_Token]]:
+    """Runs of one word, and runs of numbers and symbols, which tell phrases apart but are none themselves."""
+    for is_word, group in groupby(tokens, key=lambda token: token.is_word):
+        if not is_word:
+            yield list(group)
+            continue
+        for _, same in groupby(group, key=lambda token: token.text):
+            yield list(same)
+
+
+def _tokens(lines: Iterable[Line]) -> Iterator[_Token]:
     in_table = False
     for line in lines:
-        in_table = "|" in line.text and (in_table or line.text.lstrip()[0] == "|" or is_divider(line.text))
-        bullet = BULLET.match(line.text)
-        code = line.fence != VERBATIM if line.fence else line.text.startswith(("    ", "\t")) and not bullet
-        if in_table or (code and not line.blank):
-            yield f"\0{line.number}", False, line.number  # unlike any other, so no repeat runs through it
+        if "|" not in line.text:
+            in_table = False
+        elif line.text.lstrip()[0] == "|" or is_divider(line.text):
+            in_table = True
+        if in_table or _is_code(line):
+            yield _Token(f"\0{line.number}", False, line.number)  # unlike any other, so no repeat runs through it
             continue
-        for text in _TOKEN.findall(line.text, bullet.end() if bullet else 0):
+        for text in _TOKEN.findall(without_bullet(line.text)):
             word = _WORD.fullmatch(text)
-            yield word[1].casefold() if word else text, bool(word), line.number
+            if word:
+                yield _Token(word[1].casefold(), True, line.number)
+            else:
+                yield _Token(text, False, line.number)
 
 
-def _periodic(tokens: list[Token]) -> slice | None:
+def _is_code(line: Line) -> bool:
+    if line.blank:
+        return False
+    if line.fence:
+        return line.fence != VERBATIM
+    return line.text.startswith(("    ", "\t")) and not BULLET.match(line.text)
+
+
+def _periodic(tokens: list[_Token]) -> slice | None:
     """Five copies of a phrase hold two whole ones at some multiple of three times its length, so only look there."""
     codes: dict[str, str] = {}
-    text = "".join(codes.setdefault(token[0], chr(len(codes))) for token in tokens)
-    words = {codes[token[0]] for token in tokens if token[1]}
-    for size in range(2, min(_LONGEST, len(text) // TIMES) + 1):
-        for at in range(0, len(text) - 2 * size + 1, (TIMES - 2) * size):
+    for token in tokens:
+        codes.setdefault(token.text, chr(len(codes)))
+    text = "".join(codes[token.text] for token in tokens)
+    words = {codes[token.text] for token in tokens if token.is_word}
+    longest = min(_LONGEST, len(text) // TIMES)
+    for size in range(2, longest + 1):
+        stride = (TIMES - 2) * size
+        for at in range(0, len(text) - 2 * size + 1, stride):
             phrase = text[at : at + size]
-            if not text.startswith(phrase, at + size) or len(words.intersection(phrase)) < 2:
+            if not text.startswith(phrase, at + size):
+                continue
+            if len(words.intersection(phrase)) < 2:
                 continue
             while at and text[at - 1] == text[at - 1 + size]:
                 at -= 1

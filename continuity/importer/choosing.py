@@ -5,29 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from continuity.bundle import names
+from continuity.bundle import titles
 from continuity.bundle.headings import LABEL
-from continuity.bundle.lines import Line, visible
+from continuity.bundle.markdown import Line, visible
 from continuity.importer import roles
 from continuity.importer.outline import TAG, Part
 
 
 def candidates(root: Part) -> dict[str, list[Part]]:
     """By section, the current parts that have text."""
-    found: dict[str, list[Part]] = {name: [] for name in names.ORDER}
+    found: dict[str, list[Part]] = {name: [] for name in titles.ORDER}
     for part in root.walk():
-        if part.role and not part.past and _stands_alone(part) and visible(body(part)):
+        if not part.past and _is_section(part) and visible(body(part)):
             found[part.role].append(part)
     return found
 
 
 def main(parts: list[Part], root: Part) -> list[Part]:
     """Those that speak for the whole document; none if several entries or topics each have their own."""
-    children = root.children
-    top = [root, *children] if len(children) == 1 else [root]
+    top = [root]
+    if len(root.children) == 1:
+        top += root.children
     chosen = [part for part in parts if part.parent in top] or parts
-    titles = {names.fold(part.title) for part in chosen}
-    if len(titles) < len(chosen) or len({part.parent for part in chosen}) > 1:
+    names = {titles.fold(part.title) for part in chosen}
+    parents = {part.parent for part in chosen}
+    if len(names) < len(chosen) or len(parents) > 1:
         return []
     return sorted(chosen, key=lambda part: not roles.is_immediate(part.title))
 
@@ -38,37 +40,58 @@ def body(part: Part) -> list[Line]:
     for item in part.content:
         if isinstance(item, Line):
             lines.append(item)
-        elif not item.past and not (item.role and _stands_alone(item)):
-            if item.head and item.level == LABEL:
-                lines.append(replace(item.head, text=f"**{item.title}:**"))
-            elif item.head and item.level != TAG and (item.role != part.role or not item.role):
-                lines.append(replace(item.head, text=f"{'#' * item.level} {item.title}"))
+        elif not item.past and not _is_section(item):
+            lines += _sub_heading(item, part)
             lines += body(item)
     return lines
 
 
 def left_over(part: Part, taken: set[Part]) -> Iterator[str]:
     """The titles of the outermost parts that were not taken."""
-    for child in part.children:
+    children = part.children
+    for child in children:
         if child in taken:
-            yield from (below.title for below in child.walk() if below not in taken and _is_cut(below, child))
-        elif any(below in taken for below in child.walk()) or (child.children and part.children == [child]):
-            if visible([item for item in child.content if isinstance(item, Line)]):
-                yield child.title
-            yield from left_over(child, taken)
-        else:
+            yield from _cut_from(child, taken)
+            continue
+        wraps_all = len(children) == 1 and child.children
+        if not wraps_all and taken.isdisjoint(child.walk()):
             yield child.title
+            continue
+        own_lines = [item for item in child.content if isinstance(item, Line)]
+        if visible(own_lines):
+            yield child.title
+        yield from left_over(child, taken)
 
 
-def _is_cut(part: Part, taken: Part) -> bool:
-    return (part.past and part.parent is taken) or bool(part.role and _stands_alone(part))
+def _sub_heading(part: Part, parent: Part) -> list[Line]:
+    if not part.head or part.level == TAG:
+        return []
+    if part.level == LABEL:
+        return [replace(part.head, text=f"**{part.title}:**")]
+    if part.role and part.role == parent.role:
+        return []
+    marks = "#" * part.level
+    return [replace(part.head, text=f"{marks} {part.title}")]
 
 
-def _stands_alone(part: Part) -> bool:
+def _cut_from(part: Part, taken: set[Part]) -> Iterator[str]:
+    """The titles of what `body` left out of a part, and nothing else took."""
+    for below in part.walk():
+        if below in taken:
+            continue
+        if _is_section(below) or (below.past and below.parent is part):
+            yield below.title
+
+
+def _is_section(part: Part) -> bool:
     """Inside another mapped part a title is a sub-heading, unless it can only be the start of a new section."""
+    if not part.role:
+        return False
     above = next((above for above in part.ancestors() if above.role), None)
     if not above:
         return True
     if above.role == part.role:
         return False
-    return above.role == "goal" or part.role == "next" or above.level == 1 or part.level == TAG
+    if above.role == "goal" or above.level == 1:
+        return True
+    return part.role == "next" or part.level == TAG

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import re
+from collections import Counter
 
 from continuity.importer import roles
 from continuity.importer.outline import Part
@@ -26,21 +26,39 @@ Stamp = dict[str, tuple[int, ...]]
 def mark_past(root: Part) -> bool:
     """Sets `past` on what is archived or not in the newest entry, and says whether anything is."""
     parts = list(root.walk())
-    stamps = {part: stamp for part in parts if (stamp := _stamp(part)) is not None}
-    levels = sorted(part.level for part in stamps)
-    if stacked := [level for level, following in itertools.pairwise(levels) if level == following]:
-        _mark_entries(parts, {part: stamp for part, stamp in stamps.items() if part.level == stacked[0]})
-    elif dates := {part: stamp["date"] for part, stamp in stamps.items() if "date" in stamp}:
-        latest = max(dates, key=dates.__getitem__)  # perhaps the title, above one older entry
-        for part, date in dates.items():
-            part.past = date < dates[latest] and part not in latest.ancestors()
+    stamps = {}
     for part in parts:
-        part.past = part.past or roles.is_past(part.title) or bool(part.parent and part.parent.past)
+        stamp = _stamp(part)
+        if stamp is not None:
+            stamps[part] = stamp
+    counts = Counter(part.level for part in stamps)
+    stacked = [level for level in counts if counts[level] > 1]
+    if stacked:
+        level = min(stacked)
+        entries = {part: stamps[part] for part in stamps if part.level == level}
+        _mark_entries(parts, entries)
+    else:
+        _mark_older(stamps)
+    for part in parts:
+        inherited = part.parent and part.parent.past
+        if inherited or roles.is_past(part.title):
+            part.past = True
     return any(part.past for part in parts)
 
 
+def _mark_older(stamps: dict[Part, Stamp]) -> None:
+    """The latest date may be the title's, above one older entry."""
+    dates = {part: stamp["date"] for part, stamp in stamps.items() if "date" in stamp}
+    if not dates:
+        return
+    latest = max(dates, key=lambda part: dates[part])
+    for part, date in dates.items():
+        part.past = date < dates[latest] and part not in latest.ancestors()
+
+
 def _mark_entries(parts: list[Part], entries: dict[Part, Stamp]) -> None:
-    newest, first = _newest(entries), next(iter(entries))
+    newest = _newest(entries)
+    first = next(iter(entries))
     entry: Part | None = None
     for part in parts:
         if part in entries:
@@ -55,14 +73,22 @@ def _mark_entries(parts: list[Part], entries: dict[Part, Stamp]) -> None:
 
 def _newest(entries: dict[Part, Stamp]) -> set[Part]:
     """None, if the titles cannot be compared."""
-    ways = [way for way in ("date", "time", "serial") if all(way in stamp for stamp in entries.values())]
+    ways = []
+    for way in ("date", "time", "serial"):
+        if all(way in stamp for stamp in entries.values()):
+            ways.append(way)
     if not ways:
         return set()
-    keys = {part: [stamp[way] for way in ways] for part, stamp in entries.items()}
+    keys = {}
+    for part, stamp in entries.items():
+        keys[part] = [stamp[way] for way in ways]
     latest = max(keys.values())
     newest = {part for part, key in keys.items() if key == latest}
     # Two sections of one entry may both carry its date; two entries of one day cannot be told apart.
-    return newest if sum(not part.role for part in newest) <= 1 else set()
+    whole_entries = [part for part in newest if not part.role]
+    if len(whole_entries) > 1:
+        return set()
+    return newest
 
 
 def _stamp(part: Part) -> Stamp | None:
@@ -70,12 +96,41 @@ def _stamp(part: Part) -> Stamp | None:
         return None  # a deadline
     title = part.title[:200].lower()
     stamp: Stamp = {}
-    if date := next(filter(None, (re.search(pattern, title) for pattern in _DATES)), None):
-        month = int(date["m"]) if date["m"].isdigit() else _MONTHS.index(date["m"]) + 1
-        stamp["date"] = (int(date["y"]), month, int(date["d"]))
-        if time := re.search(_TIME, title):
-            hour = int(time[1]) % 12 + 12 * (time[3] == "pm") if time[3] else int(time[1])
-            stamp["time"] = (hour, int(time[2]))
-    if serial := re.search(_SERIAL, title):
+    date = _date(title)
+    if date:
+        stamp["date"] = date
+    time = _time(title)
+    if date and time:
+        stamp["time"] = time
+    serial = re.search(_SERIAL, title)
+    if serial:
         stamp["serial"] = (int(serial[1] or serial[2]),)
-    return stamp if stamp or re.search(_VAGUE, title) else None
+    if stamp or re.search(_VAGUE, title):
+        return stamp
+    return None
+
+
+def _date(title: str) -> tuple[int, ...]:
+    for pattern in _DATES:
+        found = re.search(pattern, title)
+        if found:
+            return int(found["y"]), _month(found["m"]), int(found["d"])
+    return ()
+
+
+def _month(text: str) -> int:
+    if text.isdigit():
+        return int(text)
+    return _MONTHS.index(text) + 1
+
+
+def _time(title: str) -> tuple[int, ...]:
+    found = re.search(_TIME, title)
+    if not found:
+        return ()
+    hour = int(found[1])
+    if found[3]:
+        hour %= 12
+    if found[3] == "pm":
+        hour += 12
+    return hour, int(found[2])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from continuity.bundle import headings
 from continuity.bundle.headings import LABEL, Heading
-from continuity.bundle.lines import RULE, Line
+from continuity.bundle.markdown import RULE, Line
 from continuity.importer import roles
 
 _TAG = re.compile(r"\s*+<([A-Za-z]++(?:[_-][A-Za-z]++)*+)(?: [^<>]*+)?>")
@@ -48,61 +48,99 @@ class Part:
 
 def build(lines: list[Line]) -> Part:
     root = Part("", TAG, 1)
-    tags = {end[1] for line in lines if not line.fence and (end := _END.search(line.text))}
-    tags = {tag for tag in tags if not _HTML.fullmatch(tag)}
-    found, stack = headings.find(lines), [root]
+    stack = [root]
+    tags = _tags(lines)
+    found = headings.find(lines)
     for at, line in enumerate(lines):
-        if at - 1 in found and found[at - 1].style == "underline":
+        above = found.get(at - 1)
+        if above and above.style == "underline":
             continue
         if line.fence or line.blank:
             stack[-1].content.append(line)
-        elif not _tagged(line, tags, stack):
-            heading = found.get(at)
-            if not heading or heading.level == LABEL:
-                heading = _label(line.text, stack[-1])
-            _headed(line, heading, stack)
+            continue
+        if _take_tag(line, tags, stack):
+            continue
+        heading = found.get(at)
+        if not heading or heading.level == LABEL:
+            heading = _label(line.text, stack[-1])
+        if heading:
+            _take_heading(line, heading, stack)
+        else:
+            _take_text(line, stack)
     return root
+
+
+def _tags(lines: list[Line]) -> set[str]:
+    """Those that are closed somewhere, and are not HTML."""
+    tags = set()
+    for line in lines:
+        end = _END.search(line.text)
+        if end and not line.fence and not _HTML.fullmatch(end[1]):
+            tags.add(end[1])
+    return tags
 
 
 def _label(text: str, current: Part) -> Heading | None:
     """One that we can map, or one that ends another."""
-    listed = re.match(r"[-*] (?=\*\*)", text) if not current.role else None  # `- **Goal**: text` among other facts
-    label = headings.label(text[listed.end() if listed else 0 :], roles.label_role)
-    if not label or (label.rest and label.section and label.section == current.role):
+    if not current.role:
+        text = re.sub(r"^[-*] (?=\*\*)", "", text)  # `- **Goal**: text` among other facts
+    label = headings.label(text, roles.label_role)
+    if not label:
         return None
-    return label if label.section or (current.level == LABEL and current.content) else None
+    if not label.section:
+        if current.level == LABEL and current.content:
+            return label
+        return None
+    if label.rest and label.section == current.role:
+        return None
+    return label
 
 
-def _headed(line: Line, heading: Heading | None, stack: list[Part]) -> None:
-    if not heading:
-        top = stack[-1]
-        if top.level == LABEL and top.head and top.head.text.startswith(("- ", "* ")) and line.text[0] in "-*":
-            stack.pop()  # a label in a list ends with its item
-        elif top.role == "next" and top.level != TAG and RULE.match(line.text) and _has_text(top):
-            stack.pop()  # below a rule, text is about something else
-        stack[-1].content.append(line)
-        return
+def _take_heading(line: Line, heading: Heading, stack: list[Part]) -> None:
     while stack[-1].level >= heading.level:
         stack.pop()
     _open(heading.title, heading.level, line, heading.rest, stack)
+
+
+def _take_text(line: Line, stack: list[Part]) -> None:
+    if _ends(line, stack[-1]):
+        stack.pop()
+    stack[-1].content.append(line)
+
+
+def _ends(line: Line, part: Part) -> bool:
+    in_list = part.level == LABEL and part.head and part.head.text.startswith(("- ", "* "))
+    if in_list and line.text[0] in "-*":
+        return True  # a label in a list ends with its item
+    if part.role == "next" and part.level != TAG and RULE.match(line.text):
+        return _has_text(part)  # below a rule, text is about something else
+    return False
 
 
 def _has_text(part: Part) -> bool:
     return any(isinstance(item, Part) or not item.blank for item in reversed(part.content))
 
 
-def _tagged(line: Line, tags: set[str], stack: list[Part]) -> bool:
-    text, end = line.text, _END.search(line.text)
-    start = _TAG.match(text)
-    opens = bool(start and start[1] in tags and len(stack) < _DEEPEST)
-    if start and opens:
-        _open(f"<{start[1]}>", TAG, line, text[start.end() : end.start() if end else None].strip(), stack)
-    closed = [at for at, part in enumerate(stack) if end and part.title == f"<{end[1]}>"]
-    if end and closed:
-        if not opens:
-            stack[-1].content.append(replace(line, text=text[: end.start()]))
-        del stack[closed[-1] :]
-    return opens or bool(closed)
+def _take_tag(line: Line, tags: set[str], stack: list[Part]) -> bool:
+    """Whether the line opens or closes a tag."""
+    text = line.text
+    end = _END.search(text)
+    if end:
+        text = text[: end.start()]
+    start = _TAG.match(line.text)
+    opened = False
+    if start and start[1] in tags and len(stack) < _DEEPEST:
+        _open(f"<{start[1]}>", TAG, line, text[start.end() :].strip(), stack)
+        opened = True
+    if not end:
+        return opened
+    closed = [at for at, part in enumerate(stack) if part.title == f"<{end[1]}>"]
+    if not closed:
+        return opened
+    if not opened:
+        stack[-1].content.append(replace(line, text=text))
+    del stack[closed[-1] :]
+    return True
 
 
 def _open(title: str, level: int, line: Line, rest: str, stack: list[Part]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from continuity.bundle import marks, names
+from continuity.bundle import marks, titles
 
 _ROLES = {
     "next": r"\bnext (?:steps?|actions?|tasks?|priorit|moves?)|\b(?:do|done|for the|for) next\b|^next session"
@@ -24,6 +24,8 @@ _ROLES = {
     r"|^(?:completed|accomplished|done) (?:this|in this|today|tasks|items)\b|^accomplish"
     r"|^(?:本次|本轮)?已完成|^本[次轮]完成",
 }
+# In a title, unlike in a step, a shouted last word is a mark: "Follow-ups ALL DONE".
+_FINISHED = re.compile(r"(?<!NOT)(?<!YET)(?<! BE)[\s，]\**(?:DONE|COMPLETED?|已完成)\W*$")
 _PAST = re.compile(
     r"[(\[（—–:-]\s*(?:archived?|superseded|obsolete|outdated|stale|old)\s*(?:$|[)\]）—–,-]|by\b)"
     r"|^\W*(?:archived?|superseded|obsolete|outdated|history|changelog)\s*(?:$|[:(\]—–-])"
@@ -35,16 +37,32 @@ _PAST = re.compile(
 
 def role_of(title: str) -> str:
     """The bundle's section for what stands under a title, or ""."""
-    words = names.fold(title)
-    role = names.section_of(title) or next((role for role, says in _ROLES.items() if re.search(says, words)), "")
-    if role in ("closing_note", "dropped") or len(title) > 120 or (role == "next" and marks.read(title)[1]):
+    if len(title) > 120:
+        return ""
+    role = titles.section_begun_by(title) or _loose_role(titles.fold(title))
+    if role == "closing_note":
+        return ""
+    _, marked_done = marks.read(title)
+    if role == "next" and (marked_done or _FINISHED.search(title)):
         return ""
     return role
 
 
+def _loose_role(words: str) -> str:
+    for role, pattern in _ROLES.items():
+        if re.search(pattern, words):
+            return role
+    return ""
+
+
 def label_role(title: str) -> str:
     """Sentences hold colons too, so a label must be short."""
-    return role_of(title) if len(title) <= (24 if title.isascii() else 12) else ""
+    longest = 12
+    if title.isascii():
+        longest = 24
+    if len(title) > longest:
+        return ""
+    return role_of(title)
 
 
 def is_past(title: str) -> bool:
@@ -53,4 +71,4 @@ def is_past(title: str) -> bool:
 
 def is_immediate(title: str) -> bool:
     """`<next_action>` comes before `<remaining_work>`, wherever it stands."""
-    return bool(re.search(r"\bnext\b|immediate|下一步", names.fold(title)))
+    return bool(re.search(r"\bnext\b|immediate|下一步", titles.fold(title)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from continuity.bundle import marks
-from continuity.bundle.lines import BULLET, CJK
+from continuity.bundle.markdown import BULLET, CJK
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*")
 # These may part two statements, or lie inside one. A long line that goes on in lower case was only wrapped.

@@ -240,3 +240,13 @@ def test_too_many_lines():
 )
 def test_dropped(section, pair):
     assert read(section).dropped == [pair]
+
+
+@pytest.mark.parametrize("title", ["### Dropped", "Dropped:", "Complete:"])
+def test_a_title_inside_next_takes_no_step_away(title):
+    assert read(f"## Next\n- A\n\n{title}\n- B").next == ["A", "B"]
+
+
+def test_a_word_in_a_table_is_a_mark_only_under_status():
+    table = "| Move | From | To |\n|-|-|-|\n| Orders | pending | completed |"
+    assert read(f"## Next\n{table}").next == ["Orders — pending — completed"]

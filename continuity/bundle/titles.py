@@ -51,11 +51,22 @@ _ASIDE = re.compile(r"(?<=\w)[\s*]*\([^()]*\)|\{#[\w-]+\}")
 
 def fold(title: str) -> str:
     """A title's words, without case, numbering, emoji, punctuation or a remark in brackets."""
-    title = _NUMBERING.sub("", unicodedata.normalize("NFKC", title[:_LONGEST]).casefold())
-    return " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", _ASIDE.sub(" ", title))))
+    title = unicodedata.normalize("NFKC", title[:_LONGEST])
+    title = _NUMBERING.sub("", title.casefold())
+    title = _ASIDE.sub(" ", title)
+    title = re.sub("['’]", "", title)
+    return " ".join(re.findall(r"[^\W_]+", title))
 
 
-_SECTIONS = {fold(name): section for section, names in _NAMES.items() for name in ", ".join(names).split(", ")}
+def _sections() -> dict[str, str]:
+    sections = {}
+    for section, languages in _NAMES.items():
+        for name in ", ".join(languages).split(", "):
+            sections[fold(name)] = section
+    return sections
+
+
+_SECTIONS = _sections()
 
 
 def section_of(title: str) -> str:
@@ -65,9 +76,23 @@ def section_of(title: str) -> str:
     words = fold(title)
     if words in _SECTIONS or words.isascii():
         return _SECTIONS.get(words, "")
-    halves = {_SECTIONS.get(half.strip(), "") for half in re.findall(r"[a-z][a-z ]*|[^a-z ]+", words)}
-    return halves.pop() if len(halves) == 1 else ""
+    halves = re.findall(r"[a-z][a-z ]*|[^a-z ]+", words)
+    named = {_SECTIONS.get(half.strip(), "") for half in halves}
+    if len(named) == 1:
+        return named.pop()
+    return ""
+
+
+def section_begun_by(title: str) -> str:
+    """Like `section_of`, but for Dropped: as a label or sub-heading inside Next it must not take open steps away."""
+    section = section_of(title)
+    if section == "dropped":
+        return ""
+    return section
 
 
 def title_of(section: str, language: str) -> str:
-    return _NAMES[section][language == "zh"].partition(",")[0]
+    english, chinese = _NAMES[section]
+    if language == "zh":
+        return chinese.partition(",")[0]
+    return english.partition(",")[0]

@@ -8,8 +8,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from continuity.yamltext import Place
+from continuity.yamltext import Place, split_lines
 
+_BOM = "\ufeff"
 CJK = "\u3040-\u30ff\u3400-\u9fff"
 MAX_NESTING = 32
 MAX_LINES = 40_000  # time goes by lines, and only near-empty ones fit this many into a bundle
@@ -48,21 +49,27 @@ class Line:
     def hidden(self) -> bool:
         return bool(self.comment) and self.blank
 
+    @property
+    def solid(self) -> bool:
+        """Neither blank nor a rule."""
+        return not self.blank and not RULE.match(self.text)
+
+
+def split(text: str) -> tuple[str, list[str]]:
+    """A file's byte-order mark, if it has one, and its lines with their endings."""
+    if text.startswith(_BOM):
+        return _BOM, split_lines(text[1:])
+    return "", split_lines(text)
+
 
 def scan(raws: list[str], place: Place, first_line: int = 1) -> list[Line]:
-    lines = [Line(raw, raw.rstrip("\r\n"), number) for number, raw in enumerate(raws, first_line)]
+    lines = []
+    for number, raw in enumerate(raws, first_line):
+        lines.append(Line(raw, raw.rstrip("\r\n"), number))
     at = 0
     while at < len(lines):
-        line = lines[at]
-        if line.text:
-            if opener := _FENCE.match(line.text):
-                at = _mark_fence(lines, at, opener, place)
-            else:
-                refuse_conflict(line.text, line.number, place)
-                if _NESTED.match(line.text):
-                    raise place.refuse(line.number, f"lists or quotes are nested {MAX_NESTING} deep. Flatten them.")
-                if "<!--" in line.text:
-                    at = _mark_comments(lines, at, place)
+        if lines[at].text:
+            at = _mark(lines, at, place)
         at += 1
     return lines
 
@@ -74,26 +81,60 @@ def refuse_conflict(text: str, number: int, place: Place) -> None:
 
 
 def indent(text: str) -> int:
-    return len(text[: len(text) - len(text.lstrip())].replace("\u3000", "  ").expandtabs(4))
+    margin = text.removesuffix(text.lstrip())
+    margin = margin.replace("\u3000", "  ")
+    return len(margin.expandtabs(4))
+
+
+def without_bullet(text: str) -> str:
+    bullet = BULLET.match(text)
+    if bullet:
+        return text[bullet.end() :]
+    return text
+
+
+def solid_range(lines: list[Line]) -> range:
+    """All but the blank lines and rules at either end."""
+    solid = [at for at, line in enumerate(lines) if line.solid]
+    if not solid:
+        return range(0)
+    return range(solid[0], solid[-1] + 1)
 
 
 def visible(lines: list[Line]) -> str:
     """The text of some lines, without comments or the blank lines and rules around it."""
     shown = [line for line in lines if not line.hidden]
-    solid = [at for at, line in enumerate(shown) if not line.blank and not RULE.match(line.text)]
-    if not solid:
-        return ""
-    return unwrap("\n".join(line.text for line in shown[solid[0] : solid[-1] + 1]).strip())
+    text = "\n".join(shown[at].text for at in solid_range(shown))
+    return unwrap(text.strip())
 
 
 def wrap(value: str) -> list[str]:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", value))])
+    runs = re.findall("`+", value)
+    longest = max(map(len, runs), default=0)
+    fence = "`" * max(3, longest + 1)
     return [fence + VERBATIM, *value.split("\n"), fence]
 
 
 def unwrap(text: str) -> str:
     found = re.fullmatch(rf"(`{{3,}}+){VERBATIM}\n(.*)\n\1", text, re.DOTALL)
-    return found[2] if found and found[1] not in found[2] else text
+    if found and found[1] not in found[2]:
+        return found[2]
+    return text
+
+
+def _mark(lines: list[Line], at: int, place: Place) -> int:
+    """Marks the fence or comment that begins on a line, and returns its last line."""
+    line = lines[at]
+    opener = _FENCE.match(line.text)
+    if opener:
+        return _mark_fence(lines, at, opener, place)
+    refuse_conflict(line.text, line.number, place)
+    if _NESTED.match(line.text):
+        message = f"lists or quotes are nested {MAX_NESTING} deep. Flatten them."
+        raise place.refuse(line.number, message)
+    if "<!--" in line.text:
+        return _mark_comments(lines, at, place)
+    return at
 
 
 def _mark_fence(lines: list[Line], start: int, opener: re.Match[str], place: Place) -> int:
@@ -104,36 +145,45 @@ def _mark_fence(lines: list[Line], start: int, opener: re.Match[str], place: Pla
         line = lines[at]
         line.fence = language.strip() or "code"
         bare = line.text.strip()
-        if at > start and bare.startswith(mark) and not bare.strip(mark[0]) and indent(line.text) <= deepest:
+        closes = bare.startswith(mark) and not bare.strip(mark[0])
+        if at > start and closes and indent(line.text) <= deepest:
             return at
-    raise place.refuse(lines[start].number, f"this code fence is never closed. End it with a line of {mark[:9]}.")
+    message = f"this code fence is never closed. End it with a line of {mark[:9]}."
+    raise place.refuse(lines[start].number, message)
 
 
 def _mark_comments(lines: list[Line], start: int, place: Place) -> int:
     """As in CommonMark, only a comment that begins its line may run over blank lines and headings."""
     first = lines[start]
-    if "-->" not in first.text and first.text.lstrip().startswith("<!--"):
-        for at in range(start, len(lines)):
-            line = lines[at]
-            inside, close, line.text = line.text.partition("-->")
-            line.comment = inside + close or " "
-            if close:
-                _cut_comments(line)
-                return at
-        raise place.refuse(first.number, "this comment is never closed. End it with `-->`.")
-    _cut_comments(first)
-    return start
+    if "-->" in first.text or not first.text.lstrip().startswith("<!--"):
+        _cut_comments(first)
+        return start
+    for at in range(start, len(lines)):
+        line = lines[at]
+        inside, close, line.text = line.text.partition("-->")
+        line.comment = inside + close or " "
+        if close:
+            _cut_comments(line)
+            return at
+    raise place.refuse(first.number, "this comment is never closed. End it with `-->`.")
 
 
 def _cut_comments(line: Line) -> None:
-    text, kept, start, at = line.text, [], 0, 0
-    while found := _SPAN_OR_COMMENT.search(text, at):
+    text = line.text
+    kept = []
+    start = 0
+    found = _SPAN_OR_COMMENT.search(text)
+    while found:
         at = found.end()
         if found[0] == "<!--":
-            if (close := text.find("-->", at - 2)) < 0:
+            close = text.find("-->", at - 2)
+            if close < 0:
                 break
             kept.append(text[start : found.start()])
-            start = at = close + 3
+            at = close + 3
+            start = at
             line.comment += text[found.start() : at]
+        found = _SPAN_OR_COMMENT.search(text, at)
     if kept:
-        line.text = ("".join(kept) + text[start:]).rstrip()
+        kept.append(text[start:])
+        line.text = "".join(kept).rstrip()
