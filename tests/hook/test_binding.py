@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from continuity.ops.install import layouts
 from tests.agent import LAUNCHER
 
 
@@ -201,14 +202,24 @@ def test_a_quiet_hook_loads_the_standard_library_alone(lines):
         assert not loaded & {"site", "typing", "dataclasses", "pathlib", "subprocess"}
 
 
-def test_every_captured_payload_is_understood(project, shared):
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "codebuddy"])
+def test_every_captured_payload_is_understood(project, shared, host):
     project.open_line()
-    for path in sorted(shared.glob("hosts/*/payloads/*.json")):
-        payload = json.dumps(json.loads(path.read_text()) | {"cwd": str(project.root)})
-        command = [sys.executable, "-I", "-S", LAUNCHER, path.parts[-3]]
-        done = subprocess.run(command, input=payload, text=True, capture_output=True, cwd=project.root, env=project.env)
-        assert done.returncode == 0 and not done.stderr and not project.faults(), path
-        assert not done.stdout or "block" not in json.loads(done.stdout).values()
+    wired = layouts.load(host).events
+    expected = {}
+    for path in sorted(shared.glob(f"hosts/{host}/payloads/*.json")):
+        payload = json.loads(path.read_text()) | {"cwd": str(project.root), "session_id": path.stem}
+        command = [sys.executable, "-I", "-S", LAUNCHER, host]
+        options = {"text": True, "capture_output": True, "cwd": project.root, "env": project.env}
+        done = subprocess.run(command, input=json.dumps(payload), **options)
+        assert (done.returncode, done.stderr) == (0, ""), path
+        assert not project.faults(), path
+        assert "block" not in json.loads(done.stdout or "{}").values(), path
+        event = payload.get("hook_event_name")
+        if event in wired and payload.get("trigger") != "manual":
+            expected[path.stem] = [event]
+    assert {event for [event] in expected.values()} == set(wired)
+    assert {row["id"]: list(row["fired"]) for row in project.rows("sessions")} == expected
 
 
 def test_reading_a_lines_state_binds_nothing_and_the_user_is_told_once(lines):

@@ -42,6 +42,7 @@ def test_enforcement_can_be_switched_off(lines):
 def test_an_ending_without_stop_releases(lines, ending):
     agent = lines.agent("billing")
     agent.write("a.txt")
+    assert len(holders(lines)) == 1
     agent.fire(ending)
     assert holders(lines) == []
 
