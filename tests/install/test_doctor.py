@@ -271,5 +271,5 @@ def test_repair_clears_faults_and_leaves_sound_state(box):
 
 def test_no_hosts_name_is_in_the_logic():
     folders = [CHECKOUT / "continuity/ops" / name for name in ("install", "doctor")]
-    source = "".join(path.read_text().lower() for folder in folders for path in folder.glob("*.py"))
+    source = "".join(path.read_text().lower() for folder in folders for path in folder.rglob("*.py"))
     assert [name for name in hosts.NAMES if name in source] == []

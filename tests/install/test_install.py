@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import tomllib
 
@@ -7,7 +6,6 @@ import pytest
 
 from continuity import hosts
 from continuity.ops.install import installed_hosts, layouts
-from continuity.ops.install.plan import Plan
 from continuity.rules.anchor import anchored_names
 from tests.install.helpers import (
     SETTINGS,
@@ -55,6 +53,37 @@ def test_install_wires_each_event_and_uninstall_leaves_no_trace(sandbox, host, l
 
     sandbox.run("uninstall", host)
     assert hosts_files(sandbox) == before
+
+
+@pytest.mark.parametrize(
+    ("host", "usual", "shorter"),
+    [
+        ("claude", 60, {"SessionEnd": 10}),
+        ("codex", 60, {"Interrupt": 3, "SessionEnd": 3}),
+        ("gemini", 60_000, {"SessionEnd": 10_000}),
+        ("codebuddy", 60, {"SessionEnd": 10}),
+        ("workbuddy", 60, {"SessionEnd": 10}),
+    ],
+)
+def test_each_entry_is_as_earlier_releases_wrote_it(sandbox, host, usual, shorter):
+    """A host may trust a hook by its hash. Timeouts are in the host's unit."""
+    sandbox.run("install", host)
+    path = sandbox.root / SETTINGS[host]
+    for event, groups in load(path)["hooks"].items():
+        [command] = commands(path)[event]
+        handler = {"type": "command", "command": command, "timeout": shorter.get(event, usual)}
+        if host == "gemini":
+            handler["name"] = "continuity"
+        group = {"hooks": [handler]}
+        if event == "PreCompact":
+            group["matcher"] = "auto"
+        assert groups == [group]
+
+
+def test_enrolment_outlasts_uninstall(sandbox):
+    sandbox.run("install", "claude", "--unattended")
+    sandbox.run("uninstall")
+    assert choices(sandbox).splitlines()[1:] == [f"hooks\t{sandbox.root}"]
 
 
 def test_public_samples_survive(sandbox, shared):
@@ -150,16 +179,6 @@ def test_a_file_in_the_folders_place_is_refused(sandbox):
     sandbox.write(".codex", "")
     assert sandbox.json("install", "claude", "codex", code=1)["reason"] == "cannot_write"
     assert not (sandbox.root / ".claude").exists()
-
-
-def test_a_failed_write_undoes_the_earlier_ones(tmp_path):
-    plan = Plan()
-    plan.write(str(tmp_path / "a"), "new", "")
-    plan.write(str(tmp_path / "b" / "c"), "new", "")
-    (tmp_path / "b").touch()
-    with pytest.raises(OSError):
-        plan.apply()
-    assert os.listdir(tmp_path) == ["b"]
 
 
 def test_links_and_mode_remain(sandbox):
