@@ -35,7 +35,10 @@ def one_line(text: str, most: int) -> str:
     text = harmless(" ".join(words))
     if width(text) <= most:
         return text
-    return _cut(text, most - 1).rstrip() + "…"
+    from bisect import bisect_left
+
+    too_long = bisect_left(range(len(text)), most, lo=1, key=lambda end: width(text[:end]))
+    return text[: too_long - 1].rstrip() + "…"
 
 
 def width(text: str) -> int:
@@ -45,14 +48,6 @@ def width(text: str) -> int:
     from rich.cells import cell_len  # hooks import this module, and a quiet one loads no library
 
     return cell_len(text)
-
-
-def _cut(text: str, columns: int) -> str:
-    if text.isascii():
-        return text[:columns]
-    from rich.cells import set_cell_size
-
-    return set_cell_size(text, columns)
 
 
 def pad(text: str, columns: int) -> str:

@@ -29,3 +29,4 @@ def test_text_fits_and_cannot_steer_a_terminal(text, most):
 
 def test_text_that_begins_with_no_width_is_cut():
     assert one_line("\u0301" + "计" * 9, 5) == "\u0301计计…"
+    assert one_line("\u200d\u200d计计", 3) == "\u200d\u200d计…"
