@@ -3,9 +3,9 @@ import re
 import shutil
 
 import pytest
-from tests.store.test_document_rewriting import PIECES
 
 from continuity.bundle.values import MAX_BYTES
+from tests.bundle.test_rewriting import PIECES
 
 REWRITE = "## Goal\nThe goal of billing\n## Next\n- Anew\n"
 
