@@ -26,8 +26,8 @@ class Answer:
 
 
 class Agent:
-    def __init__(self, env, cwd, *, attended=True, mode="default", pid=None):
-        self.id, self.cwd, self.mode = str(uuid.uuid4()), Path(cwd), mode
+    def __init__(self, env, cwd, *, attended=True, mode="default", pid=None, session=None):
+        self.id, self.cwd, self.mode = session or str(uuid.uuid4()), Path(cwd), mode
         self.transcript = Path(env["HOME"]) / f"{self.id}.jsonl"
         self.env = env | {
             "CLAUDE_CODE_SESSION_ID": self.id,
@@ -101,10 +101,15 @@ class Agent:
     def read(self, path, **fields):
         return self.use("Read", {"file_path": str(self.cwd / path)}, (self.cwd / path).read_text, **fields)
 
+    def output(self, command):
+        """What a shell command prints, or else why it was refused."""
+        self.printed = ""
+        return self.shell(command).refusal or self.printed
+
     def shell(self, command, **fields):
         def effect():
             done = subprocess.run(["sh", "-c", command], cwd=self.cwd, env=self.env, capture_output=True, text=True)
-            output = (done.stdout + done.stderr).strip()
+            self.printed = output = (done.stdout + done.stderr).strip()
             return f"Exit code {done.returncode}\n{output}" if done.returncode else output
 
         return self.use("Bash", {"command": command}, effect, **fields)

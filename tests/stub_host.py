@@ -23,7 +23,8 @@ def finish(**fields):
     sys.exit(0)
 
 
-prompt, behaviour = sys.stdin.read(), (HOME / "behaviour").read_text()
+prompt = sys.stdin.read() if "-p" in sys.argv else sys.argv[-1]
+behaviour = (HOME / "behaviour").read_text()
 if not prompt:
     sys.exit(1)
 journal(event="start", argv=sys.argv[1:], env=sorted(os.environ), cwd=os.getcwd(), prompt=prompt)
@@ -89,6 +90,8 @@ if behaviour == "held":
     while not (HOME / "go").exists():
         time.sleep(0.02)
     do_step()
+if behaviour == "script":
+    agent.shell((HOME / "script").read_text())
 if behaviour == "dies-full":
     do_step()
     agent.reply(400_000)

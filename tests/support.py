@@ -72,6 +72,10 @@ class Sandbox:
         agent = Agent(self.env, cwd or self.root, **options)
         return agent.bind(line) if line else agent
 
+    def inside(self, hop):
+        """An agent that acts as a running hop's session."""
+        return self.agent(cwd=hop["tree"], pid=hop["process"]["pid"], session=hop["session"], attended=False)
+
     def stub_host(self, behaviour):
         """Puts tests/stub_host.py on PATH as `claude`, with our hooks installed for it."""
         (self.home / "behaviour").write_text(behaviour)

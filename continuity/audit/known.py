@@ -9,7 +9,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import names, paths
 from continuity.store.config import Config
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.structs import Struct
 
 

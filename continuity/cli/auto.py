@@ -5,7 +5,7 @@ import click
 from continuity import hosts
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.ops.automations import chain, hops, report, status
+from continuity.ops.automations import commands, display, report, status
 from continuity.ops.project import Project
 from continuity.store import lines, names
 from continuity.store.rows import Automation
@@ -37,26 +37,26 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
     """
     from continuity.ops.install import guarded_hosts
 
-    project = common.project().with_valid_config()
+    project = common.project_of_person().with_valid_config()
     name = names.resolve(project.store, line)
     installed = guarded_hosts(project.store)
-    host = host or hops.default_host(project, name, installed)
+    host = host or commands.default_host(project, name, installed)
     if host not in installed:
         raise Refused(
             "no_hooks", f"Without our hooks nothing would guard that session. Run `continuity install {host}`."
         )
-    automation = hops.add(project, name, host, delay, until_done)
+    automation = commands.add(project, name, host, delay, until_done)
     if automation.status == "refused":
         raise Refused("brake", f"No session starts: {automation.reason}.")
-    rows, limits = [_table([automation])], chain.limits(project.config)
+    rows, limits = [_table([automation])], display.limits(project.config)
     if automation.status == "manual":
-        rows.append(f"Start it yourself: {status.start_command(project, automation)}")
+        rows.append(f"Start it yourself: {display.start_command(project, automation)}")
     else:
         rows += [limits, *_permissions(project, automation)]
         rows.append(
             f"Follow it with `continuity auto show {automation.id}`; `continuity auto cancel {automation.id}` stops it."
         )
-    output.report(status.as_json(automation) | {"limits": limits}, "\n".join(rows), as_json)
+    output.report(display.as_json(automation) | {"limits": limits}, "\n".join(rows), as_json)
 
 
 def _permissions(project: Project, automation: Automation) -> list[str]:
@@ -70,14 +70,14 @@ def _permissions(project: Project, automation: Automation) -> list[str]:
 def _table(found: list[Automation]) -> str:
     columns = max((width(automation.line) for automation in found), default=0)
     return "\n".join(
-        f"{item.id}  {pad(item.line, columns)}  {item.host:<9}  {one_line(status.headline(item), 300)}"
+        f"{item.id}  {pad(item.line, columns)}  {item.host:<9}  {one_line(display.headline(item), 300)}"
         for item in found
     )
 
 
 def _report(project: Project, found: list[Automation], nothing: str, as_json: bool) -> None:
-    found = status.withheld(project, found)
-    output.report(list(map(status.as_json, found)), _table(found) or nothing, as_json)
+    found = display.redacted(project, found)
+    output.report(list(map(display.as_json, found)), _table(found) or nothing, as_json)
 
 
 @auto.command("list")
@@ -104,8 +104,8 @@ def show(automation_id: str, as_json: bool) -> None:
       continuity auto show 3f2a91c0
     """
     project = common.project().for_reading()
-    automation = chain.find(project, automation_id)
-    links = report.chain(project, automation)
+    automation = commands.find(project, automation_id)
+    links = display.redacted(project, status.chain_of(project, automation.id))
     facts = report.details(project, automation.id, links)
     output.report(facts, report.text(facts, links), as_json)
 
@@ -127,10 +127,9 @@ def cancel(automation_id: str | None, everything: bool, as_json: bool) -> None:
         raise click.UsageError("Give an ID from `continuity auto list`, or --all.")
     project = common.project()
     if automation_id is None:
-        cancelled = chain.cancel_all(project)
+        cancelled = commands.cancel_all(project)
     else:
-        first = report.chain(project, chain.find(project, automation_id))[0]
-        cancelled = chain.cancel(project, first.id)
+        cancelled = commands.cancel(project, commands.find(project, automation_id).id)
     _report(project, cancelled, "Nothing was waiting or running.", as_json)
 
 
@@ -143,5 +142,5 @@ def resume(as_json: bool) -> None:
     Example:
       continuity auto resume
     """
-    project = common.project().with_valid_config()
-    _report(project, hops.resume(project), "Nothing was missed or failed.", as_json)
+    project = common.project_of_person().with_valid_config()
+    _report(project, commands.resume(project), "Nothing was missed or failed.", as_json)

@@ -16,6 +16,22 @@ def project() -> Project:
     return open_project(os.getcwd())
 
 
+def project_of_person() -> Project:
+    """For a command that an unattended hop may not run."""
+    refuse_hops()
+    return project()
+
+
+def refuse_hops() -> None:
+    from continuity.ops.sessions import caller
+
+    # A hop may have left its project's folder, or have named another with -C.
+    for folder in {os.environ.get(caller.STORE_VARIABLE) or os.curdir, os.curdir}:
+        store = paths.find(folder)
+        if store:
+            caller.refuse_hops(Project(store).for_reading())
+
+
 def complete_line(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     store = paths.find(ctx.find_root().params.get("folder") or os.curdir)
     return [name for name in (names.listed(store) if store else []) if names.fold(name).startswith(names.fold(start))]

@@ -7,7 +7,7 @@ import os
 import click
 
 from continuity import hosts
-from continuity.cli import output
+from continuity.cli import common, output
 
 _INSTALL = f"""Add hooks and a /handoff command to agent programs.
 
@@ -40,6 +40,7 @@ def install(
 ) -> None:
     from continuity.ops.install import add
 
+    common.refuse_hops()
     choices = add.Choices(user=user, unattended=unattended, statusline=statusline, dry_run=dry_run)
     report = add.install(os.getcwd(), list(names), choices)
     output.report(report.as_json(), report.as_text(os.getcwd()), as_json)
@@ -61,5 +62,6 @@ def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) 
     """
     from continuity.ops.install import remove
 
+    common.refuse_hops()
     report = remove.uninstall(os.getcwd(), list(names), user=user, dry_run=dry_run)
     output.report(report.as_json(), report.as_text(os.getcwd()), as_json)

@@ -6,7 +6,7 @@ import click
 
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.ops.automations import status
+from continuity.ops.automations import display
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import names
@@ -46,7 +46,7 @@ def log(line: str, show: str | None, as_json: bool) -> None:
 
 def _list(project: Project, name: str, as_json: bool) -> None:
     versions = project.db.versions.on_line(name)
-    hops = status.withheld(project, project.db.automations.on_line(name))
+    hops = display.redacted(project, project.db.automations.on_line(name))
     events = [
         (
             version.time,
@@ -54,12 +54,12 @@ def _list(project: Project, name: str, as_json: bool) -> None:
         )
         for version in versions
     ]
-    events += [(hop.started or hop.created, f"hop {hop.id} on {hop.host}, {status.headline(hop)}") for hop in hops]
+    events += [(hop.started or hop.created, f"hop {hop.id} on {hop.host}, {display.headline(hop)}") for hop in hops]
     rows = [f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(when))}  {what}" for when, what in sorted(events)]
     data = {
         "line": name,
         "versions": [{"version": v.number, "time": v.time, "session": v.session or None} for v in versions],
-        "hops": list(map(status.as_json, hops)),
+        "hops": list(map(display.as_json, hops)),
     }
     output.report(
         data, "\n".join(rows) or f"Nothing of {name} was sealed on this machine; git may have its history.", as_json

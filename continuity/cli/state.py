@@ -47,13 +47,13 @@ def state(line: str | None, as_json: bool) -> None:
         found = state_ops.gather(common.project().for_reading())
         text = overview.overview(found, paint)
     else:
-        from continuity.ops.sessions import binding
+        from continuity.ops.sessions import caller
         from continuity.ops.state import briefing
 
         project = common.project().for_reading()
         found = state_ops.gather(project, names.resolve(store, line, prefix=True))
         with suppress(sqlite3.Error, Refused):
-            found.viewer = viewer.id if (viewer := binding.caller(project)) else ""
+            found.viewer = viewer.id if (viewer := caller.session(project)) else ""
         text = briefing.render(project, found, paint=paint)
     if as_json:
         output.print_json(state_ops.as_json(found, detailed=line is not None))

@@ -9,6 +9,8 @@ from continuity import hosts
 from continuity.hook.invocation import Invocation
 from continuity.ops.project import Project
 from continuity.store import paths
+from continuity.structs import Json
+from continuity.untrusted import text
 
 PATIENCE = 2
 # Each kind of event, and the module and function that handle it.
@@ -22,8 +24,8 @@ _HANDLERS = {
     "stop": ("on_stop", "turn_ends"),
     "abort": ("on_stop", "cut_short"),
     "end": ("on_stop", "cut_short"),
-    "agent_start": ("on_stop", "subagent"),
-    "agent_stop": ("on_stop", "subagent"),
+    "agent_start": ("on_stop", "subagent_starts"),
+    "agent_stop": ("on_stop", "subagent_stops"),
 }
 
 
@@ -35,26 +37,34 @@ def answer(store: paths.Store, host: str, payload: bytes) -> bytes:
 
         faults.record(store, f"{host} hook", error)
         return b""
-    return json.dumps(reply).encode() if reply else b""
+    if not reply:
+        return b""
+    return json.dumps(reply).encode()
 
 
-def _answer(store: paths.Store, host: str, payload: bytes) -> object:
+def _answer(store: paths.Store, host: str, payload: bytes) -> Json | None:
     if not payload:  # the host was killed as it started us, which is no fault of ours
         return None
-    try:
-        fields = dict(**json.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
-    except (TypeError, ValueError):
-        raise ValueError("the host's payload is not a JSON object; check the hook with `continuity doctor`") from None
-    fields["cwd"] = cwd if isinstance(cwd := fields.get("cwd"), str) and cwd else os.getcwd()
-    event = hosts.load(host).read_event(fields)
+    event = hosts.load(host).read_event(_fields(payload))
     if event is None or not event.session:
         return None
     # The agent may have moved into another worktree of the same store.
     here = paths.find(event.cwd)
-    store = here if here and here.root == store.root else store
+    if here and here.root == store.root:
+        store = here
     if hosts.load(host).TRAITS.confined:
         store.confine_to(os.path.realpath(os.curdir))
     hook = Invocation(Project(store, patience=PATIENCE), event)
     module, function = _HANDLERS[event.kind]
-    getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)(hook)
+    handler = getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)
+    handler(hook)
     return hook.host.write_reply(event, hook.reply())
+
+
+def _fields(payload: bytes) -> Json:
+    try:
+        fields = dict(**json.loads(payload.decode("utf-8", "replace").lstrip("\ufeff")))
+    except (TypeError, ValueError):
+        raise ValueError("the host's payload is not a JSON object; check the hook with `continuity doctor`") from None
+    fields["cwd"] = text(fields.get("cwd")) or os.getcwd()
+    return fields

@@ -1,15 +1,15 @@
-"""One event, the project that it happened in, and the reply as it builds up."""
+"""One run of a hook: its event, the project that it happened in, and the reply as it builds up."""
 
 from __future__ import annotations
 
 from contextlib import contextmanager
 
 from continuity import hosts
-from continuity.hosts.values import SIGNATURE, Event, Reply
+from continuity.hosts.values import SIGNATURE, Call, Event, Reply
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.rules.tiers import MOST_BLOCKS
-from continuity.store.rows import Automation, Session
+from continuity.store.rows import Automation
+from continuity.store.session import Session
 from continuity.system import clock, process
 
 TYPE_CHECKING = False
@@ -24,7 +24,9 @@ _HOSTS_CAP = 9900
 
 class Invocation:
     def __init__(self, project: Project, event: Event) -> None:
-        self.project, self.event, self.host = project, event, hosts.load(event.host)
+        self.project = project
+        self.event = event
+        self.host = hosts.load(event.host)
         self.now = clock.moment()
         self.context: list[Text] = []
         self.notices: list[str] = []
@@ -56,25 +58,28 @@ class Invocation:
 
     def _take_in(self, session: Session) -> None:
         event = self.event
-        session.pulse, session.seen, session.ended = self.now, self.now["wall"], event.kind == "end"
-        session.fired[event.name] = int(session.seen)
+        session.hear(event.name, self.now, ended=event.kind == "end")
         if event.pid and (event.pid != session.pid or event.kind == "start"):
-            session.pid, session.process = event.pid, process.identify(event.pid)
-        if event.agent:  # its model, transcript and folder are its own
-            return
-        session.host, session.tree = event.host, self.project.store.tree
-        session.model, session.window = event.model or session.model, event.window or session.window
-        if event.transcript and event.transcript != session.transcript:
-            session.transcript, session.scanned = event.transcript, 0
+            session.run_in(event.pid, process.identify(event.pid))
+        if not event.agent:  # a subagent's model, transcript and folder are its own
+            session.locate(event.host, self.project.store.tree, event.transcript)
+            session.use_model(event.model, event.window)
 
     def hop(self, session: Session) -> Automation | None:
         """The automation that started this session, unless a person has taken it over."""
-        return (
-            self.project.db.automations.get(session.automation) if session.automation and not session.attended else None
-        )
+        if not session.is_unattended_hop:
+            return None
+        return self.project.db.automations.get(session.automation)
 
     def is_unattended(self, session: Session) -> bool:
-        return not session.attended and bool(session.automation or not self.host.autonomy(self.event)[0])
+        if session.automation or session.attended:
+            return session.is_unattended_hop
+        attended, _ = self.host.autonomy(self.event)
+        return not attended
+
+    def calls_scheduler(self, call: Call) -> bool:
+        tool = self.host.TRAITS.scheduler_tool
+        return bool(tool) and call.tool.endswith(tool)
 
     def phrase(self, key: str, **values: object) -> str:
         from continuity.ops.messages.phrases import phrase
@@ -92,11 +97,10 @@ class Invocation:
     def tell_user(self, key: str, **values: object) -> None:
         self.notices.append(self.phrase(f"user_{key}", **values))
 
-    def block(self, reason: Text, most: int = MOST_BLOCKS) -> bool:
+    def block(self, reason: Text, most: int) -> bool:
         """Keeps the turn going. Some hosts obey for ever, so the count is ours, and is stored before we speak."""
         with self.session() as session:
-            allowed = session.blocks < most
-            session.blocks += allowed
+            allowed = session.spend_block(most)
         if allowed:
             self.refusal = reason
         return allowed
@@ -106,10 +110,21 @@ class Invocation:
             return Reply()
         from continuity.text import clip, harmless
 
-        def signed(texts: list[Text]) -> str:
-            rendered = filter(None, (text if isinstance(text, str) else text() for text in texts))
-            joined = "\n\n".join(text if text.startswith(SIGNATURE) else f"{SIGNATURE} {text}" for text in rendered)
-            return clip(harmless(joined), _HOSTS_CAP)
+        notice = "\n".join(f"continuity: {notice}" for notice in self.notices)
+        return Reply(
+            context=clip(harmless(_signed(self.context)), _HOSTS_CAP),
+            notice=harmless(notice),
+            refuse=clip(harmless(_signed([self.refusal])), _HOSTS_CAP),
+        )
 
-        notice = harmless("\n".join(f"continuity: {notice}" for notice in self.notices))
-        return Reply(context=signed(self.context), notice=notice, refuse=signed([self.refusal]))
+
+def _signed(texts: list[Text]) -> str:
+    parts = []
+    for text in texts:
+        if not isinstance(text, str):
+            text = text()
+        if text.startswith(SIGNATURE):
+            parts.append(text)
+        elif text:
+            parts.append(f"{SIGNATURE} {text}")
+    return "\n\n".join(parts)

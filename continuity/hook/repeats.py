@@ -9,7 +9,8 @@ from continuity.hosts.values import Call, Result
 from continuity.rules import breakers
 from continuity.rules.breakers import Finding, Watch
 from continuity.store import files
-from continuity.store.rows import Session, Thread
+from continuity.store.rows import Thread
+from continuity.store.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,24 +21,32 @@ def call_key(call: Call) -> str:
     return call.id or breakers.fingerprint(call)
 
 
-def from_unmarked_subagent(hook: Invocation, session: Session) -> bool:
+def from_subagent(hook: Invocation, session: Session) -> bool:
+    return bool(hook.event.agent) or _from_unmarked_subagent(hook, session)
+
+
+def _from_unmarked_subagent(hook: Invocation, session: Session) -> bool:
     """Where a host does not say who calls, whatever runs while a subagent does is taken to be the subagent's."""
+    if hook.host.TRAITS.marks_subagents:
+        return False
     own = set(map(call_key, hook.event.calls))
-    running = (call for key, call in session.running.items() if key not in own)
-    return not hook.host.TRAITS.marks_subagents and any(call["kind"] == "agent" for call in running)
+    others = (call for key, call in session.running.items() if key not in own)
+    return any(call["kind"] == "agent" for call in others)
 
 
 def _applies(hook: Invocation, session: Session) -> bool:
-    return hook.project.config.breakers_enabled and not from_unmarked_subagent(hook, session)
+    return hook.project.config.breakers_enabled and not _from_unmarked_subagent(hook, session)
 
 
 @contextmanager
 def _watch(hook: Invocation, session: Session) -> Iterator[Watch]:
     threads = hook.project.db.threads
     thread = threads.get(session.id, hook.event.agent)
-    watch = Watch(**thread.watch) if thread else breakers.new_watch()
-    if thread and thread.changes != session.changes:
-        breakers.forget(watch)
+    watch = breakers.new_watch()
+    if thread:
+        watch = Watch(**thread.watch)
+        if thread.changes != session.changes:
+            breakers.forget(watch)
     yield watch
     threads.put(Thread(session=session.id, agent=hook.event.agent, changes=session.changes, watch=vars(watch)))
 
@@ -49,19 +58,24 @@ def forget(hook: Invocation, session: Session) -> None:
 def refusal(hook: Invocation, session: Session, call: Call) -> str:
     if not _applies(hook, session):
         return ""
-    version = " ".join(map(files.signature, call.paths)).strip() if call.kind == "read" else ""
+    version = ""
+    if call.kind == "read":
+        version = " ".join(map(files.signature, call.paths)).strip()
     with _watch(hook, session) as watch:
         finding = breakers.before(watch, call, hook.now["wall"], version)
-    return _words(hook, finding) if finding else ""
+    if finding is None:
+        return ""
+    return _words(hook, finding)
 
 
 def observe(hook: Invocation, session: Session, call: Call, result: Result) -> None:
     if not _applies(hook, session):
         return
     with _watch(hook, session) as watch:
-        hop = bool(session.automation) and not (session.attended or hook.event.agent)
+        hop = session.is_unattended_hop and not hook.event.agent
         findings = breakers.after(watch, call, result, hook.now["wall"], hop=hop)
-        session.changes += call.writes and result.ran and breakers.changes_answers(call, result)
+        if call.writes and result.ran and breakers.changes_answers(call, result):
+            session.count_change()
     for finding in findings:
         hook.context.append(_words(hook, finding))
         if finding.kind != "repeat" and not hook.event.agent:

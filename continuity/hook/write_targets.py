@@ -14,10 +14,11 @@ from continuity.structs import Struct
 _BUNDLE_IN_A_WORD = r"\.continuity[-/\\](?:lines|drafts)[/\\]([^/\\]+?)\.md\b"
 # These may name a bundle without changing it.
 _ONLY_LOOK = ("cat", "continuity", "diff", "echo", "git", "grep", "head", "ls", "printf", "rg", "tail", "wc")
-_SWITCHES = ("--new-goal", "--json", "--force")
+# The options of the sealing commands that take no value. Asking click would double a hook's cost, so a test does.
+SWITCHES = ("--new-goal", "--json", "--force")
 
 
-class Aim(Struct):
+class Targets(Struct):
     trees: list[str]
     files: list[str]  # content, from the top of its tree
     lines: list[str]  # whose bundles it edits
@@ -25,60 +26,87 @@ class Aim(Struct):
     copy: str = ""  # the line whose bundle it edits in the wrong place: a worktree's copy, or outside its sandbox
 
 
-def of(store: Store, call: Call) -> Aim:
-    aim = Aim(trees=[], files=[], lines=[], sealing=[])
+def of(store: Store, call: Call) -> Targets:
+    targets = Targets(trees=[], files=[], lines=[], sealing=[])
     if call.writes:
         for path in call.paths:
-            _add_path(store, aim, path)
-    if call.writes and call.shell and not (call.only_paths and len(aim.lines) == len(call.paths)):
-        aim.trees.append(store.tree)
+            _add_path(store, targets, path)
+    only_bundles = call.only_paths and len(targets.lines) == len(call.paths)
+    if call.writes and call.shell and not only_bundles:
+        targets.trees.append(store.tree)
     if "continuity" in call.shell:
-        _add_commands(aim, call)
-    if aim.lines or aim.sealing:
-        from continuity.store import names
-
-        known = names.listed(store)
-        aim.lines, aim.sealing = (
-            [names.same(known, name) or name for name in group if not names.fault(name)]
-            for group in (aim.lines, aim.sealing)
-        )
-    aim.trees = list(dict.fromkeys(aim.trees))
-    return aim
+        _add_commands(targets, call)
+    targets.lines = _as_known(store, targets.lines)
+    targets.sealing = _as_known(store, targets.sealing)
+    targets.trees = list(dict.fromkeys(targets.trees))
+    return targets
 
 
-def _add_path(store: Store, aim: Aim, path: str) -> None:
+def _as_known(store: Store, spellings: list[str]) -> list[str]:
+    if not spellings:
+        return []
+    from continuity.store import names
+
+    known = names.listed(store)
+    return [names.same(known, name) or name for name in spellings if not names.fault(name)]
+
+
+def _add_path(store: Store, targets: Targets, path: str) -> None:
     path = os.path.realpath(path.replace("\0", ""))
-    owner = paths.find(os.path.dirname(path))
-    tree = owner.tree if owner and owner.root == store.root else store.tree
+    tree = _tree_of(store, path)
     if not paths.is_within(path, tree):
         return
     parts = os.path.relpath(path, tree).split(os.sep)
-    line = parts[-1][:-3] if parts[-1].endswith(".md") else ""
-    if line and (
-        path == store.draft_path(line) or (path == store.bundle_path(line) and not store.drafts.endswith(DESK))
-    ):
-        aim.lines.append(line)
-    elif line and parts[:-1] == [STORE, "lines"]:
-        aim.copy = line
+    line, extension = os.path.splitext(parts[-1])
+    if extension == ".md" and _is_edited_at(store, line, path):
+        targets.lines.append(line)
+    elif extension == ".md" and parts[:-1] == [STORE, "lines"]:
+        targets.copy = line
     elif parts[0] != STORE:
-        aim.trees.append(tree)
-        aim.files += ["/".join(parts)] if parts[0] not in NOT_CONTENT else []
+        targets.trees.append(tree)
+        if parts[0] not in NOT_CONTENT:
+            targets.files.append("/".join(parts))
 
 
-def _add_commands(aim: Aim, call: Call) -> None:
+def _tree_of(store: Store, path: str) -> str:
+    owner = paths.find(os.path.dirname(path))
+    if owner and owner.root == store.root:
+        return owner.tree
+    return store.tree
+
+
+def _is_edited_at(store: Store, line: str, path: str) -> bool:
+    if path == store.draft_path(line):
+        return True
+    return path == store.bundle_path(line) and not store.drafts.endswith(DESK)
+
+
+def _add_commands(targets: Targets, call: Call) -> None:
     from continuity.shell.classify import subcommand
 
     for words in call.commands:
-        if call.writes and words[0] not in _ONLY_LOOK:
-            aim.lines += [name for word in words for name in re.findall(_BUNDLE_IN_A_WORD, word)]
-        elif words[0] == "continuity" and (rest := subcommand(words)):
-            aim.sealing += _sealed_by(rest[0], rest[1:])
+        if words[0] == "continuity":
+            targets.sealing += _sealed_by(subcommand(words))
+        elif call.writes and words[0] not in _ONLY_LOOK:
+            for word in words:
+                targets.lines += re.findall(_BUNDLE_IN_A_WORD, word)
 
 
-def _sealed_by(command: str, words: tuple[str, ...]) -> list[str]:
-    pairs = list(zip(("", *words), words, strict=False))
-    if command == "import":
-        return [word.removeprefix("--line=") for flag, word in pairs if flag == "--line" or word.startswith("--line=")]
-    takes_value = {word for word in words if word.startswith("--") and "=" not in word and word not in _SWITCHES}
-    operands = [word for flag, word in pairs if not word.startswith("-") and flag not in takes_value]
-    return operands[:1] if command in ("handoff", "done") else []
+def _sealed_by(words: tuple[str, ...]) -> list[str]:
+    """The line that a command of ours seals, if it seals one."""
+    operands = []
+    options = {}
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if not word.startswith("-"):
+            operands.append(word)
+        elif equals:
+            options[name] = value
+        elif word.startswith("--") and word not in SWITCHES:
+            options[word] = next(rest, "")
+    if operands[:1] == ["import"] and "--line" in options:
+        return [options["--line"]]
+    if operands[:1] in (["handoff"], ["done"]):
+        return operands[1:2]
+    return []

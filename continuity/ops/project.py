@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import contextmanager
 from functools import cached_property
 
 from continuity import hosts
@@ -12,10 +13,12 @@ from continuity.store.paths import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from contextlib import AbstractContextManager
 
     from continuity.bundle.values import Bundle
     from continuity.git.tree import Tree
+    from continuity.store.session import Session
     from continuity.structs import Json
 
 # A tree's content leaves out the store and the hosts' settings.
@@ -68,6 +71,14 @@ class Project:
         digest = content.of_tree(self.tree()) if self.git_answers else ""
         self.git_answers = bool(digest)
         return digest
+
+    @contextmanager
+    def changing(self, session: Session) -> Iterator[Session]:
+        """The session as it is stored now, for a brief change."""
+        with self.db.transaction():
+            current = self.db.sessions.get(session.id) or session
+            yield current
+            self.db.sessions.put(current)
 
     def documents_locked(self) -> AbstractContextManager[None]:
         return files.documents_locked(self.store, self.patience)

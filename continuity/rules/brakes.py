@@ -18,9 +18,11 @@ def against_line(line: Line) -> str:
         return f"the line is blocked and needs you; then run `continuity handoff {name} --status open`"
     if line.status == "done":
         return "the line is done"
-    if line.bundle.next and line.status != "open":
+    if not line.bundle.next:
+        return f"the line has no open step; `continuity done {name}` checks and closes it"
+    if line.status != "open":
         return "the bundle says `status: done` but lists open steps; correct one of the two"
-    return "" if line.bundle.next else f"the line has no open step; `continuity done {name}` checks and closes it"
+    return ""
 
 
 def against_chain(config: Config, idle_hops: int, started_today: int) -> str:
@@ -31,33 +33,40 @@ def against_chain(config: Config, idle_hops: int, started_today: int) -> str:
     return ""
 
 
-def against_hop(steps_changed: bool, tree_changed: bool, gave_up: bool, born_full: bool) -> str:
+def against_hop(*, steps_changed: bool, tree_changed: bool, gave_up: bool, born_full: bool) -> str:
     if gave_up:
         return "the last hop worked on after its handoff and left no new one; see `continuity state`"
     if born_full:
         return "the last hop was over the handoff point on its first reply; raise guard.handoff_at"
-    return "" if steps_changed or tree_changed else "the last hop changed neither the open steps nor the tree"
+    if not (steps_changed or tree_changed):
+        return "the last hop changed neither the open steps nor the tree"
+    return ""
 
 
 def closed_steps(before: tuple[str, ...], open_now: list[str], newly_done: int) -> tuple[str, ...]:
     """Rewording a step closes nothing: the list must have shrunk, or the list of done things grown."""
-    gone = tuple(step for step in before if step not in open_now)
-    return gone if newly_done > 0 or len(open_now) < len(before) else ()
+    if newly_done <= 0 and len(open_now) >= len(before):
+        return ()
+    return tuple(step for step in before if step not in open_now)
 
 
 def launcher(configured: str, host: Traits, *, attended: bool, in_tmux: bool, chosen: bool, may_edit: bool) -> str:
     """Nothing invisible starts after an attended session unless its user chose that."""
-    if host.scheduler_tool:
-        return "manual" if configured == "manual" else host.name
+    if host.scheduler_tool and configured != "manual":
+        return host.name
     if configured != "auto":
         return configured
     if attended and in_tmux:
         return "tmux"
-    return "headless" if chosen or (may_edit and not attended) else "manual"
+    if chosen or (may_edit and not attended):
+        return "headless"
+    return "manual"
 
 
 def headless_mode(host: Traits, predecessor_mode: str, chosen: bool) -> str:
-    return host.edit_modes[0] if chosen and predecessor_mode not in host.edit_modes else predecessor_mode
+    if chosen and predecessor_mode not in host.edit_modes:
+        return host.edit_modes[0]
+    return predecessor_mode
 
 
 def backoff(config: Config, retries: int) -> float:

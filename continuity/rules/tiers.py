@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from continuity.store.rows import Session
-
 SHARES = (0.7, 0.85, 1.0)
-MOST_BLOCKS = 2
 CALLS_OF_GRACE = 10
 _BEFORE_COMPACTION = 85
 
 
 def handoff_point(handoff_at: int, *compaction_sizes: int | None) -> int:
-    return min([handoff_at, *(size * _BEFORE_COMPACTION // 100 for size in compaction_sizes if size)])
+    points = [size * _BEFORE_COMPACTION // 100 for size in compaction_sizes if size]
+    return min([handoff_at, *points])
 
 
 def tier(size: int | None, point: int) -> int:
-    return 0 if size is None else sum(size >= round(point * share) for share in SHARES)
+    if size is None:
+        return 0
+    return sum(size >= round(point * share) for share in SHARES)
 
 
-def wants_successor(session: Session) -> bool:
-    """One that was asked just before the host compacted has still ended its turn for us, and expects a successor."""
-    return session.due == "context" or (session.due == "compacted" and session.handoff_at >= session.due_at)
-
-
-def left_alone_until(size: int) -> int:
-    return size + size // 5
+def tier_to_announce(reached: int, event_kind: str) -> int:
+    if event_kind == "prompt":
+        return min(reached, 2)  # the person gets their answer first
+    if event_kind == "stop" and reached == 2:
+        return 1  # a word to the model would force another turn
+    return reached

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import subprocess
 
-from continuity.ops.automations import chain, processes
-from continuity.ops.automations.status import ACTIVE
+from continuity.ops.automations import lifecycle, processes
+from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import faults
@@ -22,7 +22,8 @@ def if_chain_ended(project: Project, automation_id: str) -> None:
         ended = project.db.automations.get(automation_id)
         if ended is None or ended.status in ACTIVE or ended.successor or ended.notified:
             return
-        chain.update(project, automation_id, notified=True)
+        with lifecycle.changing(project, ended) as current:
+            current.notified = True
     # Users' text reaches the command as data only: in variables and on stdin, never in the command line.
     reason = harmless(Redactor(project).text(ended.line, ended.reason))
     message = f"continuity: {ended.line} {ended.status}" + (f": {reason}" if reason else "")

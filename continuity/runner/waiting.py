@@ -5,94 +5,132 @@ from __future__ import annotations
 import os
 import time
 
-from continuity.ops.automations import chain, hops
-from continuity.ops.automations.status import HEARTBEAT, LONGEST_WAIT
+from continuity.git.repository import GitError
+from continuity.ops.automations import chain, conclusion, hops, lifecycle
+from continuity.ops.automations.launchers.common import HEARTBEAT, LONGEST_WAIT
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules.lease import LONGEST_CALL
 from continuity.store.paths import user_config
 from continuity.store.rows import Automation, short_id
+from continuity.store.session import Session
 from continuity.system import clock
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 2
+_PAUSE_UNTIL_DUE = 0.5
 
 
 def until_started(project: Project, automation_id: str) -> Automation | None:
     """The automation once it is `running` in our hands, or None if it ended otherwise."""
-    pause, beat = _FIRST_PAUSE, 0.0
-    while (automation := _pending(project, automation_id)) is not None:
-        obstacle = ""
-        if time.time() >= automation.due:
-            project.reload_config()  # limits that the user has lowered meanwhile apply
-            hops.settle(project)
-            if not (obstacle := _writer(project, automation) or _other_branch(project, automation)):
-                if hop := _start(project, automation_id):
-                    return hop
-            elif time.time() > automation.due + LONGEST_WAIT:
-                chain.end(project, automation_id, ("pending",), "missed", f"a day went by {obstacle}")
-        if obstacle != automation.reason or time.monotonic() > beat:
-            _report(project, automation_id, obstacle)
-            beat = time.monotonic() + HEARTBEAT
-        time.sleep(pause if obstacle else max(0, min(automation.due - time.time(), 0.5)))
-        pause = min(pause * 1.3, _LONGEST_PAUSE) if obstacle else pause
-    return None
+    pause = _FIRST_PAUSE
+    while True:
+        automation = _pending(project, automation_id)
+        if automation is None:
+            return None
+        early = automation.due - time.time()
+        if early > 0:
+            _report(project, automation, "")
+            time.sleep(min(early, _PAUSE_UNTIL_DUE))
+            continue
+        project.reload_config()  # limits that the user has lowered meanwhile apply
+        conclusion.settle(project)
+        obstacle = _other_writer(project, automation) or _other_branch(project, automation)
+        if not obstacle:
+            hop = _start(project, automation_id)
+            if hop:
+                return hop
+        elif -early > LONGEST_WAIT:
+            lifecycle.move(project, automation_id, "missed", f"a day went by {obstacle}")
+        else:
+            _report(project, automation, obstacle)
+            time.sleep(pause)
+            pause = min(pause * 1.3, _LONGEST_PAUSE)
 
 
 def _pending(project: Project, automation_id: str) -> Automation | None:
-    if project.db.is_gone():  # deleting run/ cancels everything
+    if project.db.is_gone():  # deleting the database cancels everything
         return None
     automation = project.db.automations.get(automation_id)
-    return automation if automation and automation.status == "pending" and not automation.call else None
+    if automation and automation.status == "pending" and not automation.call:
+        return automation
+    return None
 
 
-def _report(project: Project, automation_id: str, obstacle: str) -> None:
-    with project.db.transaction():
-        if _pending(project, automation_id):
-            chain.update(project, automation_id, reason=obstacle, pulse=clock.moment())
+def _report(project: Project, automation: Automation, obstacle: str) -> None:
+    now = clock.moment()
+    if obstacle == automation.reason and clock.elapsed(automation.pulse, now) < HEARTBEAT:
+        return
+    with lifecycle.changing(project, automation) as current:
+        if current.status == "pending":
+            current.reason = obstacle
+            current.pulse = now
 
 
 def _start(project: Project, automation_id: str) -> Automation | None:
     """None if it has ended instead, or someone has got in first."""
+    planted = _is_planted(project)
     with project.db.transaction():
-        if (hop := _pending(project, automation_id)) is None or _writer(project, hop):
+        automation = _pending(project, automation_id)
+        if automation is None or _other_writer(project, automation):
             return None
         # The user's file may be wrong in the very limit that they meant to lower, so nothing is spent on a guess.
-        if wrong := next((error for error in project.config_errors if user_config() in error.message), None):
-            chain.end(project, hop.id, ("pending",), "missed", wrong.message)
-        elif not os.path.isdir(hop.tree):
-            chain.end(project, hop.id, ("pending",), "refused", f"its tree is gone: {hop.tree}")
-        elif why := chain.brake(project, hop):
-            chain.end(project, hop.id, ("pending",), "refused", why)
-        elif hops.begin(project, hop) is None:
-            return hop
-    return None
+        for error in project.config_errors:
+            if user_config() in error.message:
+                lifecycle.move(project, automation.id, "missed", error.message)
+                return None
+        why = chain.brake(project, automation)
+        if planted:
+            why = "git tracks .continuity/run/, so a repository may have written this; run `continuity doctor`"
+        if not os.path.isdir(automation.tree):
+            why = f"its tree is gone: {automation.tree}"
+        if why:
+            lifecycle.move(project, automation.id, "refused", why)
+            return None
+        if hops.take_lease(project, automation):
+            return None
+        return hops.begin(project, automation)
+
+
+def _is_planted(project: Project) -> bool:
+    repository = project.in_tree(project.store.root).tree().repositories.get(".")
+    try:
+        return bool(repository and repository.git("ls-files", "--", project.store.run_path()))
+    except GitError:
+        return False
 
 
 def _other_branch(project: Project, automation: Automation) -> str:
-    branches = project.tree().branches() if os.path.isdir(automation.tree) else automation.branches
+    if not os.path.isdir(automation.tree):
+        return ""
+    branches = project.tree().branches()
     for repository, branch in automation.branches.items():
-        if branches.get(repository) != branch:
-            return f"waiting for {f'branch {branch}' if branch else 'a detached HEAD'}"
+        if branches.get(repository) == branch:
+            continue
+        if branch:
+            return f"waiting for branch {branch}"
+        return "waiting for a detached HEAD"
     return ""
 
 
-def _writer(project: Project, automation: Automation) -> str:
-    db = project.db
-    if holder := leases.rival(project, automation.tree, automation.line):
+def _other_writer(project: Project, automation: Automation) -> str:
+    holder = leases.rival(project, automation.tree, automation.line)
+    if holder:
         return f"waiting for the lock, which {holder.line} holds"
-    # A hop gives up its lease when its turn ends, a moment before its host has gone.
-    for hop in (row for row in db.automations.active() if row.status == "running"):
-        if hop.line == automation.line or (hop.tree == automation.tree and hop.launcher == "headless"):
+    for hop in project.db.automations.active():
+        if hop.status == "running" and (hop.line == automation.line or hop.tree == automation.tree):
             return f"waiting for hop {hop.id} to end"
-    # No lease is taken by an unbound session, or for a bundle, but their writer is judged as if it had one.
-    for session in db.sessions.unbound_or_on(automation.line, time.time() - LONGEST_CALL):
-        writing = automation.line in session.edited or (not session.line and session.tree == automation.tree)
-        ours = session.automation and not session.attended  # a hop that is not running has been wound up
-        if (
-            writing
-            and session.wrote_this_turn
-            and not ours
-            and leases.is_live(leases.of_session(project, session, session.tree))
-        ):
+    for session in project.db.sessions.unbound_or_on(automation.line, time.time() - LONGEST_CALL):
+        if _writes_without_lease(project, session, automation):
             return f"waiting for session {short_id(session.id)}, which is writing"
     return ""
+
+
+def _writes_without_lease(project: Project, session: Session, automation: Automation) -> bool:
+    """No lease is taken by an unbound session, or for a bundle, but their writer is judged as if it had one."""
+    if not session.wrote_this_turn or session.is_unattended_hop:  # a hop that is not running has been wound up
+        return False
+    in_its_tree = not session.line and session.tree == automation.tree
+    if not (in_its_tree or automation.line in session.edited):
+        return False
+    return leases.is_live(leases.of_session(project, session, session.tree))

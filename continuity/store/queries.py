@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from continuity.store.rows import Automation, Compaction, Lease, Mark, Session, Thread, Transition, Version
+from continuity.store.rows import Automation, Compaction, Lease, Mark, Thread, Transition, Version
+from continuity.store.session import Session
 from continuity.store.table import Table
 
 _ACTIVE = "status IN ('pending', 'delegated', 'running')"

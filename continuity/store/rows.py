@@ -4,78 +4,21 @@ from __future__ import annotations
 
 from continuity.structs import Json, Struct
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
 
-class Session(Struct):
-    id: str
-    host: str
-    tree: str
-    started: float
-    pulse: Json  # the moment of its latest hook
-    fired: dict[str, float]  # the host's events, and when each last came
-    seen: float = 0
-    ended: bool = False
-    in_turn: bool = False
-    transcript: str = ""
-    model: str = ""
-    window: int | None = None
-    pid: int | None = None
-    process: Json | None = None
-
-    # Binding
-    line: str = ""
-    version: int = 0  # the line's latest sealed version that it knows of
-    owed_state: bool = False
-    state_unread: bool = False  # a refusal holds the line's new state, but the model has yet to be sent it
-    state_at: int | None = None  # the number of calls made when a hook first delivered state
-    automation: str = ""  # the one that started it
-    attended: bool = False  # a person has typed into this hop
-    budget: int | None = None
-    requests: tuple[str, ...] = ()  # unbound: a person's first and latest
-    scheduled: tuple[str, ...] = ()
-    told_of_lock: str = ""
-    told_unbound: bool = False
-
-    # Work
-    calls: int = 0
-    writes: int = 0
-    changes: int = 0  # calls of any thread that may have changed another call's answer
-    wrote_this_turn: bool = False
-    edits_allowed: bool = False  # the host has let it edit a file
-    running: dict[str, Json]  # calls that have not answered yet
-    agents: tuple[str, ...] = ()
-    awaiting_agents: bool = False  # its turn has ended but for subagents in the background
-    files: tuple[str, ...] = ()  # edited since its last handoff
-    edited_at: float = 0  # when an edit tool last changed the tree's content
-    last_message: str = ""
-
-    # Bundles
-    watched: dict[str, list[str]]  # path -> [line, signature when last looked at]
-    edited: dict[str, str]  # line -> the path of the edit that is yet to be sealed
-    created: tuple[str, ...] = ()
-    handoff: str = ""  # the tree's content when it last updated its bundle
-    handoff_at: float = 0
-
-    # The guard
-    size: int | None = None
-    scanned: int = 0  # transcript bytes already looked at
-    pinned_ahead: bool = False
-    owed_pin: bool = False
-    tier: int = 0
-    snooze: int = 0  # left alone below this size
-    due: str = ""  # why it must hand off: context | budget | timeout, or compacted once that has lapsed
-    due_at: float = 0
-    due_calls: int = 0
-    blocks: int = 0
-    gave_up: bool = False
-    registered: str = ""  # its successor
-    announced: str = ""  # the successor that its user has been told of
+    Status = Literal[
+        "pending", "delegated", "running", "finished", "failed", "missed", "refused", "cancelled", "manual"
+    ]
+    LeaseKind = Literal["session", "hop", "manual", "run"]
 
 
 class Lease(Struct):
     tree: str
     line: str
     owner: str  # a session's id, an automation's, or whatever a script calls itself
-    kind: str  # session | hop | manual | run
+    kind: LeaseKind
     pulse: Json
     idle: float
     host: str = ""
@@ -117,7 +60,7 @@ class Automation(Struct):
     host: str
     tree: str
     created: float
-    status: str = "pending"
+    status: Status = "pending"
     reason: str = ""
     launcher: str = "manual"
     due: float = 0
@@ -147,6 +90,7 @@ class Automation(Struct):
     began: Json | None = None  # `started` as a moment, so that sleep does not count towards `timeout`
     timeout: float = 0
     cause: str = ""  # why its runner is ending it
+    outcome: Json | None = None  # how its turn ended, for a hop whose process stays on
     sealed: bool = False
     steps: tuple[str, ...] = ()
     done_before: int = 0
@@ -165,8 +109,8 @@ class Transition(Struct):
     automation: str
     line: str
     time: float
-    before: str  # empty for its registration
-    after: str
+    before: Status | None  # None for its registration
+    after: Status
     reason: str
 
 
@@ -191,5 +135,7 @@ class Thread(Struct):
 def short_id(session_id: str) -> str:
     """Ids that begin with a time differ only at the end."""
     if len(session_id) == 36 and session_id.count("-") == 4:
-        return f"…{session_id[-7:]}" if session_id[14] == "7" else session_id[:8]
+        if session_id[14] == "7":
+            return f"…{session_id[-7:]}"
+        return session_id[:8]
     return session_id

@@ -52,3 +52,14 @@ def end(roots: list[Json], patience: float = 5) -> None:
         deadline = time.monotonic() + patience
         while any(map(process.is_alive, roots)) and time.monotonic() < deadline:
             time.sleep(0.02)
+
+
+def descends_from(ancestor: Json) -> bool:
+    """Whether this process does."""
+    import psutil
+
+    if not process.is_alive(ancestor):
+        return False
+    with suppress(psutil.Error):
+        return any(parent.pid == ancestor["pid"] for parent in psutil.Process().parents())
+    return False

@@ -10,7 +10,8 @@ from continuity.audit.terminal import sparkline
 from continuity.rules.anchor import state_mark
 from continuity.store import database
 from continuity.store.paths import Store
-from continuity.store.rows import Session, Version
+from continuity.store.rows import Version
+from continuity.store.session import Session
 from tests.audit.transcripts import START, Claude, CodeBuddy, Codex, Gemini, failed_hop, generated
 
 HOSTILE = "</title><script>alert(1)</script>[bold red]\x1b[2J{{ 7*7 }}"

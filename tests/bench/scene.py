@@ -8,7 +8,7 @@ import time
 
 from continuity.ops.project import Project
 from continuity.store.paths import Store
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.system import clock
 from tests.bench.timing import Run
 from tests.support import Sandbox

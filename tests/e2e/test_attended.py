@@ -3,7 +3,7 @@
 import threading
 import time
 
-from continuity.ops.automations.status import ACTIVE
+from continuity.ops.automations.lifecycle import ACTIVE
 from tests.e2e.relay import Relay, one_step
 from tests.harness import Say, Shell, Tool, Write, conversations, wait_until
 

@@ -13,7 +13,8 @@ from continuity.ops.lock import leases
 from continuity.rules.lease import LONGEST_CALL, has_lapsed
 from continuity.store import database
 from continuity.store.config import Config
-from continuity.store.rows import Lease, Session
+from continuity.store.rows import Lease
+from continuity.store.session import Session
 from continuity.system import clock, process
 
 IDLE, LONGEST_FOR = 900, 7200

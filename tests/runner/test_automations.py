@@ -8,28 +8,8 @@ import psutil
 import pytest
 
 from continuity.system import process, process_tree
+from tests.runner.helpers import configure, hanging_hop, held_hop, kill, run, statuses
 from tests.support import wait_for
-
-
-@pytest.fixture
-def relay(project):
-    project.open_line(steps=("s1", "s2", "s3"))
-    configure(project)
-    return project
-
-
-def configure(project, settings="", more=""):
-    project.user_config(f"automation: {{delay: 0s, {settings}}}\n{more}")
-
-
-def run(project, behaviour, *options):
-    project.stub_host(behaviour)
-    project.run("auto", "add", "billing", *options)
-    return project.settled()
-
-
-def statuses(automations):
-    return [automation["status"] for automation in automations]
 
 
 def fill_up(project, **options):
@@ -189,14 +169,6 @@ def test_uncommitted_work_is_saved_and_can_be_restored(relay):
     assert (relay.root / "vat.py").read_text() == "precious\n"
 
 
-def hanging_hop(project):
-    project.stub_host("hang")
-    project.run("auto", "add", "billing", "--until-done")
-    child = process.identify(wait_for(lambda: project.journal("child"))[0]["child"])
-    wait_for(lambda: child in project.rows("automations")[0].get("children", []))
-    return project.rows("automations")[0], child
-
-
 def test_cancel_stops_a_running_hop_with_its_children(relay):
     hop, child = hanging_hop(relay)
     assert "held by billing" in relay.agent().write("a.txt").refusal
@@ -232,12 +204,10 @@ def test_a_hop_outlives_its_runner_and_is_missed_only_once_it_is_dead(relay):
     assert statuses(relay.settled()) == ["missed", "finished", "finished", "finished"]
 
 
-def test_a_hop_cannot_start_sessions_and_its_prompt_works_once(relay):
+def test_a_hops_prompt_works_once_and_a_cancelled_hop_cannot_write(relay):
     hop, _ = hanging_hop(relay)
     assert "may not start now" in relay.agent().prompt(relay.journal("start")[0]["prompt"]).refusal
-    inside = relay.agent(pid=hop["process"]["pid"])
-    inside.id = relay.rows("automations")[0]["session"]
-    assert "for the user" in inside.shell("continuity auto add billing").refusal
+    inside = relay.inside(hop)
     relay.run("auto", "cancel", "--all")
     assert "is cancelled" in inside.write("late.txt").refusal
 
@@ -262,19 +232,6 @@ def test_an_unknown_id_lists_the_known_ones(relay):
     assert automation["id"] in relay.run("auto", "show", "billing", code=1).stderr
 
 
-def held_hop(project, *options):
-    """A hop that has its state, and does its step once ~/go exists."""
-    project.stub_host("held")
-    project.run("auto", "add", "billing", *options)
-    wait_for(lambda: project.journal("given"))
-    return project.rows("automations")[0]
-
-
-def kill(identity):
-    os.kill(identity["pid"], signal.SIGKILL)
-    wait_for(lambda: not process.is_alive(identity))
-
-
 def test_a_hop_whose_runner_died_is_still_judged_and_its_user_told(relay):
     configure(relay, "notify: 'cat >> told'")
     kill(held_hop(relay)["runner"])
@@ -287,8 +244,7 @@ def test_a_hop_whose_runner_died_is_still_ended_on_time(relay):
     configure(relay, "timeout: 3s, grace: 0.1s")
     hop = held_hop(relay)
     kill(hop["runner"])
-    inside = relay.agent(pid=hop["process"]["pid"])
-    inside.id = hop["session"]
+    inside = relay.inside(hop)
     wait_for(lambda: "run out of time" in inside.shell("sleep 0.1").context)
     [automation] = relay.settled()
     assert automation["status"] == "failed" and "automation.timeout" in automation["reason"]

@@ -18,7 +18,7 @@ from continuity.system.process_tree import RUNNER, detachment
 def clean_environment() -> dict[str, str]:
     """Ours, less whatever any host set for the session that we were started from."""
     patterns = [pattern for name in hosts.NAMES for pattern in hosts.load(name).session_variables(os.environ)]
-    patterns += ["CONTINUITY_AUTOMATION", "CONTINUITY_LEASE", *REDIRECTING]
+    patterns += ["CONTINUITY_AUTOMATION*", "CONTINUITY_LEASE", *REDIRECTING]
     return {key: value for key, value in os.environ.items() if not any(fnmatchcase(key, p) for p in patterns)}
 
 

@@ -7,8 +7,8 @@ import time
 
 from continuity.durations import show_duration
 from continuity.git.snapshot import ref
-from continuity.ops.automations import status
-from continuity.ops.automations.hops import how_to_allow
+from continuity.ops.automations import display
+from continuity.ops.automations.reasons import how_to_allow
 from continuity.ops.project import Project
 from continuity.store.paths import STORE
 from continuity.store.rows import Automation
@@ -16,21 +16,12 @@ from continuity.structs import Json
 from continuity.text import counted, one_line, quote, some
 
 
-def chain(project: Project, automation: Automation) -> list[Automation]:
-    found = [automation]
-    while earlier := project.db.automations.get(found[0].previous):
-        found.insert(0, earlier)
-    while later := project.db.automations.get(found[-1].successor):
-        found.append(later)
-    return status.withheld(project, found)
-
-
 def details(project: Project, automation_id: str, hops: list[Automation]) -> Json:
     hop = next(hop for hop in hops if hop.id == automation_id)
     session, log = project.db.sessions.get(hop.session), project.store.log_path(hop.id)
     if not hop.files and (mark := project.db.marks.get(hop.line, hop.session)):  # it runs, or died with its runner
         hop.files = mark.files
-    return status.as_json(hop) | {
+    return display.as_json(hop) | {
         "tree": hop.tree,
         "started": hop.started or None,
         "ended": hop.ended or None,
@@ -42,8 +33,8 @@ def details(project: Project, automation_id: str, hops: list[Automation]) -> Jso
         "restore": [_restore(project, hop, repository) for repository in hop.snapshots],
         "log": project.shown(log) if os.path.exists(log) else None,
         "transcript": session.transcript or None if session else None,
-        "chain": list(map(status.as_json, hops)),
-        "next": status.next_command(project, hops[-1]),
+        "chain": list(map(display.as_json, hops)),
+        "next": display.next_command(project, hops[-1]),
     }
 
 
@@ -57,7 +48,7 @@ def text(facts: Json, hops: list[Automation]) -> str:
     hop = next(hop for hop in hops if hop.id == facts["id"])
     rows = {
         "line": [f"{hop.line}, {hop.launcher} on {hop.host}, in {hop.tree}"],
-        "status": [status.headline(hop)],
+        "status": [display.headline(hop)],
         "ran": [_run(hop, facts["tool_calls"])] if hop.started else [],
         "closed": [one_line(step, 100) for step in hop.closed_steps],
         "changed": [some(hop.files, 12)] if hop.files else [],
@@ -84,4 +75,4 @@ def _run(hop: Automation, calls: int | None) -> str:
 
 def _link(hop: Automation, chosen: bool) -> str:
     closed = f"; closed: {one_line(', '.join(hop.closed_steps), 60)}" if hop.closed_steps else ""
-    return f"{'>' if chosen else ' '} {hop.id} {one_line(status.headline(hop), 200)}{closed}"
+    return f"{'>' if chosen else ' '} {hop.id} {one_line(display.headline(hop), 200)}{closed}"

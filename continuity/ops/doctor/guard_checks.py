@@ -14,7 +14,7 @@ from continuity.ops.install.layouts import Layout
 from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
 from continuity.store.paths import Store
-from continuity.store.rows import Session
+from continuity.store.session import Session
 
 _SESSIONS_LOOKED_AT = 5
 

@@ -13,7 +13,7 @@ from continuity.ops.doctor.finding import Finding, Firing, fault, reinstall, war
 from continuity.ops.install import host_program, installers, layouts, off_switches, settings, status_line
 from continuity.ops.install.layouts import Layout, Place
 from continuity.store.paths import Store
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.text import one_line, some
 
 

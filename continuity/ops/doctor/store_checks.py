@@ -15,7 +15,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import database, enrolment, faults, files, lines, paths
 from continuity.store.paths import Store
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.text import quote
 
 _REPAIR = "`continuity doctor --repair`"

@@ -27,14 +27,14 @@ def choose(host: Layout, store: Store, config: Config, *, unattended: bool, dry_
     if not unattended:
         return [f"{host.title} sessions that you attend start no unattended successor here."]
 
-    from continuity.ops.automations import chain
+    from continuity.ops.automations import display
 
     checks = []
     if not dry_run:  # reading bundles writes a cache
         checks = _checks(store)
     return [
         f"{host.title} successors start unattended here, at your cost. {_way_back(host)}",
-        chain.limits(config),
+        display.limits(config),
         *_permissions(host, checks),
     ]
 

@@ -117,12 +117,12 @@ def _stand_down(plan: Plan, root: str, leaving: list[Layout]) -> None:
     store = Store(root)
     if not os.path.exists(store.database_path()):
         return
-    from continuity.ops.automations import chain
+    from continuity.ops.automations import commands
 
     project = Project(store)
     try:
         for host in leaving:
-            cancelled = [item for item in chain.cancel_all(project, host=host.name) if item.stopped]
+            cancelled = [item for item in commands.cancel_all(project, host=host.name) if item.stopped]
             if cancelled:
                 plan.remark(f"Cancelled {counted(len(cancelled), 'automation')} of {host.title} in {root}.")
     except (sqlite3.Error, Refused) as error:

@@ -13,13 +13,17 @@ import time
 from contextlib import suppress
 
 from continuity.errors import EXIT_BUSY, Refused
-from continuity.ops.automations.status import HEARTBEAT
+from continuity.ops.automations.launchers.common import HEARTBEAT
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.ops.sessions import binding
+from continuity.ops.sessions import caller
 from continuity.store.rows import Lease
 from continuity.system import clock, process
 from continuity.text import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from continuity.store.rows import LeaseKind
 
 _PASSED_ON = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -30,7 +34,7 @@ def _user() -> str:
     return "user"
 
 
-def _lease(project: Project, line: str, owner: str, kind: str) -> tuple[Lease, tuple[str, ...]]:
+def _lease(project: Project, line: str, owner: str, kind: LeaseKind) -> tuple[Lease, tuple[str, ...]]:
     """Also the ids that the caller acts as: an agent must not be locked out by its own lease, nor lock itself out."""
     lease = Lease(
         tree=project.store.tree,
@@ -41,7 +45,7 @@ def _lease(project: Project, line: str, owner: str, kind: str) -> tuple[Lease, t
         idle=max(project.config.lock_idle, 3 * HEARTBEAT),
         pulse=clock.moment(),
     )
-    session = binding.caller(project)
+    session = caller.session(project)
     if session:
         lease.session = session.id
     return lease, leases.holders(lease.session)
@@ -111,7 +115,7 @@ def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> i
             with suppress(sqlite3.OperationalError):
                 if not project.db.is_gone():
                     running = process.identify(child.pid) or lease.process
-                    leases.amend(project, lease.owner, process=running)
+                    leases.keep_alive(project, lease.owner, running)
             with suppress(subprocess.TimeoutExpired):
                 return child.wait(HEARTBEAT)
     finally:

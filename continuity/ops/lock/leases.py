@@ -7,7 +7,8 @@ import os
 from continuity import hosts
 from continuity.ops.project import Project
 from continuity.rules import lease as rules
-from continuity.store.rows import Lease, Session, short_id
+from continuity.store.rows import Lease, short_id
+from continuity.store.session import Session
 from continuity.structs import Json
 from continuity.system import clock, process
 
@@ -18,8 +19,9 @@ _OF_SESSIONS = ("session", "hop")
 
 def is_live(lease: Lease) -> bool:
     alive = process.is_alive(lease.keeper) or process.is_alive(lease.process)
-    # Esc fires no hook on some hosts; the transcript is the only sign.
-    interrupted = hosts.load(lease.host).interrupted_at(lease.transcript) if lease.transcript else 0
+    interrupted = 0.0
+    if lease.transcript:  # Esc fires no hook on some hosts; the transcript is the only sign
+        interrupted = hosts.load(lease.host).interrupted_at(lease.transcript)
     return not rules.has_lapsed(lease, clock.moment(), alive, interrupted)
 
 
@@ -33,14 +35,24 @@ def holders(session: str) -> tuple[str, ...]:
 
 def rival(project: Project, tree: str, line: str, own: tuple[str, ...] = ()) -> Lease | None:
     """Someone else's live lease on this tree or this line."""
-    competing = (lease for lease in project.db.leases.all() if rules.competes(lease, tree, line))
-    return next((lease for lease in competing if not rules.is_own(lease, own, line) and is_live(lease)), None)
+    for lease in project.db.leases.all():
+        if rules.competes(lease, tree, line) and not rules.is_own(lease, own, line) and is_live(lease):
+            return lease
+    return None
+
+
+def enforced_against(project: Project, session: Session, tree: str, line: str) -> Lease | None:
+    """The lease for which a session's write is refused."""
+    if not project.config.lock_enforce:
+        return None
+    return rival(project, tree, line, holders(session.id))
 
 
 def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | None:
     """Returns the lease that is in the way, or None once the caller holds one."""
     with project.db.transaction():
-        if holder := rival(project, wanted.tree, wanted.line, own):
+        holder = rival(project, wanted.tree, wanted.line, own)
+        if holder:
             return holder
         covered = False
         for lease in project.db.leases.all():
@@ -57,15 +69,17 @@ def take(project: Project, wanted: Lease, own: tuple[str, ...] = ()) -> Lease | 
 
 def _covers(held: Lease, wanted: Lease) -> bool:
     """A lease that the caller has already is kept, unless the one that it asks for may have to outlast it."""
-    return wanted.kind in _OF_SESSIONS or held.kind == "run" or (held.kind, wanted.kind) == ("manual", "run")
+    if wanted.kind in _OF_SESSIONS or held.kind == "run":
+        return True
+    return held.kind == "manual" and wanted.kind == "run"
 
 
 def of_session(project: Project, session: Session, tree: str) -> Lease:
-    return Lease(
+    lease = Lease(
         tree=tree,
         line=session.line,
         owner=session.id,
-        kind="hop" if session.automation and not session.attended else "session",
+        kind="session",
         host=session.host,
         session=session.id,
         automation=session.automation,
@@ -75,39 +89,58 @@ def of_session(project: Project, session: Session, tree: str) -> Lease:
         process=session.process,
         transcript=session.transcript,
     )
+    if session.is_unattended_hop:
+        lease.kind = "hop"
+    return lease
 
 
 def _held_by(project: Project, session: Session) -> list[Lease]:
     return [lease for lease in project.db.leases.all() if lease.session == session.id and lease.kind in _OF_SESSIONS]
 
 
+def _kept_by(project: Project, holder: str) -> list[Lease]:
+    return [lease for lease in project.db.leases.all() if holder in (lease.owner, lease.automation)]
+
+
 def renew(project: Project, session: Session) -> None:
     for lease in _held_by(project, session):
-        lease.pulse, lease.busy, lease.transcript = session.pulse, bool(session.running), session.transcript
+        lease.pulse = session.pulse
+        lease.busy = bool(session.running)
+        lease.transcript = session.transcript
         lease.process = session.process or lease.process
-        lease.kind = "session" if session.attended else lease.kind
+        if session.attended:
+            lease.kind = "session"
         project.db.leases.put(lease)
 
 
 def release(project: Project, session: Session) -> None:
+    """A hop's lease outlasts its turn: its runner gives it up once it has concluded the hop."""
+    if session.is_unattended_hop:
+        return
     for lease in _held_by(project, session):
         project.db.leases.drop(lease.tree)
 
 
-def amend(project: Project, holder: str, **fields: object) -> None:
-    """A sign of life, and perhaps other news, from the runner or `lock run`."""
+def pass_to(project: Project, automation: str, session: Session) -> None:
+    for lease in _kept_by(project, automation):
+        lease.owner = session.id
+        lease.session = session.id
+        project.db.leases.put(lease)
+
+
+def keep_alive(project: Project, holder: str, process: Json | None = None) -> None:
+    """A sign of life from the runner or `lock run`, perhaps with the process that it has started."""
     with project.db.transaction():
-        for lease in project.db.leases.all():
-            if holder in (lease.owner, lease.automation):
-                vars(lease).update(fields, pulse=clock.moment())
-                project.db.leases.put(lease)
+        for lease in _kept_by(project, holder):
+            lease.pulse = clock.moment()
+            lease.process = process or lease.process
+            project.db.leases.put(lease)
 
 
 def give_up(project: Project, holder: str) -> None:
     with project.db.transaction():
-        for lease in project.db.leases.all():
-            if holder in (lease.owner, lease.automation):
-                project.db.leases.drop(lease.tree)
+        for lease in _kept_by(project, holder):
+            project.db.leases.drop(lease.tree)
 
 
 def describe(lease: Lease) -> str:
@@ -115,10 +148,13 @@ def describe(lease: Lease) -> str:
 
     now = clock.moment()
     if lease.expires is not None:
-        return f"{lease.line} ({lease.owner}), {show_duration(max(0, lease.expires - now['wall']))} left"
-    who = f"{lease.host} {short_id(lease.owner)}" if lease.host else lease.owner
-    hop = ", unattended" if lease.kind == "hop" else ""
-    return f"{lease.line} ({who}{hop}), active {show_duration(clock.elapsed(lease.pulse, now))} ago"
+        return f"{lease.line} ({lease.owner}), {show_duration(lease.expires - now['wall'])} left"
+    who = lease.owner
+    if lease.host:
+        who = f"{lease.host} {short_id(lease.owner)}"
+    if lease.kind == "hop":
+        who += ", unattended"
+    return f"{lease.line} ({who}), active {show_duration(clock.elapsed(lease.pulse, now))} ago"
 
 
 def as_json(lease: Lease) -> Json:

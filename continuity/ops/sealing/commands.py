@@ -9,10 +9,11 @@ from functools import partial
 
 from continuity.bundle import document
 from continuity.errors import Refused
+from continuity.ops.automations import chain
 from continuity.ops.project import Project
 from continuity.ops.sealing import carry_over, drafts
 from continuity.ops.sealing.seal import Request, Sealed, seal
-from continuity.ops.sessions import binding
+from continuity.ops.sessions import caller
 from continuity.rules import secrets
 from continuity.store import files, lines, names, paths
 from continuity.structs import Json, Struct
@@ -63,9 +64,7 @@ def _exists(project: Project, line: str) -> bool:
 
 
 def _seal_as_caller(project: Project, request: Request) -> Sealed:
-    request.session = binding.caller(project, request.line)
-    if request.session and (why := binding.forbidden(project, request.session, request.line)):
-        raise Refused("not_yours", why)
+    request.session = caller.session(project, request.line)
     return seal(project, request)
 
 
@@ -128,7 +127,7 @@ def close(project: Project, line: str, *, force: bool, output: int) -> Sealed:
 
     how = "forced" if force else "checked" if checked.verify else "unchecked"
     sealed = _seal_as_caller(project, Request(line=line, compose=compose, closed=how))
-    binding.overtake(project, line, "the line was closed")
+    chain.overtake(project, line, "the line was closed")
     return sealed
 
 

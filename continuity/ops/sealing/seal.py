@@ -12,13 +12,15 @@ from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.git.tree import Tree
 from continuity.ops import notes as note_ops
+from continuity.ops.automations import lifecycle
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import carry_over, drafts, stamps
 from continuity.ops.sealing.carry_over import Earlier
-from continuity.ops.sessions import binding, unsaved_work
+from continuity.ops.sessions import binding
 from continuity.store import files, lines
-from continuity.store.rows import Session, Version
+from continuity.store.rows import Version
+from continuity.store.session import MOST_FILES, Session
 from continuity.structs import Json, Struct
 from continuity.text import quote
 from continuity.untrusted import mapping
@@ -52,6 +54,8 @@ def seal(project: Project, request: Request) -> Sealed:
 
 def _seal(project: Project, request: Request) -> Sealed:
     store, name, origin = project.store, request.line, lines.origin(request.line)
+    if request.session and (why := binding.forbidden(project, request.session, name)):
+        raise Refused("not_yours", why)
     # Whatever is slow comes before the lock.
     tree, db = project.tree(), project.db
     tree.statuses()
@@ -146,7 +150,7 @@ def _files(tree: Tree, bundle: Bundle, previous: Earlier | None, request: Reques
     touched = dict.fromkeys(path for path in touched if path.isprintable())
     before = list(mapping(previous.bundle.stamp.get("files"))) if previous and not previous.bundle.files else []
     # Committing a file does not end the next steps' resting on it.
-    return before if touched.keys() <= set(before) else list(touched)[: unsaved_work.MOST_FILES]
+    return before if touched.keys() <= set(before) else list(touched)[:MOST_FILES]
 
 
 def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: Earlier | None, request: Request) -> Json:
@@ -185,8 +189,8 @@ def _commit(project: Project, request: Request, text: str, on_disk: str, bundle:
             db.versions.put(latest)
         db.marks.drop_line(name)
         if automation:
-            automation.sealed = True
-            db.automations.put(automation)
+            with lifecycle.changing(project, automation) as hop:
+                hop.sealed = True
         if session:
             _credit(project, session, request, latest.number, new=not on_disk)
         if text != on_disk:
@@ -202,9 +206,8 @@ def _credit(project: Project, session: Session, request: Request, version: int, 
     if not session.line and len((request.session or session).edited) < 2:  # several at once name no line
         binding.bind(project, session, request.line)
     if session.line == request.line:
-        session.version, session.handoff_at, session.files = version, time.time(), ()
-        session.handoff = request.content or ""
+        session.seal_own_line(version, request.content or "", time.time())
     elif new:
-        session.created = (*session.created, request.line)
-    session.edited.pop(request.line, None)
+        session.create_line(request.line)
+    session.drop_edit(request.line)
     project.db.sessions.put(session)

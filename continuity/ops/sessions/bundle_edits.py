@@ -6,61 +6,83 @@ Nothing is sealed in mid-turn: a host refuses to write a file that has changed s
 from __future__ import annotations
 
 import os
+import time
 
 from continuity.errors import Refused
 from continuity.ops.project import Project
 from continuity.store import files
-from continuity.store.rows import Session
+from continuity.store.session import Session
 
 
 def watch(project: Project, session: Session, line: str, *, afresh: bool = False) -> None:
     for path in {project.store.bundle_path(line), project.store.draft_path(line)}:
         if afresh or path not in session.watched:
-            session.watched[path] = [line, files.signature(path)]
+            session.watch(path, line, files.signature(path))
+
+
+def watch_unseen(project: Project, session: Session, line: str) -> None:
+    """For an edit whose before-hook did not run: whatever the file now holds is new."""
+    path = project.store.draft_path(line)
+    if path not in session.watched:
+        session.watch(path, line, "")
+
+
+def look_afresh(project: Project, session: Session) -> None:
+    for line in {line for line, _ in session.watched.values()}:
+        watch(project, session, line, afresh=True)
 
 
 def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -> list[str]:
     """The lines whose bundles have been edited since the last look. `aimed_at`: those that a call set out to write."""
     found = []
     for path, (line, seen) in list(session.watched.items()):
-        if (signature := files.signature(path)) == seen:
+        signature = files.signature(path)
+        if signature == seen:
             continue
-        session.watched[path] = [line, signature]
-        if signature and (line in aimed_at or not _is_as_sealed(project, line, path)):
-            session.edited[line] = path
+        session.watch(path, line, signature)
+        if not signature:
+            continue
+        if line in aimed_at or not _is_as_sealed(project, line, path):
+            session.edit_bundle(line, path)
             found.append(line)
-        if signature and not seen and line != session.line and line not in session.created:
-            session.created = (*session.created, line)
+        if not seen and line != session.line:
+            session.create_line(line)
     return found
 
 
 def _is_as_sealed(project: Project, line: str, path: str) -> bool:
     """Then the change was somebody's sealing, not this session's edit."""
     latest = project.db.versions.latest(line)
-    if latest is None or os.path.getsize(path) != len(data := latest.text.encode(errors="replace")):
+    if latest is None:
+        return False
+    sealed = latest.text.encode(errors="replace")
+    if os.path.getsize(path) != len(sealed):
         return False
     with open(path, "rb") as file:
-        return file.read() == data
+        return file.read() == sealed
+
+
+def note_handoff(project: Project, session: Session) -> Session:
+    """The bundle describes the tree as it is now, whenever it comes to be sealed."""
+    content = project.content()
+    with project.changing(session) as current:
+        current.hand_off(content, time.time())
+    return current
 
 
 def seal_edited(project: Project, session: Session) -> dict[str, Refused]:
     """Returns the refusals, by line."""
     from continuity.ops.sealing.seal import Request, seal
-    from continuity.ops.sessions import binding
 
     refusals = {}
     for line in session.edited:
         try:
-            if why := binding.forbidden(project, session, line):
-                raise Refused("not_yours", why)
             seal(project, Request(line=line, session=session, content=session.handoff))
         except Refused as error:
             refusals[line] = error
-    with project.db.transaction():
-        if current := project.db.sessions.get(session.id):
-            for line in session.edited:
-                watch(project, current, line, afresh=True)
-            project.db.sessions.put(current)
+    with project.changing(session) as current:
+        for line in session.edited:
+            watch(project, current, line, afresh=True)
     return refusals
 
 

@@ -9,7 +9,8 @@ from continuity.hosts import transcript
 from continuity.hosts.values import Usage
 from continuity.ops.project import Project
 from continuity.rules import tiers
-from continuity.store.rows import Compaction, Session
+from continuity.store.rows import Compaction
+from continuity.store.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

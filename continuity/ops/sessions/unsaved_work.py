@@ -7,9 +7,9 @@ import time
 
 from continuity.ops.project import Project
 from continuity.store import files
-from continuity.store.rows import Lease, Mark, Session
+from continuity.store.rows import Lease, Mark
+from continuity.store.session import MOST_FILES, Session
 
-MOST_FILES = 50
 _SALVAGES_KEPT = 50
 
 
@@ -23,9 +23,8 @@ def has_changes(project: Project, session: Session) -> bool:
 
 
 def edited(project: Project, session: Session, paths: list[str]) -> None:
-    session.edited_at = time.time()
-    session.files = tuple(dict.fromkeys((*session.files, *paths)))[-MOST_FILES:]
-    if session.line:
+    session.edit_files(paths, time.time())
+    if session.line and paths:
         mark = _mark(project, session)
         mark.changed, mark.files = True, tuple(dict.fromkeys((*mark.files, *paths)))[-MOST_FILES:]
         project.db.marks.put(mark)
@@ -54,6 +53,14 @@ def compare_with_baseline(project: Project, session: Session) -> None:
         if (mark := _mark(project, session)).baseline:
             mark.changed, mark.baseline = mark.changed or changed, ""
             project.db.marks.put(mark)
+
+
+def has_moved_since_handoff(project: Project, session: Session) -> bool:
+    content = session.handoff and project.content()
+    if content:
+        return content != session.handoff
+    # Where git cannot say, now or then, the edit tools are all that we know of.
+    return session.edited_at > session.handoff_at
 
 
 def _has_moved(project: Project, mark: Mark) -> bool:

@@ -9,10 +9,10 @@ from continuity.ops.project import Project
 from continuity.ops.state import overview
 from continuity.ops.state.gather import LineState, State
 from continuity.rules import secrets
-from continuity.rules.anchor import anchor
+from continuity.rules.anchor import PIN_MARK, anchor
 from continuity.rules.staleness import MAX_AGE
 from continuity.store import lines
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.text import clip, harmless, one_line, quote, size
 
 TYPE_CHECKING = False
@@ -116,3 +116,10 @@ def purpose(project: Project, session: Session) -> str:
     sections = [("goal", sealed.goal), ("constraints", constraints), ("first_step", steps[0] if steps else "")]
     body = _fitted(project, [(key, secrets.mask(text)) for key, text in sections], HOOK_BYTES - 1500, path)
     return phrase(project, "line_purpose", line=session.line, path=path, anchor=anchor(session.line)) + f"\n\n{body}"
+
+
+def pinned(project: Project, session: Session) -> str:
+    text = purpose(project, session)
+    if not text:
+        return ""
+    return f"{PIN_MARK}\n{text}"

@@ -8,7 +8,7 @@ import sqlite3
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.git.repository import Status
-from continuity.ops.automations import status
+from continuity.ops.automations import display, status
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
@@ -20,6 +20,7 @@ from continuity.store import database, enrolment, faults, lines
 from continuity.store.lines import Line
 from continuity.store.note_rows import Note
 from continuity.store.rows import Automation, Lease, Mark
+from continuity.store.session import Session
 from continuity.structs import Json, Struct
 from continuity.text import quote
 from continuity.untrusted import text
@@ -50,7 +51,7 @@ class State(Struct):
     viewer: str = ""  # the session that is looking
 
 
-def gather(project: Project, only: str = "") -> State:
+def gather(project: Project, only: str = "", viewer: Session | None = None) -> State:
     """With `only`, nothing of any other line but a lease that is in its way."""
     store, tree = project.store, project.tree()
     warnings = [f"{error.message} Until then the last good values apply." for error in project.config_errors]
@@ -70,10 +71,11 @@ def gather(project: Project, only: str = "") -> State:
         tree=store.tree,
         locks=[lease for lease in held if not only or competes(lease, store.tree, only)],
         git=tree.statuses(),
-        lines=[_line(project, line, verdicts[line.name], marks, redactor, bool(only)) for line in found],
+        lines=[_line(project, line, verdicts[line.name], marks, redactor, bool(only), viewer) for line in found],
         automations=[automation for automation in automations if only in ("", automation.line)],
         warnings=warnings,
         run_known=run is not None,
+        viewer=viewer.id if viewer else "",
     )
 
 
@@ -117,6 +119,7 @@ def _line(
     marks: list[Mark],
     redactor: Redactor,
     detailed: bool,
+    viewer: Session | None,
 ) -> LineState:
     store = project.store
     summary = redactor.summary(line.name)
@@ -133,18 +136,19 @@ def _line(
         sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
         error=redactor.message(line.name, line.error),
         verdict=verdict,
-        warnings=[*_warnings(line), *conflicts, *(f"what that session left is in {path}" for path in kept)],
+        warnings=[*_warnings(line, viewer), *conflicts, *(f"what that session left is in {path}" for path in kept)],
         notes=redactor.latest_notes(line.name),
         withheld=len(summary.dead),
     )
 
 
-def _warnings(line: Line) -> list[str]:
+def _warnings(line: Line, viewer: Session | None) -> list[str]:
     if (bundle := line.bundle) is None:
         return []
     found, name = [], quote(line.name)
     if not lines.is_sealed(bundle):
-        found.append(f"not sealed: `continuity handoff {name}` seals the file as edited")
+        if not (viewer and line.name in viewer.edited):  # else the end of its turn seals it
+            found.append(f"not sealed: `continuity handoff {name}` seals the file as edited")
         if line.goal_drifted:
             found.append(f"its Goal is not the sealed one, which `continuity log {name} --show last` has")
     if bundle.status == "done" and bundle.next and line.status != "done":
@@ -168,7 +172,7 @@ def as_json(state: State, detailed: bool = False) -> Json:
         "locks": list(map(leases.as_json, state.locks)),
         "git": [_git_json(path, status) for path, status in state.git.items()],
         "lines": [_line_json(line, detailed) for line in state.lines],
-        "automations": list(map(status.as_json, state.automations)),
+        "automations": list(map(display.as_json, state.automations)),
         "warnings": state.warnings,
     }
 

@@ -6,7 +6,7 @@ import time
 
 from continuity.durations import show_duration
 from continuity.git.repository import Status
-from continuity.ops.automations import status
+from continuity.ops.automations import display, status
 from continuity.ops.lock import leases
 from continuity.ops.sealing import stamps
 from continuity.ops.state.gather import LineState, State
@@ -83,8 +83,8 @@ def automation_rows(state: State) -> list[str]:
     rows = []
     for automation in filter(status.needs_attention, state.automations):
         if not (state.viewer and automation.session == state.viewer):
-            row = f"{automation.line} {automation.id} {one_line(status.headline(automation), 160)}"
-            hint = " (`continuity auto resume`)" if automation.status in ("missed", "failed") else ""
+            row = f"{automation.line} {automation.id} {one_line(display.headline(automation), 160)}"
+            hint = " (`continuity auto resume`)" if status.can_resume(automation) else ""
             rows.append(harmless(row) + hint)
     return rows
 

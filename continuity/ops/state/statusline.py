@@ -11,7 +11,7 @@ from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
 from continuity.rules import tiers
 from continuity.store import paths
-from continuity.store.rows import Session
+from continuity.store.session import Session
 from continuity.structs import Json, Struct
 from continuity.text import one_line
 from continuity.untrusted import count, mapping, text

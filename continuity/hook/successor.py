@@ -1,0 +1,126 @@
+"""Registering the successor of a session that has handed off, and telling its user what happens next.
+
+A hop's own runner registers its successor. Only where the model has to call a scheduler is that done here.
+"""
+
+from __future__ import annotations
+
+import os
+
+from continuity.durations import show_duration
+from continuity.hook import scheduler
+from continuity.hook.invocation import Invocation
+from continuity.ops.automations import chain, display, hops, launchers, lifecycle
+from continuity.ops.sessions import binding
+from continuity.rules import brakes, verdict
+from continuity.store import enrolment, lines
+from continuity.store.rows import Automation
+from continuity.store.session import Session
+
+
+def hand_on(hook: Invocation) -> None:
+    project = hook.project
+    with hook.session() as session:
+        session.make_up_for_giving_up()
+    if session.registered:
+        _check_scheduling(hook, session)
+        return
+    hop = hook.hop(session)
+    if binding.is_superseded(project, session) or not hops.goes_on(project, session.line, hop, session):
+        return
+    if hop is None:
+        _register(hook, _first_successor(hook, session), "")
+    elif launchers.of(hop).NEEDS_RUNNER:
+        _announce_next_hop(hook, hop)
+    else:
+        _register(hook, *hops.successor_of(project, hop))
+
+
+def withdraw(hook: Invocation, session: Session) -> None:
+    if session.registered:
+        with hook.session() as current:
+            chain.withdraw(hook.project, current.registered, "the old session went on working")
+            current.withdraw_successor()
+
+
+def _first_successor(hook: Invocation, session: Session) -> Automation:
+    project = hook.project
+    traits = hook.host.TRAITS
+    configured = project.config.automation_launcher
+    attended, mode = hook.host.autonomy(hook.event)
+    successor = chain.new(project, session.line, traits.name)
+    successor.predecessor = session.id
+    successor.model = session.model
+    successor.mode = mode
+    successor.chosen = configured == "headless" or enrolment.has(project.store.root, enrolment.unattended(traits.name))
+    successor.launcher = brakes.launcher(
+        configured,
+        traits,
+        attended=attended or session.attended,
+        in_tmux=bool(os.environ.get("TMUX")),
+        chosen=successor.chosen,
+        may_edit=mode in traits.edit_modes or session.edits_allowed,
+    )
+    return successor
+
+
+def _register(hook: Invocation, successor: Automation, held_back: str) -> None:
+    project = hook.project
+    if successor.launcher == hook.event.host and not chain.brake(project, successor):
+        successor.call = scheduler.call_for(hook, successor)
+    with hook.session() as session:
+        # All that took a while: another Stop or `auto cancel` may have come meanwhile.
+        hop = hook.hop(session)
+        if session.registered or (hop and hop.status != "running"):
+            return
+        session.register_successor(successor.id)
+        successor = chain.register(project, successor, held_back)
+    if successor.call and successor.status == "pending":
+        hook.refusal = scheduler.request(hook, successor)  # once for each registration, so outside the count
+    else:
+        _announce(hook, successor)
+
+
+def _check_scheduling(hook: Invocation, session: Session) -> None:
+    """The Stop after the model was given the scheduler's call."""
+    successor = hook.project.db.automations.get(session.registered)
+    if successor is None or not successor.call or session.announced == successor.id:
+        return
+    ended = lifecycle.move(hook.project, successor.id, "manual", verdict.NOT_SCHEDULED, only_from=("pending",))
+    _announce(hook, ended or successor)
+
+
+def _announce(hook: Invocation, successor: Automation) -> None:
+    with hook.session() as session:
+        session.announce_successor(successor.id)
+    why = ""
+    if successor.reason:
+        why = f" ({successor.reason})"
+    hook.tell_user(
+        _notice(hook, session, successor),
+        line=successor.line,
+        id=successor.id,
+        why=why,
+        command=display.start_command(hook.project, successor),
+        delay=show_duration(successor.due - successor.created),
+    )
+
+
+def _notice(hook: Invocation, session: Session, successor: Automation) -> str:
+    if successor.status == "refused":
+        return "refused"
+    if successor.status != "manual":
+        return launchers.of(successor).NOTICE
+    if session.process:
+        return "manual_clear"
+    if hook.host.TRAITS.command:
+        return "manual_start"
+    return "manual_paste"
+
+
+def _announce_next_hop(hook: Invocation, hop: Automation) -> None:
+    """Cancelling any hop of a chain stops it, so this one's id will do."""
+    launcher = launchers.of(hop)
+    if launcher.HEADLESS or brakes.against_line(lines.load(hook.project.store, hop.line)):
+        return
+    hook.tell_user(launcher.NOTICE, line=hop.line, id=hop.id, delay=show_duration(hook.project.config.automation_delay))

@@ -1,0 +1,74 @@
+"""An automation in a few words, and what to type next."""
+
+from __future__ import annotations
+
+import time
+
+from continuity.durations import show_duration
+from continuity.ops.automations import status
+from continuity.ops.automations.lifecycle import ACTIVE, WAITING
+from continuity.ops.project import Project
+from continuity.ops.redaction import Redactor
+from continuity.store.config import Config
+from continuity.store.rows import Automation
+from continuity.structs import Json
+from continuity.text import counted, quote
+
+_JSON_KEYS = ("id", "line", "status", "reason", "host", "launcher", "until_done", "session", "previous", "successor")
+
+
+def headline(automation: Automation) -> str:
+    now = time.time()
+    text: str = automation.status
+    if automation.status in WAITING and automation.due > now:
+        text += f", starts in {show_duration(automation.due - now)}"
+    elif automation.status == "running":
+        text += f" for {show_duration(now - automation.started)}"
+    if automation.reason:
+        text += f": {automation.reason}"
+    return text
+
+
+def as_json(automation: Automation) -> Json:
+    return {key: getattr(automation, key) for key in _JSON_KEYS}
+
+
+def redacted(project: Project, found: list[Automation]) -> list[Automation]:
+    """As they stand and fit to show: a reason may quote a hop's words, and steps are a bundle's."""
+    redactor = Redactor(project)
+    shown = []
+    for automation in found:
+        copy = Automation(**vars(status.as_it_stands(project, automation)))
+        copy.reason = redactor.text(copy.line, copy.reason)
+        copy.closed_steps = tuple(redactor.text(copy.line, step) for step in copy.closed_steps)
+        shown.append(copy)
+    return shown
+
+
+def start_command(project: Project, automation: Automation) -> str:
+    """What a person types to start the session that we did not."""
+    program = project.host_settings(automation.host)["command"]
+    generate = f"continuity gen-prompt {quote(automation.line)}"
+    if not program:
+        return generate
+    return f'{quote(program)} "$({generate})"'
+
+
+def next_command(project: Project, automation: Automation) -> str:
+    if automation.status in ACTIVE:
+        return f"continuity auto cancel {automation.id}"
+    if automation.successor:
+        return f"continuity auto show {automation.successor}"
+    if status.can_resume(automation):
+        return "continuity auto resume"
+    if automation.status == "manual" and status.needs_attention(automation):
+        return start_command(project, automation)
+    return f"continuity state --line {quote(automation.line)}"
+
+
+def limits(config: Config) -> str:
+    return (
+        f"Limits: {show_duration(config.automation_timeout)} and {counted(config.prompt_budget, 'tool call')} a hop "
+        f"(unless its bundle sets a budget), {counted(config.automation_max_hops, 'hop')} in a row that close no step, "
+        f"{counted(config.automation_max_per_day, 'hop')} a day."
+    )

@@ -1,0 +1,342 @@
+"""What we know of one session of a host. Its fields change only through the named changes here."""
+
+from __future__ import annotations
+
+import re
+
+from continuity.structs import Json, Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal
+
+    # Why it must hand off. "compacted": it was asked to, but the host made room first.
+    Due = Literal["", "context", "budget", "timeout", "compacted"]
+
+MOST_FILES = 50
+_MOST_RUNNING = 32
+_MOST_AGENTS = 32
+_MOST_SCHEDULED = 20
+_MESSAGE_KEPT = 4000
+
+
+class Session(Struct):
+    """A field that is added needs a default, so that older rows still load."""
+
+    id: str
+    host: str
+    tree: str
+    started: float
+    pulse: Json  # the moment of its latest hook
+    fired: dict[str, float]  # the host's events, and when each last came
+    seen: float = 0
+    ended: bool = False
+    in_turn: bool = False
+    transcript: str = ""
+    model: str = ""
+    window: int | None = None
+    pid: int | None = None
+    process: Json | None = None
+
+    # Binding
+    line: str = ""
+    version: int = 0  # the line's latest sealed version that it knows of
+    owed_state: bool = False
+    state_unread: bool = False  # a refusal holds the line's new state, but the model has yet to be sent it
+    state_at: int | None = None  # the number of calls made when a hook first delivered state
+    automation: str = ""  # the one that started it
+    attended: bool = False  # a person has typed into this hop
+    budget: int | None = None
+    requests: tuple[str, ...] = ()  # unbound: a person's first and latest
+    scheduled: tuple[str, ...] = ()
+    told_of_lock: str = ""
+    told_unbound: bool = False
+
+    # Work
+    calls: int = 0
+    writes: int = 0
+    changes: int = 0  # calls of any thread that may have changed another call's answer
+    wrote_this_turn: bool = False
+    edits_allowed: bool = False  # the host has let it edit a file
+    running: dict[str, Json]  # calls that have not answered yet
+    agents: tuple[str, ...] = ()
+    awaiting_agents: bool = False  # its turn has ended but for subagents in the background
+    files: tuple[str, ...] = ()  # edited since its last handoff
+    edited_at: float = 0  # when an edit tool last changed the tree's content
+    last_message: str = ""
+
+    # Bundles
+    watched: dict[str, list[str]]  # path -> [line, signature when last looked at]
+    edited: dict[str, str]  # line -> the path of the edit that is yet to be sealed
+    created: tuple[str, ...] = ()
+    handoff: str = ""  # the tree's content when it last updated its bundle
+    handoff_at: float = 0
+
+    # The guard
+    size: int | None = None
+    scanned: int = 0  # transcript bytes already looked at
+    pinned_ahead: bool = False
+    owed_pin: bool = False
+    tier: int = 0
+    snooze: int = 0  # left alone below this size
+    due: Due = ""
+    due_at: float = 0
+    due_calls: int = 0
+    blocks: int = 0
+    gave_up: bool = False
+    registered: str = ""  # its successor
+    announced: str = ""  # the successor that its user has been told of
+
+    @property
+    def is_unattended_hop(self) -> bool:
+        return bool(self.automation) and not self.attended
+
+    @property
+    def is_asked_to_hand_off(self) -> bool:
+        return self.due not in ("", "compacted")
+
+    @property
+    def wants_successor(self) -> bool:
+        """One that was asked just before the host compacted has still ended its turn for us, and expects one."""
+        if self.due == "compacted":
+            return self.handoff_at >= self.due_at
+        return self.due == "context"
+
+    # What the host tells us
+
+    def hear(self, event_name: str, now: Json, *, ended: bool) -> None:
+        self.pulse = now
+        self.seen = now["wall"]
+        self.ended = ended
+        self.fired[event_name] = int(self.seen)
+
+    def run_in(self, pid: int, process: Json | None) -> None:
+        self.pid = pid
+        self.process = process
+
+    def locate(self, host: str, tree: str, transcript: str) -> None:
+        self.host = host
+        self.tree = tree
+        self.follow(transcript)
+
+    def follow(self, transcript: str) -> None:
+        if transcript and transcript != self.transcript:
+            self.transcript = transcript
+            self.scanned = 0
+
+    def use_model(self, model: str, window: int | None) -> None:
+        self.model = model or self.model
+        self.window = window or self.window
+
+    def scan_to(self, position: int) -> None:
+        self.scanned = position
+
+    def take_size(self, size: int | None) -> None:
+        self.size = size
+
+    # Binding
+
+    def bind(self, line: str, version: int) -> None:
+        if line != self.line:
+            self.forget_handoff()
+        if self.line and line != self.line:  # what it did on its old line says nothing about the new one
+            self.files = ()
+            self.created = ()
+            self.automation = ""
+            self.watched = {path: seen for path, seen in self.watched.items() if seen[0] in self.edited}
+        self.line = line
+        self.version = version
+        self.owed_state = True
+        self.requests = ()
+
+    def become_hop(self, automation: str, budget: int) -> None:
+        self.automation = automation
+        self.attended = False
+        self.calls = 0
+        self.budget = budget
+
+    def owe_state(self) -> None:
+        self.owed_state = True
+
+    def receive_state(self, version: int) -> None:
+        self.owed_state = False
+        self.version = version
+        if self.state_at is None:
+            self.state_at = self.calls
+
+    def hold_calls_until_state_is_read(self) -> None:
+        self.state_unread = True
+
+    def remember_request(self, text: str) -> None:
+        self.requests = _without_repeats([*self.requests[:1], text])
+
+    def hear_of_lock(self, line: str) -> None:
+        self.told_of_lock = line
+
+    def hear_of_being_unbound(self) -> None:
+        self.told_unbound = True
+
+    # Turns and calls
+
+    def begin_turn(self) -> None:
+        self.in_turn = True
+        self.awaiting_agents = False
+        self.state_unread = False
+
+    def hear_person(self) -> None:
+        """Typing on past the handoff point is their choice, so they are left alone for another fifth."""
+        if self.tier == 3 and self.size:
+            self.tier = 2
+            self.snooze = self.size + self.size // 5
+        self._drop_request("")
+        self.registered = ""
+        self.running = {}
+        self.agents = ()
+        if self.automation:
+            self.attended = True
+
+    def count_call(self) -> None:
+        self.calls += 1
+
+    def announce_call(self, *, is_new: bool) -> None:
+        self.in_turn = True
+        if is_new:
+            self.count_call()
+
+    def start_call(self, key: str, kind: str, lines: list[str], *, writes: bool) -> None:
+        self.running[key] = {"kind": kind, "lines": lines}
+        self.running = dict(list(self.running.items())[-_MOST_RUNNING:])
+        if writes:
+            self.wrote_this_turn = True
+
+    def finish_call(self, key: str) -> bool:
+        """Says whether it had been seen to start."""
+        return self.running.pop(key, None) is not None
+
+    def send_results(self) -> None:
+        self.state_unread = False
+
+    def count_write(self) -> None:
+        self.writes += 1
+
+    def count_change(self) -> None:
+        self.changes += 1
+
+    def edit_files(self, paths: list[str], now: float) -> None:
+        self.edits_allowed = True
+        if paths:
+            self.edited_at = now
+            self.files = _without_repeats([*self.files, *paths])[-MOST_FILES:]
+
+    def start_agent(self, agent: str) -> None:
+        self.agents = _without_repeats([*self.agents, agent])[-_MOST_AGENTS:]
+
+    def stop_agent(self, agent: str) -> None:
+        self.agents = tuple(other for other in self.agents if other != agent)
+
+    def say_last(self, message: str) -> None:
+        if not self.line:  # nobody will ask what an ordinary chat said
+            message = ""
+        if len(message) > _MESSAGE_KEPT:  # half a sentence or half a key could not be withheld
+            message = re.sub(r"(?s)\A.*?(?:\n|[.!?]\s|[。！？]|\Z)", "", message[-_MESSAGE_KEPT:], count=1)
+        self.last_message = message
+
+    def expect_prompts(self, scheduled: tuple[str, ...]) -> None:
+        self.scheduled = tuple(prompt.strip() for prompt in scheduled[:_MOST_SCHEDULED])
+
+    def await_agents(self) -> None:
+        self.awaiting_agents = True
+        self.state_unread = False
+
+    def end_turn(self) -> None:
+        self.in_turn = False
+        self.wrote_this_turn = False
+        self.awaiting_agents = False
+        self.state_unread = False
+        self.running = {}
+        self.agents = ()
+
+    # Bundles
+
+    def watch(self, path: str, line: str, signature: str) -> None:
+        self.watched[path] = [line, signature]
+
+    def edit_bundle(self, line: str, path: str) -> None:
+        self.edited[line] = path
+
+    def drop_edit(self, line: str) -> None:
+        self.edited.pop(line, None)
+
+    def create_line(self, line: str) -> None:
+        self.created = _without_repeats([*self.created, line])
+
+    def hand_off(self, content: str, now: float) -> None:
+        self.handoff = content
+        self.handoff_at = max(now, self.edited_at)
+
+    def seal_own_line(self, version: int, content: str, now: float) -> None:
+        self.hand_off(content, now)
+        self.version = version
+        self.files = ()
+
+    def forget_handoff(self) -> None:
+        self.handoff = ""
+        self.handoff_at = 0
+
+    # The guard
+
+    def reach_tier(self, tier: int) -> None:
+        if tier < self.tier and self.due == "context":  # the conversation was rewound, or the limit raised
+            self.due = ""
+        self.tier = tier
+
+    def fall_due(self, why: Due, now: float) -> None:
+        self.due = why
+        self.due_at = now
+        self.due_calls = self.calls
+
+    def compact(self, *, announced: bool) -> None:
+        self.tier = 0
+        self.snooze = 0
+        if self.due == "context":
+            self._drop_request("compacted")
+        if not announced:
+            self.owed_pin = not self.pinned_ahead
+
+    def take_pin(self, *, ahead: bool) -> bool:
+        """Says whether the goal is to be pinned now. `ahead`: the host is about to compact."""
+        wanted = self.owed_pin or ahead
+        self.pinned_ahead = ahead
+        self.owed_pin = False
+        return wanted and not self.owed_state
+
+    def spend_block(self, most: int) -> bool:
+        if self.blocks >= most:
+            return False
+        self.blocks += 1
+        return True
+
+    def give_up(self) -> None:
+        self.gave_up = True
+
+    def make_up_for_giving_up(self) -> None:
+        self.gave_up = False
+
+    def register_successor(self, automation: str) -> None:
+        self.registered = automation
+
+    def withdraw_successor(self) -> None:
+        self.registered = ""
+
+    def announce_successor(self, automation: str) -> None:
+        self.announced = automation
+
+    def _drop_request(self, due: Due) -> None:
+        self.due = due
+        self.blocks = 0
+        self.gave_up = False
+
+
+def _without_repeats(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
