@@ -1,19 +1,45 @@
 """Reading JSON that others wrote: a value of the wrong type counts as absent."""
 
+import json
+
 from continuity.structs import Json
 
 
 def text(value: object) -> str:
-    return value if isinstance(value, str) else ""
+    if isinstance(value, str):
+        return value
+    return ""
 
 
 def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def count(value: object) -> int:
-    return value if isinstance(value, int) and value > 0 else 0
+    if isinstance(value, int) and value > 0:
+        return value
+    return 0
+
+
+def within(value: object, *keys: str) -> Json:
+    """The object that lies under these keys, each inside the one before."""
+    for key in keys:
+        value = mapping(value).get(key)
+    return mapping(value)
+
+
+def flatten(value: object) -> str:
+    """Any value as text."""
+    if isinstance(value, str):
+        return value
+    if not value:
+        return ""
+    return json.dumps(value, sort_keys=True)

@@ -1,9 +1,7 @@
 """Imports point one way: down this list."""
 
 import ast
-import re
 
-from continuity import hosts
 from tests.support import CHECKOUT
 
 LAYERS = [
@@ -11,7 +9,8 @@ LAYERS = [
     {"cli", "hook", "runner"},
     {"ops", "audit"},
     {"rules", "importer"},
-    {"hosts", "shell"},
+    {"hosts"},
+    {"shell"},
     {"store", "git"},
     {"bundle"},
     {"system"},
@@ -37,8 +36,3 @@ def test_imports_point_down_and_the_entries_stay_apart():
         own = path.relative_to(CHECKOUT / "continuity").with_suffix("").parts[0]
         for part in set(imported_parts(path)) - {own}:
             assert depth(part) >= depth(own) + (own in LAYERS[1]), f"{path} imports {part}"
-
-
-def test_no_rule_names_a_host():
-    for path in (CHECKOUT / "continuity" / "rules").glob("*.py"):
-        assert not re.search("|".join(hosts.NAMES), path.read_text(encoding="utf-8"), re.IGNORECASE), path

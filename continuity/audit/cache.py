@@ -32,22 +32,26 @@ def key(path: str) -> bytes:
 def get(path: str, wanted: bytes) -> Scan | None:
     with suppress(OSError, ValueError), open(_place(path), "rb") as file:
         entry = msgspec.msgpack.decode(file.read(), type=_Entry)
-        return entry.scan if entry.key == wanted else None
+        if entry.key == wanted:
+            return entry.scan
     return None
 
 
 def put(path: str, taken: bytes, scan: Scan) -> None:
     with suppress(OSError, UnicodeError):
         os.makedirs(user_cache("audit"), mode=0o700, exist_ok=True)
-        files.write_bytes(_place(path), msgspec.msgpack.encode(_Entry(taken, scan)), durable=False)
+        data = msgspec.msgpack.encode(_Entry(taken, scan))
+        files.write_bytes(_place(path), data, durable=False)
 
 
 def prune() -> None:
     with suppress(OSError):
-        ages = sorted((time.time() - entry.stat().st_mtime, entry.path) for entry in os.scandir(user_cache("audit")))
-        for rank, (age, path) in enumerate(ages):
+        entries = os.scandir(user_cache("audit"))
+        newest_first = sorted(entries, key=lambda entry: -entry.stat().st_mtime)
+        for rank, entry in enumerate(newest_first):
+            age = time.time() - entry.stat().st_mtime
             if age > _KEPT_FOR or rank >= _MOST:
-                os.unlink(path)
+                os.unlink(entry.path)
 
 
 def _place(path: str) -> str:

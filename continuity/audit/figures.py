@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 import msgspec
 
-from continuity.audit import ledger
-from continuity.audit.clock import iso
 from continuity.audit.known import Known
 from continuity.audit.report import Report, Session
 from continuity.audit.scan import Finding, Requests, Scan
 from continuity.structs import Json
+
+_GRAVEST = ("over_limit", "over_budget", "late_state", "improvised_prompt", "would_refuse")
+
+
+class _Sum(msgspec.Struct):
+    requests: int
+    sent: int
+    written: int
 
 
 def as_json(report: Report) -> Json:
@@ -28,28 +35,27 @@ def as_json(report: Report) -> Json:
 
 
 def of_session(session: Session, known: Known) -> Json:
-    scan, requests = session.scan, session.scan.requests
-    measured = any(requests.sizes)
-    compacted_last = scan.compactions[-1:] == [len(requests.keys)]
-    return {
+    scan = session.scan
+    requests = scan.requests
+    figures = {
         "id": scan.id,
         "host": scan.host,
         "path": session.path,
         "parent": scan.parent or None,
-        "line": scan.lines[-1] if scan.lines else None,
-        "started": iso(scan.started),
-        "ended": iso(scan.ended),
+        "line": next(reversed(scan.lines), None),
+        "started": _iso(scan.started),
+        "ended": _iso(scan.ended),
         "prompts": scan.prompts,
-        "requests": len(requests.keys) or (None if scan.replied else 0),
+        "requests": _requests(len(requests.keys), [scan]),
         "tool_calls": session.calls,
         "tools": dict(Counter(scan.tools).most_common()),
         "failures": scan.failures,
         "budget": session.budget,
-        "input_tokens": sum(requests.sent) if measured else None,
-        "output_tokens": sum(requests.written) if measured else None,
+        "input_tokens": sum(requests.sent),
+        "output_tokens": sum(requests.written),
         "credits": _credits([scan]),
-        "peak_context": max(requests.sizes) if measured else None,
-        "last_context": None if compacted_last else next(filter(None, reversed(requests.sizes)), None),
+        "peak_context": _peak([scan]),
+        "last_context": _last_context(scan),
         "compactions": len(scan.compactions),
         "handoffs": len(known.handoffs.get(scan.id, ())),
         "subagents": _subagents(session),
@@ -59,14 +65,79 @@ def of_session(session: Session, known: Known) -> Json:
         "findings": msgspec.to_builtins(findings(session)),
         "skipped": scan.skipped,
     }
+    if not any(requests.sizes):
+        figures.update(input_tokens=None, output_tokens=None)
+    return figures
 
 
 def findings(session: Session) -> list[Finding]:
-    """The gravest first, then by place."""
-    first = ("over_limit", "over_budget", "late_state", "improvised_prompt", "would_refuse")
-    rank = {kind: place for place, kind in enumerate(first)} | {"failures": len(first) + 1}
-    own = sorted(session.findings, key=lambda finding: rank.get(finding.kind, len(first)))
-    return [*own, *(finding for agent in session.subagents for finding in agent.findings)]
+    """The gravest first, then by place; its subagents' last."""
+    found = sorted(session.findings, key=_rank)
+    for agent in session.subagents:
+        found += agent.findings
+    return found
+
+
+def totals(report: Report) -> Json:
+    """Subagents included. A resumed or forked session's file copies earlier requests, which count once."""
+    own = [session.scan for session in report.mains]
+    scans = list(own)
+    tables = []
+    for session in report.mains:
+        scans += [agent.scan for agent in session.subagents]
+        tables += [session.scan.requests, *_delegated(session)]
+    calls = set()
+    for scan in scans:
+        calls.update(scan.call_keys)
+    used = _each_once(tables)
+    figures = {
+        "sessions": len(own),
+        "prompts": sum(scan.prompts for scan in own),
+        "requests": _requests(used.requests, scans),
+        "tool_calls": len(calls),
+        "input_tokens": used.sent,
+        "output_tokens": used.written,
+        "credits": _credits(own),
+        "peak_context": _peak(own),
+        "compactions": sum(len(scan.compactions) for scan in own),
+        "would_refuse": sum(scan.would_refuse for scan in scans),
+    }
+    if not (used.sent or used.written):
+        figures.update(input_tokens=None, output_tokens=None)
+    return figures
+
+
+def _rank(finding: Finding) -> int:
+    if finding.kind in _GRAVEST:
+        return _GRAVEST.index(finding.kind)
+    if finding.kind == "failures":
+        return len(_GRAVEST) + 1
+    return len(_GRAVEST)
+
+
+def _iso(time: float | None) -> str | None:
+    if time is None:
+        return None
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _requests(recorded: int, scans: list[Scan]) -> int | None:
+    """Unknown where there were replies, and no request was recorded."""
+    if not recorded and any(scan.replied for scan in scans):
+        return None
+    return recorded
+
+
+def _peak(scans: list[Scan]) -> int | None:
+    peaks = [max(scan.requests.sizes, default=0) for scan in scans]
+    return max(peaks, default=0) or None
+
+
+def _last_context(scan: Scan) -> int | None:
+    sizes = scan.requests.sizes
+    if scan.compactions[-1:] == [len(sizes)]:  # nothing has been measured since
+        return None
+    return next(filter(None, reversed(sizes)), None)
 
 
 def _delegated(session: Session) -> list[Requests]:
@@ -75,40 +146,39 @@ def _delegated(session: Session) -> list[Requests]:
 
 
 def _subagents(session: Session) -> Json | None:
-    requests, sent, written = ledger.once(_delegated(session))
-    if not (requests or session.subagents):
+    used = _each_once(_delegated(session))
+    if not (used.requests or session.subagents):
         return None
-    own = sum(session.scan.requests.sent) + sum(session.scan.requests.written)
-    return {
+    figures: Json = {
         "count": len(session.subagents) or session.scan.agents,
-        "requests": requests,
-        "tool_calls": sum(agent.calls for agent in session.subagents) if session.subagents else None,
-        "input_tokens": sent,
-        "output_tokens": written,
-        "share": round((sent + written) / (sent + written + own), 3) if sent + written else None,
+        "requests": used.requests,
+        "tool_calls": None,
+        "input_tokens": used.sent,
+        "output_tokens": used.written,
+        "share": None,
     }
+    if session.subagents:
+        figures["tool_calls"] = sum(agent.calls for agent in session.subagents)
+    theirs = used.sent + used.written
+    if theirs:
+        own = sum(session.scan.requests.sent) + sum(session.scan.requests.written)
+        figures["share"] = round(theirs / (theirs + own), 3)
+    return figures
 
 
-def totals(report: Report) -> Json:
-    """Subagents included. A resumed or forked session's file copies earlier requests, which count once."""
-    mains = report.mains
-    scans = [each.scan for session in mains for each in (session, *session.subagents)]
-    tables = [table for session in mains for table in (session.scan.requests, *_delegated(session))]
-    requests, sent, written = ledger.once(tables)
-    return {
-        "sessions": len(mains),
-        "prompts": sum(session.scan.prompts for session in mains),
-        "requests": requests or (None if any(scan.replied for scan in scans) else 0),
-        "tool_calls": len({key for scan in scans for key in scan.call_keys}),
-        "input_tokens": sent if sent or written else None,
-        "output_tokens": written if sent or written else None,
-        "credits": _credits(session.scan for session in mains),
-        "peak_context": max((max(session.scan.requests.sizes, default=0) for session in mains), default=0) or None,
-        "compactions": sum(len(session.scan.compactions) for session in mains),
-        "would_refuse": sum(scan.would_refuse for scan in scans),
-    }
+def _each_once(tables: Iterable[Requests]) -> _Sum:
+    sent: dict[int, int] = {}
+    written: dict[int, int] = {}
+    for table in tables:
+        sent.update(zip(table.keys, table.sent, strict=True))
+        written.update(zip(table.keys, table.written, strict=True))
+    return _Sum(len(sent), sum(sent.values()), sum(written.values()))
 
 
 def _credits(scans: Iterable[Scan]) -> float | None:
-    charges = {key: amount for scan in scans for key, amount in scan.credits.items()}
-    return round(sum(charges.values()), 6) if charges else None
+    charges = {}
+    for scan in scans:
+        charges.update(scan.credits)
+    if not charges:
+        return None
+    return round(sum(charges.values()), 6)

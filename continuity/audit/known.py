@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sqlite3
+from contextlib import suppress
 
 from continuity.errors import Refused
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
+from continuity.ops.sessions import context_size
 from continuity.store import names, paths
 from continuity.store.config import Config
 from continuity.store.session import Session
@@ -24,22 +26,27 @@ class Known:
         self.sessions: dict[str, Session] = {}
         self.handoffs: dict[str, list[Handoff]] = {}  # by session
         self.warnings: list[str] = []
+        self.root = ""
+        self.lines: list[str] = []
+        self.project: Project | None = None
+        self._redactor: Redactor | None = None
         store = paths.find(cwd)
-        self.root = store.root if store else ""
-        self.lines = names.listed(store) if store else []
-        self.project = Project(store, cwd, patience=2).for_reading() if store else None
-        self._redactor = Redactor(self.project) if self.project else None
+        if store is None:
+            return
+        self.root = store.root
+        self.lines = names.listed(store)
+        self.project = Project(store, cwd, patience=2).for_reading()
+        self._redactor = Redactor(self.project)
         try:
-            self._read_run_state()
+            self._read_run_state(self.project)
         except (sqlite3.Error, Refused, OSError, ValueError, TypeError, AttributeError) as error:
-            self.sessions, self.handoffs = {}, {}
+            self.sessions = {}
+            self.handoffs = {}
             self.warnings.append(f"The run state was left out ({error}). Run `continuity doctor`.")
 
-    def _read_run_state(self) -> None:
-        if not self.project:
-            return
-        self.sessions = {session.id: session for session in self.project.db.sessions.all()}
-        for version in self.project.db.versions.all():
+    def _read_run_state(self, project: Project) -> None:
+        self.sessions = {session.id: session for session in project.db.sessions.all()}
+        for version in project.db.versions.all():
             handoff = Handoff(line=version.line, number=version.number, time=version.time)
             self.handoffs.setdefault(version.session, []).append(handoff)
 
@@ -52,10 +59,6 @@ class Known:
         if not self.project:
             return Config.guard_handoff_at
         if session_id in self.sessions:
-            from continuity.ops.sessions import context_size
-
-            try:
+            with suppress(sqlite3.Error, ValueError):
                 return context_size.handoff_point(self.project, self.sessions[session_id])
-            except (sqlite3.Error, ValueError):
-                pass
         return self.project.config.guard_handoff_at

@@ -7,9 +7,10 @@ import os
 from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from continuity.audit import chart, text
+from continuity.audit import chart, formatting
 from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
+from continuity.audit.scan import Finding
 from continuity.errors import Refused
 from continuity.store import files, paths
 from continuity.store.rows import short_id
@@ -26,7 +27,9 @@ def write(report: Report, path: str) -> None:
 
 def _is_replaceable(path: str) -> bool:
     """`--html *.jsonl` must not cost a transcript."""
-    return os.path.isfile(path) and (path.lower().endswith((".html", ".htm")) or not os.path.getsize(path))
+    if not os.path.isfile(path):
+        return False
+    return path.lower().endswith((".html", ".htm")) or not os.path.getsize(path)
 
 
 def render(report: Report) -> str:
@@ -37,13 +40,13 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["tokens"] = text.tokens
+    environment.filters["tokens"] = formatting.tokens
     page = environment.get_template("audit.html").render(
         line=report.line,
         sessions=[_session(session, report) for session in report.mains],
         plot=chart.plot(report.mains, report.known),
-        summary=text.summary(totals(report)),
-        remarks=text.remarks(report),
+        summary=formatting.summary(totals(report)),
+        remarks=formatting.remarks(report),
     )
     return harmless(page)
 
@@ -52,13 +55,18 @@ def _session(session: Session, report: Report) -> Json:
     figures = of_session(session, report.known)
     return figures | {
         "name": short_id(figures["id"]),
-        "started": text.local_time(session.scan.started),
-        "calls": text.calls(figures),
-        "state": text.state(figures),
-        "facts": text.facts(figures),
+        "started": formatting.local_time(session.scan.started),
+        "calls": formatting.calls(figures),
+        "state": formatting.state(figures),
+        "facts": formatting.facts(figures),
         "over": any(finding.kind in ("over_limit", "over_budget") for finding in session.findings),
-        "findings": [
-            {"kind": each.kind.replace("_", " "), "detail": each.detail, "place": text.place(each, session.path)}
-            for each in findings(session)
-        ],
+        "findings": [_finding(finding, session) for finding in findings(session)],
+    }
+
+
+def _finding(finding: Finding, session: Session) -> Json:
+    return {
+        "kind": formatting.in_words(finding.kind),
+        "detail": finding.detail,
+        "place": formatting.place(finding, session.path),
     }

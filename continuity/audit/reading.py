@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
+from continuity import hosts
 from continuity.audit.scan import Scan
 from continuity.audit.tally import Tally
 from continuity.errors import Refused
@@ -20,9 +22,11 @@ from continuity.structs import Json
 
 LONGEST = 24 << 20  # of a line, or of a file that is one JSON object
 _LONGEST_MENDED = 8 << 20  # mending makes several copies
-_OPENING_LINES, _STARTS_TRIED = 500, 40
+_OPENING_LINES = 500
+_STARTS_TRIED = 40
 _STRETCH = 16 << 20
 _BUFFER = 1 << 20
+_UNREADABLE = (ValueError, RecursionError)
 
 Advance = Callable[[int], None]
 
@@ -32,14 +36,12 @@ def read(path: str, advance: Advance) -> Scan:
     with open(path, "rb", buffering=_BUFFER) as file:
         host, whole = _recognise(file)
         file.seek(0)
-        tally = Tally(host)
-        source = history.load(host)
-        decode, take = msgspec.json.Decoder(source.Entry).decode, source.reader(path, tally)
+        reader = _Reader(host, path)
         if whole:
-            _read_whole(file, decode, take, tally)
+            reader.read_whole(file)
         else:
-            _read_lines(file, decode, take, tally, advance)
-    scan = tally.finish()
+            reader.read_lines(file, advance)
+    scan = reader.tally.finish()
     scan.id = scan.id or history.stem(path)
     return scan
 
@@ -47,101 +49,128 @@ def read(path: str, advance: Advance) -> Scan:
 def _recognise(file: BinaryIO) -> tuple[str, bool]:
     """The host, and whether the file is one object written over many lines."""
     first = file.readline(64)
-    file.seek(0)
+    if not first:
+        raise Refused("not_a_transcript", "empty")
     if first.lstrip(b"\xef\xbb\xbf").strip() == b"{":
-        if file.seek(0, 2) > LONGEST:
+        if file.seek(0, os.SEEK_END) > LONGEST:
             raise Refused("too_large", f"one JSON object of over {LONGEST >> 20} MiB")
         file.seek(0)
-        if host := _host_of(_outline(file.read())):
+        host = _host_of(_outline(file.read()))
+        if host:
             return host, True
-        file.seek(0)
-    for line in islice(iter(partial(file.readline, _LONGEST_MENDED), b""), _OPENING_LINES):
-        if host := _host_of(records_in(line)):
+    file.seek(0)
+    for line in islice(_lines(file, _LONGEST_MENDED), _OPENING_LINES):
+        host = _host_of(records_in(line))
+        if host:
             return host, False
         if file.tell() > 2 * LONGEST:
             break
-    raise Refused("not_a_transcript", "not a transcript of any known host" if first else "empty")
+    raise Refused("not_a_transcript", "not a transcript of any known host")
 
 
 def _outline(data: bytes) -> list[Json]:
     """The object, with its values left unbuilt where that can be done."""
     try:
         return [msgspec.json.decode(data, type=dict[str, msgspec.Raw])]
-    except (ValueError, RecursionError):
+    except _UNREADABLE:
         return records_in(data)
 
 
-def _read_whole(file: BinaryIO, decode: Callable[[bytes], Any], take: Callable[[Any], None], tally: Tally) -> None:
-    try:
-        entry = decode(file.read())
-    except (ValueError, RecursionError):
-        file.seek(0)
-        _mend(file.read(), decode, take, tally)
-    else:
-        take(entry)
-
-
 def _host_of(records: list[Json]) -> str:
-    return next((name for name in history.NAMES if any(map(history.load(name).recognises, records))), "")
+    for name in hosts.NAMES:
+        if any(map(history.load(name).recognises, records)):
+            return name
+    return ""
 
 
-def _read_lines(
-    file: BinaryIO, decode: Callable[[bytes], Any], take: Callable[[Any], None], tally: Tally, advance: Advance
-) -> None:
-    unreported = 0
-    for tally.row, line in enumerate(iter(partial(file.readline, LONGEST), b""), 1):
-        unreported += len(line)
-        try:
-            entry = decode(line)
-        except (ValueError, RecursionError):
-            if len(line) == LONGEST and not line.endswith(b"\n"):
-                unreported += sum(_rest_of_line(file))
-            _mend_line(line, decode, take, tally)
-        else:
-            take(entry)
-        if unreported > _STRETCH:
-            tally.replay.settle()
-            advance(unreported)
-            unreported = 0
+def _lines(file: BinaryIO, longest: int) -> Iterator[bytes]:
+    """A longer line comes in pieces."""
+    return iter(partial(file.readline, longest), b"")
 
 
-def _rest_of_line(file: BinaryIO) -> Iterator[int]:
-    for piece in iter(partial(file.readline, _BUFFER), b""):
-        yield len(piece)
+def _skip_rest_of_line(file: BinaryIO) -> int:
+    skipped = 0
+    for piece in _lines(file, _BUFFER):
+        skipped += len(piece)
         if piece.endswith(b"\n"):
-            return
+            break
+    return skipped
 
 
-def _mend_line(line: bytes, decode: Callable[[bytes], Any], take: Callable[[Any], None], tally: Tally) -> None:
-    if len(line) > _LONGEST_MENDED:
-        tally.skip("oversized")
-    elif line.strip():
-        _mend(line, decode, take, tally)
+class _Reader:
+    def __init__(self, host: str, path: str) -> None:
+        self.source = history.load(host)
+        self.tally = Tally(host)
+        self.decode = msgspec.json.Decoder(self.source.Entry).decode
+        self.take = self.source.reader(path, self.tally)
 
-
-def _mend(data: bytes, decode: Callable[[bytes], Any], take: Callable[[Any], None], tally: Tally) -> None:
-    """The standard parser takes what the fast one refuses: joined lines, bad UTF-8, halves of characters."""
-    records = records_in(data)
-    if not records or not data.rstrip().endswith(b"}"):
-        torn = bool(records) or data.lstrip().startswith(b"{")
-        tally.skip("torn" if torn else "not_an_object")
-        records = records or (_after_tear(data, tally.scan.host) if torn else [])
-    while records:
+    def read_whole(self, file: BinaryIO) -> None:
         try:
-            entry = decode(json.dumps(records.pop(0), ensure_ascii=False).encode("utf-8", "replace"))
-        except (ValueError, RecursionError):
-            tally.skip("unknown_shape")
+            entry = self.decode(file.read())
+        except _UNREADABLE:
+            file.seek(0)
+            self.mend(file.read())
         else:
-            take(entry)
+            self.take(entry)
 
+    def read_lines(self, file: BinaryIO, advance: Advance) -> None:
+        tally = self.tally
+        decode = self.decode
+        take = self.take
+        unreported = 0
+        for row, line in enumerate(_lines(file, LONGEST), 1):
+            tally.row = row
+            unreported += len(line)
+            try:
+                entry = decode(line)
+            except _UNREADABLE:
+                if len(line) == LONGEST and not line.endswith(b"\n"):
+                    unreported += _skip_rest_of_line(file)
+                self.mend_line(line)
+            else:
+                take(entry)
+            if unreported > _STRETCH:
+                tally.replay.settle()
+                advance(unreported)
+                unreported = 0
 
-def _after_tear(line: bytes, host: str) -> list[Json]:
-    """A host that was killed in mid-line writes its next record straight after the stump."""
-    if len(line) < _BUFFER:
-        for start in islice(re.finditer(rb'\{"', line), 1, _STARTS_TRIED):
+    def mend_line(self, line: bytes) -> None:
+        if len(line) > _LONGEST_MENDED:
+            self.tally.skip("oversized")
+        elif line.strip():
+            self.mend(line)
+
+    def mend(self, data: bytes) -> None:
+        """The standard parser takes what the fast one refuses: joined lines, bad UTF-8, halves of characters."""
+        records = records_in(data)
+        if not records and not data.lstrip().startswith(b"{"):
+            self.tally.skip("not_an_object")
+        elif not records or not data.rstrip().endswith(b"}"):
+            self.tally.skip("torn")
+            records = records or self.after_tear(data)
+        while records:
+            try:
+                entry = self.decode(_as_clean_json(records.pop(0)))
+            except _UNREADABLE:
+                self.tally.skip("unknown_shape")
+            else:
+                self.take(entry)
+
+    def after_tear(self, line: bytes) -> list[Json]:
+        """A host that was killed in mid-line writes its next record straight after the stump."""
+        if len(line) >= _BUFFER:
+            return []
+        starts = re.finditer(rb'\{"', line)
+        for start in islice(starts, 1, _STARTS_TRIED):
             try:
                 record = json.loads(line[start.start() :])
-            except (ValueError, RecursionError):
+            except _UNREADABLE:
                 continue
-            return [record] if history.load(host).recognises(record) else []
-    return []
+            if self.source.recognises(record):
+                return [record]
+            break
+        return []
+
+
+def _as_clean_json(record: Json) -> bytes:
+    return json.dumps(record, ensure_ascii=False).encode("utf-8", "replace")

@@ -11,10 +11,9 @@ from collections.abc import Callable
 
 import msgspec
 
-from continuity.audit.clock import seconds
-from continuity.audit.scan import Finding
+from continuity.audit.scan import Finding, seconds
 from continuity.hosts.history import Stamp
-from continuity.hosts.values import Call, Result
+from continuity.hosts.values import Call, Result, essence, target
 from continuity.rules import breakers
 from continuity.structs import Json
 from continuity.text import counted, some
@@ -38,7 +37,8 @@ class Use(msgspec.Struct, gc=False):
 
 class Replay:
     def __init__(self, make_call: Callable[[str, Json, str, str], Call], note: Callable[[Finding], None]) -> None:
-        self.make_call, self.note = make_call, note
+        self.make_call = make_call
+        self.note = note
         self.watch = breakers.new_watch()
         self.queue: list[tuple[Use, Result | None]] = []
         self.edits: dict[str, bool] = {}  # by tool
@@ -59,7 +59,7 @@ class Replay:
         self.queue.append((use, result))
         self.empty += result.empty
         if self.is_edit(use.tool) and result.ran and not result.failed:
-            edit = breakers.essence(use.arguments)
+            edit = essence(use.arguments)
             if alone and edit != self.last_edit:
                 self.screen()
                 self.recent = [use]
@@ -68,17 +68,22 @@ class Replay:
     def forget(self) -> None:
         self.screen()
         breakers.forget(self.watch)
-        self.queue, self.refused, self.last_edit = [], {}, None
+        self.queue = []
+        self.refused = {}
+        self.last_edit = None
 
     def settle(self) -> None:
         """Lets go of the calls and results that wait, and with them of the means to screen the next few."""
         self.play()
-        self.recent, self.playing = [], True
+        self.recent = []
+        self.playing = True
 
     def screen(self) -> None:
         if self.playing or self.empty >= breakers.EMPTY_SEARCHES or _repeats(self.recent):
             self.play()
-        self.recent, self.empty, self.playing = [], 0, False
+        self.recent = []
+        self.empty = 0
+        self.playing = False
 
     def is_edit(self, tool: str) -> bool:
         if tool not in self.edits:
@@ -92,23 +97,28 @@ class Replay:
 
     def play(self) -> None:
         for use, result in self.queue:
-            call, now = self.call(use), seconds(use.stamp) or 0
-            if result is not None:
-                for found in breakers.after(self.watch, call, result, now):
-                    self.note(_finding(found, use))
-            elif refusal := breakers.before(self.watch, call, now):
-                self.refusal(refusal, use)
+            call = self.call(use)
+            now = seconds(use.stamp) or 0
+            if result is None:
+                refusal = breakers.before(self.watch, call, now)
+                if refusal:
+                    self.refusal(refusal, use)
+                continue
+            for found in breakers.after(self.watch, call, result, now):
+                self.note(_finding(found, use))
         self.queue = []
 
     def refusal(self, found: breakers.Finding, use: Use) -> None:
         """One finding for all the refusals of one call."""
         label = found.labels[0]
-        finding, more = self.refused.get(label) or (Finding("would_refuse", "", use.row, use.number), 0)
-        finding.detail = f"{label} was asked for {counted(more + 1, 'more time')} after {found.count} equal results"
-        self.refused[label] = finding, more + 1
+        if label not in self.refused:
+            self.refused[label] = Finding("would_refuse", "", use.row, use.number), 0
+            self.note(self.refused[label][0])
+        finding, times = self.refused[label]
+        times += 1
+        finding.detail = f"{label} was asked for {counted(times, 'more time')} after {found.count} equal results"
+        self.refused[label] = finding, times
         self.would_refuse += 1
-        if not more:
-            self.note(finding)
 
 
 def _repeats(uses: list[Use]) -> bool:
@@ -116,10 +126,10 @@ def _repeats(uses: list[Use]) -> bool:
     spare = breakers.REMARK_AT - 1
     if len(uses) <= spare:
         return False
-    targets = {str(use.arguments.get("command") or use.arguments.get("file_path") or use.tool) for use in uses}
+    targets = {target(use.arguments) for use in uses}
     if len(uses) - len(targets) < spare:
         return False
-    calls = Counter([(use.tool, _encode(breakers.essence(use.arguments))) for use in uses])
+    calls = Counter([(use.tool, _encode(essence(use.arguments))) for use in uses])
     return max(calls.values()) > spare
 
 

@@ -40,33 +40,64 @@ class Report(msgspec.Struct):
     max_calls: int | None
 
     def over(self) -> list[Session]:
-        return [session for session in self.mains if self.max_calls is not None and session.calls > self.max_calls]
+        if self.max_calls is None:
+            return []
+        return [session for session in self.mains if session.calls > self.max_calls]
 
 
 def build(given: list[str], cwd: str, line: str | None, max_calls: int | None, progress: sources.Progress) -> Report:
     known = Known(cwd)
-    trees = [] if given else sources.trees(cwd, known.root)
-    recorded = [row.transcript for row in known.sessions.values() if not given and os.path.isfile(row.transcript)]
-    asked = sources.named(given) if given else sources.distinct([*recorded, *sources.of_trees(trees)])
-    scans, left_out = sources.scan_all(sources.distinct([*asked, *sources.subagents_of(asked)]), progress)
-    everyone = sorted((_session(path, scan, known) for path, scan in scans.items()), key=_age)
-    mains = [each for each in _adopt(everyone) if given or each.scan.id in known.sessions or _ran_in(each.scan, trees)]
+    trees: list[str] = []
+    if given:
+        asked = sources.named(given)
+    else:
+        trees = sources.trees(cwd, known.root)
+        asked = _of_project(known, trees)
+    files = sources.distinct(asked + sources.subagents_of(asked))
+    scans, left_out = sources.scan_all(files, progress)
+    everyone = [_session(path, scan, known) for path, scan in scans.items()]
+    everyone.sort(key=_age)
+    mains = _adopt(everyone)
+    if not given:
+        mains = [session for session in mains if _belongs(session.scan, known, trees)]
     if not mains:
         raise _nothing_found(given, trees, left_out)
     if line is not None:
-        line = _resolve(line, [*known.lines, *(name for session in mains for name in session.scan.lines)])
-        mains = [session for session in mains if names.fold(line) in map(names.fold, session.scan.lines)]
-        if not mains:
-            raise Refused("no_sessions", f"No session here worked on {line}. Run `continuity audit` to see them all.")
+        line = _resolve(line, known, mains)
+        mains = _on_line(mains, line)
     for session in mains:
         session.findings += _against_limits(session, max_calls)
     listed = {session.path for session in mains}
-    listed |= {agent.path for session in mains for agent in session.subagents}.intersection(asked if given else ())
-    return Report([each for each in everyone if each.path in listed], mains, left_out, known, line, max_calls)
+    if given:
+        listed |= _subagents_paths(mains).intersection(asked)
+    sessions = [session for session in everyone if session.path in listed]
+    return Report(sessions, mains, left_out, known, line, max_calls)
 
 
-def _ran_in(scan: Scan, trees: list[str]) -> bool:
-    return not scan.cwd or any(is_within(scan.cwd, tree) for tree in trees)
+def _of_project(known: Known, trees: list[str]) -> list[str]:
+    recorded = [row.transcript for row in known.sessions.values()]
+    return sources.distinct([*filter(os.path.isfile, recorded), *sources.of_trees(trees)])
+
+
+def _belongs(scan: Scan, known: Known, trees: list[str]) -> bool:
+    if scan.id in known.sessions or not scan.cwd:
+        return True
+    return any(is_within(scan.cwd, tree) for tree in trees)
+
+
+def _on_line(sessions: list[Session], line: str) -> list[Session]:
+    wanted = names.fold(line)
+    found = [session for session in sessions if wanted in map(names.fold, session.scan.lines)]
+    if not found:
+        raise Refused("no_sessions", f"No session here worked on {line}. Run `continuity audit` to see them all.")
+    return found
+
+
+def _subagents_paths(sessions: list[Session]) -> set[str]:
+    paths: set[str] = set()
+    for session in sessions:
+        paths.update(agent.path for agent in session.subagents)
+    return paths
 
 
 def _age(session: Session) -> tuple[float, float, str]:
@@ -74,61 +105,98 @@ def _age(session: Session) -> tuple[float, float, str]:
 
 
 def _session(path: str, scan: Scan, known: Known) -> Session:
+    session = Session(path, scan)
     row = known.sessions.get(scan.id)
     if row:
-        scan.host = row.host
-        if row.line:
-            scan.lines = [*(line for line in scan.lines if line != row.line), row.line]
-        # Some hosts do not save what a hook adds to a prompt.
-        if row.state_at is not None and (scan.calls_before_state is None or row.state_at < scan.calls_before_state):
-            scan.calls_before_state, scan.state_from, scan.state_row = row.state_at, "hook", None
+        session.budget = row.budget
+        _correct(scan, row.host, row.line, row.state_at)
     scan.lines = [names.same(known.lines, line) or line for line in scan.lines]
-    findings = [replace(finding, path=path, detail=known.withheld(finding.detail)) for finding in scan.findings]
-    return Session(path, scan, budget=row.budget if row else None, findings=findings)
+    for finding in scan.findings:
+        detail = known.withheld(finding.detail)
+        session.findings.append(replace(finding, path=path, detail=detail))
+    return session
+
+
+def _correct(scan: Scan, host: str, line: str, state_at: int | None) -> None:
+    """By what our hooks recorded. Some hosts do not save what a hook adds to a prompt."""
+    scan.host = host
+    if line:
+        others = [other for other in scan.lines if other != line]
+        scan.lines = [*others, line]
+    if state_at is None:
+        return
+    if scan.calls_before_state is None or state_at < scan.calls_before_state:
+        scan.calls_before_state = state_at
+        scan.state_from = "hook"
+        scan.state_row = None
 
 
 def _adopt(everyone: list[Session]) -> list[Session]:
     """Gives each subagent to the session at the top of its chain, and returns the sessions."""
-    by_id, mains = {session.scan.id: session for session in everyone}, []
+    by_id = {session.scan.id: session for session in everyone}
+    mains = []
     for session in everyone:
-        chain = [session.scan.id]
-        while (parent := by_id[chain[-1]].scan.parent) in by_id and parent not in chain:
-            chain.append(parent)
-        if len(chain) > 1 and parent not in chain:
-            by_id[chain[-1]].subagents.append(session)
+        top = _top_above(session.scan.id, by_id)
+        if top:
+            top.subagents.append(session)
         else:
             mains.append(session)
     return mains
+
+
+def _top_above(session_id: str, by_id: dict[str, Session]) -> Session | None:
+    """None if its parent is not here, or if its parents go round in a circle."""
+    top = None
+    seen = {session_id}
+    parent = by_id[session_id].scan.parent
+    while parent in by_id:
+        if parent in seen:
+            return None
+        seen.add(parent)
+        top = by_id[parent]
+        parent = top.scan.parent
+    return top
 
 
 def _nothing_found(given: list[str], trees: list[str], left_out: dict[str, str]) -> Refused:
     if left_out and given:
         why = some([f"{path} is {reason}" for path, reason in left_out.items()])
         return Refused("not_a_transcript", f"{why}. Name a host's session file, or nothing for this project's.")
-    where = f"in {some(given)}" if given else f"of a session in {trees[0]}"
+    if given:
+        where = f"in {some(given)}"
+    else:
+        where = f"of a session in {trees[0]}"
     return Refused("no_transcripts", f"There is no transcript {where}. Name some: `continuity audit PATH...`.")
 
 
-def _resolve(line: str, lines: list[str]) -> str:
-    spelled = {names.fold(name): name for name in reversed(lines)}
-    wanted = names.fold(line)
-    fits = [wanted] if wanted in spelled else [name for name in spelled if wanted and name.startswith(wanted)]
-    if len(fits) == 1:
-        return spelled[fits[0]]
-    choices = ", ".join(sorted(spelled[name] for name in fits or spelled))
-    if fits:
-        raise Refused("ambiguous_line", f"{line!r} fits several lines: {choices}. Give the whole name.")
-    advice = f"The lines are: {choices}. Give one of them." if choices else "No session here had one: leave out --line."
+def _resolve(line: str, known: Known, sessions: list[Session]) -> str:
+    """Among the store's lines, and those that only a transcript still names."""
+    spellings = {names.fold(name): name for name in known.lines}
+    for session in sessions:
+        for name in session.scan.lines:
+            spellings.setdefault(names.fold(name), name)
+    lines = sorted(spellings.values())
+    found = names.same_or_begun(lines, line)
+    if found:
+        return found
+    advice = "No session here had one: leave out --line."
+    if lines:
+        advice = f"The lines are: {', '.join(lines)}. Give one of them."
     raise Refused("unknown_line", f"No line is named {line!r}. {advice}")
 
 
 def _against_limits(session: Session, max_calls: int | None) -> list[Finding]:
-    scan, found = session.scan, []
+    scan = session.scan
+    found = []
     before = scan.calls_before_state
     if scan.state_from == "call" and before and before > _PROBES:
         detail = f"state was first seen on call {before + 1} of {session.calls}"
         found.append(Finding("late_state", detail, scan.state_row, before + 1, session.path))
-    for kind, limit, words in (("over_budget", session.budget, "its budget"), ("over_limit", max_calls, "--max-calls")):
+    limits = [
+        ("over_budget", session.budget, "its budget"),
+        ("over_limit", max_calls, "--max-calls"),
+    ]
+    for kind, limit, words in limits:
         if limit is not None and session.calls > limit:
             detail = f"{counted(session.calls, 'tool call')}, and {words} is {limit}"
             found.append(Finding(kind, detail, scan.call_rows[limit], limit + 1, session.path))

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
 import msgspec
+
+from continuity.hosts.history import Stamp
+
+_YEAR_3000 = 32_503_680_000
 
 
 class Finding(msgspec.Struct):
@@ -20,7 +28,7 @@ class Requests(msgspec.Struct):
     sizes: list[int] = []  # 0 where none was recorded
     sent: list[int] = []
     written: list[int] = []
-    stamps: list[str | float | None] = []
+    stamps: list[Stamp] = []
 
 
 class Scan(msgspec.Struct):
@@ -48,3 +56,24 @@ class Scan(msgspec.Struct):
     would_refuse: int = 0
     findings: list[Finding] = []
     skipped: dict[str, int] = {}  # lines, by what was wrong with them
+
+
+def keys(ids: Iterable[str]) -> list[int]:
+    """A number for each id, which is the same in every run."""
+    encoded = (each.encode("utf-8", "replace") for each in ids)
+    return [zlib.crc32(data) << 32 | zlib.adler32(data) for data in encoded]
+
+
+def seconds(stamp: Stamp) -> float | None:
+    """None for what is no believable time."""
+    if isinstance(stamp, str):
+        try:
+            time = datetime.fromisoformat(stamp)
+        except ValueError:
+            return None
+        if time.tzinfo is None:
+            time = time.replace(tzinfo=UTC)
+        stamp = time.timestamp() * 1000
+    if stamp and 0 < stamp < _YEAR_3000 * 1000:
+        return stamp / 1000
+    return None

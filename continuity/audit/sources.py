@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 
+from continuity import hosts
 from continuity.audit import cache, reading
 from continuity.audit.scan import Scan
 from continuity.errors import Refused
@@ -19,15 +20,17 @@ def named(given: Iterable[str]) -> list[str]:
     for path in given:
         if not os.path.exists(path):
             raise Refused("no_such_file", f"{path} does not exist. Name a transcript or a folder of them, or nothing.")
-        found += _within(path) if os.path.isdir(path) else [path]
+        if os.path.isdir(path):
+            found += _within(path)
+        else:
+            found.append(path)
     return distinct(found)
 
 
 def _within(folder: str) -> Iterator[str]:
     for parent, _, names in os.walk(folder):
-        # Hosts keep a subagent's description beside its transcript.
-        wanted = (name for name in names if name.endswith((".jsonl", ".json")) and not name.endswith(".meta.json"))
-        yield from (os.path.join(parent, name) for name in sorted(wanted))
+        for name in sorted(filter(history.is_transcript, names)):
+            yield os.path.join(parent, name)
 
 
 def distinct(found: Iterable[str]) -> list[str]:
@@ -44,38 +47,59 @@ def trees(cwd: str, root: str) -> list[str]:
 
 def of_trees(folders: list[str]) -> list[str]:
     """Hosts name their folders loosely, so some of these may be another project's."""
-    return distinct(path for name in history.NAMES for tree in folders for path in history.load(name).transcripts(tree))
+    found: list[str] = []
+    for name in hosts.NAMES:
+        for tree in folders:
+            found += history.load(name).transcripts(tree)
+    return distinct(found)
 
 
 def subagents_of(found: list[str]) -> list[str]:
-    folders = (os.path.join(os.path.splitext(path)[0], "subagents") for path in found)
-    return [path for folder in folders if os.path.isdir(folder) for path in _within(folder)]
+    subagents: list[str] = []
+    for path in found:
+        subagents += _within(history.subagents_folder(path))
+    return subagents
 
 
 def scan_all(found: list[str], progress: Progress) -> tuple[dict[str, Scan], dict[str, str]]:
     """The scans by path, and why each other file has none."""
     keys = {path: cache.key(path) for path in found}
-    scans = {path: scan for path in found if (scan := cache.get(path, keys[path]))}
-    sizes = {path: transcript.size_of(path) for path in found if path not in scans}
-    total, done, left_out = sum(sizes.values()), 0, {}
+    scans = {}
+    sizes = {}  # of the files that have to be read
+    for path, key in keys.items():
+        cached = cache.get(path, key)
+        if cached:
+            scans[path] = cached
+        else:
+            sizes[path] = transcript.size_of(path)
+    total = sum(sizes.values())
+    done = 0
 
     def advance(amount: int) -> None:
         nonlocal done
-        progress(done := done + amount, total)
+        done += amount
+        progress(done, total)
 
+    left_out = {}
     for path, size in sizes.items():
         goal = done + size
         try:
-            if not os.path.isfile(path):
-                raise Refused("not_a_file", "not a plain file")
-            scans[path] = reading.read(path, advance)
-            cache.put(path, keys[path], scans[path])
+            scans[path] = _scan(path, advance)
         except Refused as error:
             left_out[path] = error.message
-        except OSError as error:
-            left_out[path] = f"unreadable ({error.strerror})"
-        except RecursionError:
-            left_out[path] = "nested too deeply"
+        else:
+            cache.put(path, keys[path], scans[path])
         advance(goal - done)
     cache.prune()
     return scans, left_out
+
+
+def _scan(path: str, advance: reading.Advance) -> Scan:
+    if not os.path.isfile(path):
+        raise Refused("not_a_file", "not a plain file")
+    try:
+        return reading.read(path, advance)
+    except OSError as error:
+        raise Refused("unreadable", f"unreadable ({error.strerror})") from None
+    except RecursionError:
+        raise Refused("not_a_transcript", "nested too deeply") from None

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from continuity.audit import ledger, wording
-from continuity.audit.clock import Clock, seconds
+from typing import Any
+
+from continuity.audit import recognising
 from continuity.audit.replay import Replay, Use
-from continuity.audit.scan import Finding, Scan
+from continuity.audit.scan import Finding, Requests, Scan, keys, seconds
 from continuity.hosts import history
-from continuity.hosts.values import SIGNATURE, Result
+from continuity.hosts.values import SIGNATURE, Result, target
 from continuity.rules import anchor, breakers
 from continuity.structs import Json
 from continuity.text import counted, one_line
 
 _MOST_OF_A_KIND = 100
 _MOST_UNDER_WAY = 256
+_MOST_LINES = 20
+_LARGEST = 1 << 53  # a count beyond this is damage
+# Hosts stamp a reply with the time at which it began, and may write it after later records.
+_SLACK = 60
+
+# Requests by id, so that each counts once: the context's size, the input, the output and the time.
+_Ledger = dict[str, tuple[int, int, int, history.Stamp]]
 
 
 class Tally:
@@ -22,12 +30,12 @@ class Tally:
     def __init__(self, host: str) -> None:
         self.scan = Scan(host=host)
         self.replay = Replay(history.load(host).call, self.note)
-        self.clock = Clock()
+        self.clock = _Clock()
         self.row: int | None = None
         self.stamp: history.Stamp = None
         self.cwd = ""
-        self.requests: ledger.Ledger = {}
-        self.delegations: ledger.Ledger = {}
+        self.requests: _Ledger = {}
+        self.delegations: _Ledger = {}
         self.credits: dict[str, float] = {}
         self.calls: dict[str, str] = {}  # each with the request before it
         self.last_request = ""
@@ -43,7 +51,10 @@ class Tally:
 
     def session(self, session_id: str, cwd: str = "", parent: str = "") -> None:
         scan = self.scan
-        scan.id, scan.parent, scan.cwd, self.cwd = session_id or scan.id, parent, scan.cwd or cwd, cwd
+        scan.id = session_id or scan.id
+        scan.parent = parent
+        scan.cwd = scan.cwd or cwd
+        self.cwd = cwd
 
     def prompt(self, prompt_id: str, text: str) -> None:
         if not self.is_new("prompt", prompt_id):
@@ -53,19 +64,23 @@ class Tally:
         self.scan.prompts += 1
         if self.scan.parent:
             return
-        self.bind(wording.bound_line(text))
-        if self.scan.prompts == 1 and (lacks := wording.improvised(text)):
+        self.bind(recognising.bound_line(text))
+        if self.scan.prompts > 1:
+            return
+        lacks = recognising.improvised(text)
+        if lacks:
             self.note(self.finding("improvised_prompt", lacks))
 
     def context(self, text: str) -> None:
         if SIGNATURE not in text:
             return
-        line = wording.delivered_line(text)
+        line = recognising.delivered_line(text)
         if line is not None:
             self.bind(line)
             self.saw_state("hook", len(self.scan.call_rows), self.row)
         if line is not None or anchor.PIN_MARK in text:
-            self.pinned, self.unpinned = True, None
+            self.pinned = True
+            self.unpinned = None
 
     def interruption(self) -> None:
         self.unanswered = None
@@ -83,7 +98,8 @@ class Tally:
     def request(self, request_id: str, size: int, sent: int, written: int) -> None:
         key = request_id or self.unique()
         if key not in self.requests:
-            self.pinned, self.last_request = False, key
+            self.pinned = False
+            self.last_request = key
             self.tick()
         elif not size:
             return
@@ -94,24 +110,31 @@ class Tally:
         self.delegations[request_id or self.unique()] = 0, sent, written, None
 
     def credit(self, charge_id: str, amount: float) -> None:
-        self.credits[charge_id or self.unique()] = amount if abs(amount) < ledger.LARGEST else 0
+        if not abs(amount) < _LARGEST:
+            amount = 0
+        self.credits[charge_id or self.unique()] = amount
 
     def reply(self, reply_id: str, text: str) -> None:
         if not text or not self.is_new(text, reply_id):
             return
-        self.scan.replied, self.unanswered = True, None
-        if phrase := wording.repeated_phrase(text):
+        self.scan.replied = True
+        self.unanswered = None
+        phrase = recognising.repeated_phrase(text)
+        if phrase:
             self.note(self.finding("repeated_phrase", f'a reply says "{phrase}" over and over'))
 
     def call(self, call_id: str, tool: str, arguments: Json, written_as: str = "") -> None:
         if call_id in self.calls:
             return
-        scan, name = self.scan, written_as or tool
-        self.calls[call_id or f"{self.unique()} {len(self.calls)}"] = self.last_request
+        scan = self.scan
+        name = written_as or tool
+        key = call_id or f"{self.unique()} {len(self.calls)}"
+        self.calls[key] = self.last_request
         scan.call_rows.append(self.row)
         scan.tools[name] = scan.tools.get(name, 0) + 1
         use = Use(call_id, tool, name, arguments, self.cwd, self.stamp, self.row, len(scan.call_rows))
-        self.under_way[call_id], self.unanswered = use, None
+        self.under_way[call_id] = use
+        self.unanswered = None
         if len(self.under_way) > _MOST_UNDER_WAY:
             del self.under_way[next(iter(self.under_way))]
         self.replay.before(use)
@@ -135,12 +158,15 @@ class Tally:
         self.tick()
         self.replay.forget()
         self.closing_findings()
-        scan.started, scan.ended = self.clock.started, seconds(self.clock.ending())
-        scan.requests, scan.delegated = ledger.columns(self.requests), ledger.columns(self.delegations)
-        scan.credits = dict(zip(ledger.keys(self.credits), self.credits.values(), strict=True))
+        scan.started = self.clock.started
+        scan.ended = seconds(self.clock.ending())
+        scan.requests = _columns(self.requests)
+        scan.delegated = _columns(self.delegations)
+        scan.credits = dict(zip(keys(self.credits), self.credits.values(), strict=True))
         # Some providers number calls from 1 in every session, but only a copy also follows the same request.
-        scan.call_keys = ledger.keys(call + (request or scan.id) for call, request in self.calls.items())
-        scan.agents, scan.replied = len(self.agents), scan.replied or bool(self.calls)
+        scan.call_keys = keys(call + (request or scan.id) for call, request in self.calls.items())
+        scan.agents = len(self.agents)
+        scan.replied = scan.replied or bool(self.calls)
         scan.would_refuse = self.replay.would_refuse
         return scan
 
@@ -154,7 +180,8 @@ class Tally:
         for name, use in self.first_failures.items():
             detail = f"{one_line(name, 60)} failed in {scan.failures[name]} of {counted(scan.tools[name], 'call')}"
             self.note(Finding("failures", detail, use.row, use.number))
-        if last := self.unanswered:
+        last = self.unanswered
+        if last:
             detail = f"it ends on the result of {breakers.label(self.replay.call(last))}, with no reply"
             self.note(Finding("unanswered_result", detail, last.row, last.number))
         scan.findings.sort(key=lambda finding: (finding.row or 0, finding.call))
@@ -178,20 +205,26 @@ class Tally:
         self.unanswered = None
 
     def bind(self, line: str) -> None:
-        if line and self.scan.lines[-1:] != [line := line[:200]]:
-            self.scan.lines = [*(other for other in self.scan.lines[-20:] if other != line), line]
+        if line:
+            line = line[:200]
+            others = [other for other in self.scan.lines[-_MOST_LINES:] if other != line]
+            self.scan.lines = [*others, line]
 
     def tick(self) -> None:
-        if (amount := self.clock.back_by(self.stamp)) and not self.jump:
+        amount = self.clock.back_by(self.stamp)
+        if amount and not self.jump:
             self.jump = self.finding("time_backwards", f"the clock goes back by {amount:,.0f} s")
 
     def asks_for_state(self, use: Use) -> bool:
-        command = use.arguments.get("command")
-        return isinstance(command, str) and "continuity" in command and wording.shows_state(self.replay.call(use))
+        if "continuity" not in target(use.arguments):  # quicker than to parse every command
+            return False
+        return recognising.shows_state(self.replay.call(use))
 
     def saw_state(self, source: str, calls: int, row: int | None) -> None:
         if self.scan.state_from is None:
-            self.scan.state_from, self.scan.calls_before_state, self.scan.state_row = source, calls, row
+            self.scan.state_from = source
+            self.scan.calls_before_state = calls
+            self.scan.state_row = row
 
     def failure(self, use: Use, result: Result) -> None:
         """A call that was denied did not fail, nor did a `grep` that found nothing."""
@@ -211,3 +244,48 @@ class Tally:
         self.found[finding.kind] = self.found.get(finding.kind, 0) + 1
         if self.found[finding.kind] <= _MOST_OF_A_KIND:
             self.scan.findings.append(finding)
+
+
+class _Clock:
+    """When a transcript starts and ends, and how often its time runs backwards."""
+
+    def __init__(self) -> None:
+        self.started: float | None = None
+        self.last: Any = None
+        self.latest: history.Stamp = None
+        self.jumps = 0
+
+    def back_by(self, stamp: Any) -> float:
+        """How far this stamp lies before the last one, or 0. Stamps sort as they are, so few need parsing."""
+        if type(stamp) is type(self.last) and stamp and stamp >= self.last:
+            self.last = stamp
+            return 0
+        now = seconds(stamp)
+        if now is None:
+            return 0
+        before = seconds(self.last)
+        self.started = self.started or now
+        self.latest = self.ending()
+        self.last = stamp
+        if before is None or now >= before - _SLACK:
+            return 0
+        self.jumps += 1
+        return before - now
+
+    def ending(self) -> history.Stamp:
+        return max(self.latest, self.last, key=lambda stamp: seconds(stamp) or 0)
+
+
+def _columns(ledger: _Ledger) -> Requests:
+    if not ledger:
+        return Requests()
+    sizes, sent, written, stamps = zip(*ledger.values(), strict=True)
+    return Requests(keys(ledger), _counts(sizes), _counts(sent), _counts(written), list(stamps))
+
+
+def _counts(values: tuple[int, ...]) -> list[int]:
+    counts = list(values)
+    for index, value in enumerate(values):
+        if not 0 <= value < _LARGEST:
+            counts[index] = 0
+    return counts

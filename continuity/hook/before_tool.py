@@ -116,6 +116,6 @@ def _gated(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
         return ""
     from continuity.shell.classify import only_commits
 
-    if only_commits(call):
+    if only_commits(call.shell):
         return ""
     return hook.phrase("gate", path=hook.project.store.draft_path(session.line or "LINE"))

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from continuity import hosts
 from continuity.store import enrolment, paths
 
 
@@ -25,7 +26,7 @@ def main(host: str) -> None:
     """Never fails: to a host, any other exit status may mean "deny" or "keep going"."""
     try:
         payload = sys.stdin.buffer.read()
-        store = None if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0") else _enrolled_store(host)
+        store = _store_to_guard(host)
         if store:
             gc.disable()
             if sys.flags.no_site:
@@ -38,9 +39,13 @@ def main(host: str) -> None:
         os._exit(0)  # everything is committed; tearing the interpreter down would cost a tenth of the hook
 
 
-def _enrolled_store(host: str) -> paths.Store | None:
+def _store_to_guard(host: str) -> paths.Store | None:
+    if os.environ.get("CONTINUITY_OFF", "") not in ("", "0"):
+        return None
     # Where the session began, if the host says: ours follows the agent's `cd`, even out of the project.
-    for folder in (os.environ.get(f"{host.upper()}_PROJECT_DIR"), os.curdir):
-        if folder and (store := paths.find(folder)) and enrolment.has(store.root):
+    began_in = os.environ.get(hosts.PROJECT_VARIABLES.get(host, ""))
+    for folder in filter(None, (began_in, os.curdir)):
+        store = paths.find(folder)
+        if store and enrolment.has(store.root):
             return store
     return None

@@ -6,7 +6,6 @@ import time
 
 from continuity.hook import guard
 from continuity.hook.invocation import Invocation
-from continuity.hosts import transcript
 from continuity.hosts.values import Outcome
 from continuity.ops.lock import leases
 from continuity.ops.sessions import bundle_edits, unsaved_work
@@ -59,11 +58,8 @@ def _await_last_reply(hook: Invocation) -> None:
 
 
 def _has_last_reply(hook: Invocation, session: Session) -> bool:
-    for _, record in transcript.backward(hook.event.transcript, hook.host.TRAITS.usage_marks, session.scanned):
-        usage = hook.host.usage(record)
-        if usage:
-            return not usage.continues
-    return False
+    latest = next(hook.host.readings(hook.event.transcript, session.scanned), None)
+    return latest is not None and not latest.continues
 
 
 def _rest(hook: Invocation, session: Session, still_working: bool) -> None:
@@ -95,10 +91,7 @@ def cut_short(hook: Invocation) -> None:
         unsaved_work.compare_with_baseline(project, session)
         unsaved_work.salvage(project, session)
     if session.automation:
-        from continuity.hosts.claude_dialect import is_limit
-
-        error = hook.event.last_message[:300]
-        _leave_to_runner(hook, session, Outcome(error=error, limited=is_limit(error)))
+        _leave_to_runner(hook, session, hook.host.failure(hook.event))
 
 
 def subagent_starts(hook: Invocation) -> None:

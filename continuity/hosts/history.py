@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, Protocol
 
 import msgspec
@@ -12,6 +13,7 @@ from continuity.hosts.values import Call, Result
 from continuity.structs import Json
 
 Stamp = str | float | None  # ISO 8601, or milliseconds since 1970
+_SUBAGENTS = "subagents"
 
 
 class Shape(msgspec.Struct, gc=False):
@@ -60,6 +62,8 @@ class Steps(Protocol):
 
 
 class History(Protocol):
+    """`hosts/<name>/history.py`."""
+
     @property
     def Entry(self) -> type[Shape]: ...
 
@@ -75,27 +79,43 @@ class History(Protocol):
 
 
 def load(host: str) -> History:
-    return __import__(f"continuity.hosts.{host}.history", fromlist=["_"])
+    return import_module(f"continuity.hosts.{host}.history")
 
 
-# WorkBuddy's transcripts are CodeBuddy's.
-NAMES = ("claude", "codex", "gemini", "codebuddy")
+def is_transcript(name: str) -> bool:
+    """Whether a file of this name may be one. Hosts keep a subagent's description beside its transcript."""
+    return name.endswith((".jsonl", ".json")) and not name.endswith(".meta.json")
 
 
 def stem(path: str) -> str:
     return os.path.splitext(os.path.basename(path))[0]
 
 
+def subagents_folder(path: str) -> str:
+    """Where some hosts keep the transcripts of a session's subagents."""
+    return os.path.join(os.path.splitext(path)[0], _SUBAGENTS)
+
+
 def parent_by_folder(path: str) -> str:
     """The session in `<session>/subagents/<file>`."""
     folder, name = os.path.split(os.path.dirname(path))
-    return os.path.basename(folder) if name == "subagents" else ""
+    if name != _SUBAGENTS:
+        return ""
+    return os.path.basename(folder)
+
+
+def texts(content: str | list[Part] | None) -> list[str]:
+    if isinstance(content, list):
+        return [part.text for part in content]
+    return [content or ""]
 
 
 def joined(content: str | list[Part] | Part | None) -> str:
     if isinstance(content, list):
         return "\n".join([part.text for part in content])
-    return content.text if isinstance(content, Part) else content or ""
+    if isinstance(content, Part):
+        return content.text
+    return content or ""
 
 
 def parsed_arguments(arguments: str | Json) -> Json:
@@ -111,7 +131,10 @@ def parsed_arguments(arguments: str | Json) -> Json:
 def without_suffixes(output: str, opening: str, closing: str, steps: Steps) -> str:
     """A tool's own output: some hosts append what hooks said, between two tags."""
     end = len(output)
-    while output.endswith(closing, 0, end) and (start := output.rfind(opening, 0, end)) >= 0:
+    while output.endswith(closing, 0, end):
+        start = output.rfind(opening, 0, end)
+        if start < 0:
+            break
         steps.context(output[start : end - len(closing)])
         end = start
         while output.endswith("\n", 0, end):

@@ -4,8 +4,31 @@ from __future__ import annotations
 
 from continuity.structs import Json, Struct
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    # read: a file. look: it changes nothing. wait: it waits or polls.
+    CallKind = Literal["edit", "read", "search", "look", "wait", "command", "agent", "other"]
+    ToolKind = CallKind | Literal["shell"]  # a shell's calls are each of their command's kind
+    EventKind = Literal[
+        "start",
+        "prompt",
+        "before",
+        "after",
+        "compacting",
+        "compacted",
+        "stop",
+        "abort",
+        "agent_start",
+        "agent_stop",
+        "end",
+    ]
+
 # Starts everything that we tell a model, so that it is known as ours when a host hands it back as a prompt.
 SIGNATURE = "[continuity]"
+_FREE_TEXT = ("description", "instruction", "justification", "timeout", "timeout_ms", "yield_time_ms")
+_TARGETS = ("command", "pattern", "file_path", "query", "url", "path")
 
 
 class Traits(Struct):
@@ -13,7 +36,6 @@ class Traits(Struct):
     title: str
     command: str  # the program; empty where the host's own scheduler starts sessions
     session_variable: str = ""  # holds the session's id in the agent's shell
-    usage_marks: tuple[bytes, ...]  # a transcript line with none of these says nothing of the size
     edit_modes: tuple[str, ...]  # permission modes that edit without asking, mildest first
     announces_compaction: bool = True
     marks_subagents: bool = True
@@ -29,13 +51,26 @@ class Call(Struct):
     id: str
     tool: str
     arguments: Json
-    # edit | read (a file) | search | look (changes nothing) | wait (or poll) | command | agent | other
-    kind: str
+    kind: CallKind
     writes: bool = False
     paths: tuple[str, ...] = ()  # absolute: the files read, edited or redirected to
     shell: str = ""  # the command line of a shell tool
     commands: tuple[tuple[str, ...], ...] = ()  # its simple commands, as words
     only_paths: bool = False  # it writes nothing but `paths`
+
+
+def essence(arguments: Json) -> Json:
+    """The arguments that make a call the same as another."""
+    return {key: value for key, value in arguments.items() if key not in _FREE_TEXT}
+
+
+def target(arguments: Json) -> str:
+    """The argument that says best what a call is about."""
+    for key in _TARGETS:
+        value = arguments.get(key)
+        if isinstance(value, str):
+            return value
+    return ""
 
 
 class Result(Struct):
@@ -48,8 +83,7 @@ class Result(Struct):
 
 class Event(Struct):
     host: str
-    # start | prompt | before | after | compacting | compacted | stop | abort | agent_start | agent_stop | end
-    kind: str
+    kind: EventKind
     name: str  # the host's own word for it
     session: str
     cwd: str = ""
@@ -65,6 +99,7 @@ class Event(Struct):
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()  # after: one for each call
     last_message: str = ""
+    error: str = ""  # abort: the host's word for the error that ended the turn, if one did
     background: bool = False  # stop: a subagent is still running
     scheduled: tuple[str, ...] = ()  # stop: prompts that the host will send by itself
 
@@ -73,6 +108,13 @@ class Reply(Struct):
     context: str = ""  # for the model
     notice: str = ""  # for the user
     refuse: str = ""  # refuses the tool call, the prompt or the end of the turn, with this reason
+
+
+class StatusInput(Struct):
+    session: str = ""
+    folders: tuple[str, ...] = ()  # where the session began, then where it is
+    transcript: str = ""
+    window: int | None = None
 
 
 class Usage(Struct):

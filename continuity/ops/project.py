@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from continuity.structs import Json
 
 # A tree's content leaves out the store and the hosts' settings.
-NOT_CONTENT = (paths.STORE, *(f".{name}" for name in hosts.NAMES))
+NOT_CONTENT = (paths.STORE, *hosts.PROJECT_FOLDERS)
 
 
 class Project:

@@ -9,19 +9,24 @@ from __future__ import annotations
 import json
 
 from continuity.checksum import checksum
-from continuity.hosts.values import Call, Result
+from continuity.hosts.values import Call, Result, essence, target
 from continuity.rules import secrets
 from continuity.shell.classify import is_live_file
 from continuity.structs import Json, Struct
 
-REMARK_AT, REFUSE_AT = 3, 6
-EMPTY_SEARCHES, READS_IN_A_HOP = 8, 30
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+REMARK_AT = 3
+REFUSE_AT = 6
+EMPTY_SEARCHES = 8
+READS_IN_A_HOP = 30
 # After this long the world may have moved on by itself, so a refused call is always possible again.
 FORGET_AFTER = 300
 _KEPT = 48
-_FREE_TEXT = ("description", "instruction", "justification", "timeout", "timeout_ms", "yield_time_ms")
+_LONGEST_LABEL = 100
 _MASKED = 8192  # far beyond what a label shows, so that no key in it is cut in two
-_TARGETS = ("command", "pattern", "file_path", "query", "url", "path")
 
 
 class Watch(Struct):
@@ -35,7 +40,7 @@ class Watch(Struct):
 
 
 class Finding(Struct):
-    kind: str  # repeat | refusal | empty_searches | many_reads
+    kind: Literal["repeat", "refusal", "empty_searches", "many_reads"]
     count: int
     labels: list[str]
 
@@ -46,7 +51,14 @@ def new_watch() -> Watch:
 
 def forget(watch: Watch) -> None:
     """A person's prompt, a compaction or another thread's write: nothing before it is a repeat."""
-    watch.calls, watch.empty, watch.read, watch.reads = {}, [], [], 0
+    watch.calls = {}
+    _forget_exploration(watch)
+
+
+def _forget_exploration(watch: Watch) -> None:
+    watch.empty = []
+    watch.read = []
+    watch.reads = 0
 
 
 def before(watch: Watch, call: Call, now: float, version: str = "") -> Finding | None:
@@ -70,7 +82,8 @@ def after(watch: Watch, call: Call, result: Result, now: float, *, hop: bool = F
         _start(watch, call, entry, now)
     _remember(watch.ids, call.id, "done")
     if not result.ran:
-        entry["count"], entry["equal"] = max(0, entry["count"] - 1), max(0, entry["equal"] - 1)
+        entry["count"] = max(0, entry["count"] - 1)
+        entry["equal"] = max(0, entry["equal"] - 1)
         return []
     as_before = _take_result(entry, result)
     if changes_answers(call, result, as_before):
@@ -86,51 +99,68 @@ def changes_answers(call: Call, result: Result, as_before: bool = False) -> bool
     return call.kind in ("wait", "agent", "other")
 
 
-def essence(arguments: Json) -> Json:
-    """The arguments that make a call the same as another."""
-    return {key: value for key, value in arguments.items() if key not in _FREE_TEXT}
-
-
 def fingerprint(call: Call) -> str:
     return checksum(json.dumps([call.tool, essence(call.arguments)], sort_keys=True, default=str))
 
 
 def label(call: Call) -> str:
-    target = next((value for key in _TARGETS if isinstance(value := call.arguments.get(key), str)), "")
-    words = " ".join(secrets.mask(target[:_MASKED])[:400].split())
-    return f"{call.tool} {words[:99] + '…' if len(words) > 100 else words}".strip()
+    masked = secrets.mask(target(call.arguments)[:_MASKED])
+    words = " ".join(masked[:400].split())
+    if len(words) > _LONGEST_LABEL:
+        words = words[: _LONGEST_LABEL - 1] + "…"
+    return f"{call.tool} {words}".strip()
 
 
 def _remember(table: Json, key: str, value: object) -> None:
-    if key:
-        table.pop(key, None)
-        table[key] = value
-        if len(table) > _KEPT:
-            del table[next(iter(table))]
+    """The oldest is dropped."""
+    if not key:
+        return
+    table.pop(key, None)
+    table[key] = value
+    if len(table) > _KEPT:
+        del table[next(iter(table))]
 
 
 def _entry(watch: Watch, call: Call, now: float, version: str | None) -> Json:
-    """`count`: runs since the last change. `equal`: the latest of those that gave, or may yet give, one result."""
+    """With no `version`, as after a call, whatever entry there is still holds."""
     key = fingerprint(call)
     entry = watch.calls.get(key)
-    if entry is None or (version is not None and (entry["version"] != version or now - entry["at"] > FORGET_AFTER)):
-        entry = {"count": 0, "equal": 0, "results": 0, "result": "", "failed": False, "told": False, "at": now}
-        entry["version"] = version or ""
+    if entry is None or (version is not None and _is_outdated(entry, now, version)):
+        entry = {
+            "count": 0,  # runs since the last change
+            "equal": 0,  # the latest of those that gave, or may yet give, one result
+            "results": 0,
+            "result": "",
+            "failed": False,
+            "told": False,
+            "at": now,
+            "version": version or "",
+        }
     _remember(watch.calls, key, entry)
     return entry
 
 
+def _is_outdated(entry: Json, now: float, version: str) -> bool:
+    return bool(entry["version"] != version or now - entry["at"] > FORGET_AFTER)
+
+
 def _start(watch: Watch, call: Call, entry: Json, now: float) -> None:
-    entry.update(count=entry["count"] + 1, equal=entry["equal"] + 1, at=now)
+    entry["count"] += 1
+    entry["equal"] += 1
+    entry["at"] = now
     _remember(watch.ids, call.id, "started")
 
 
 def _take_result(entry: Json, result: Result) -> bool:
-    digest = entry["result"] if result.unchanged else checksum(result.text)
+    digest = entry["result"]
+    if not result.unchanged:
+        digest = checksum(result.text)
     as_before = bool(digest == entry["result"])
     if not as_before and entry["results"]:
         entry.update(equal=1, results=0)
-    entry.update(result=digest, failed=result.failed, results=entry["results"] + 1)
+    entry["result"] = digest
+    entry["failed"] = result.failed
+    entry["results"] += 1
     return as_before
 
 
@@ -139,11 +169,16 @@ def _after_change(watch: Watch, call: Call, own: Json) -> None:
         if entry is not own:
             entry.update(count=0, equal=0, results=0, told=False)
     if call.writes:
-        watch.empty, watch.read, watch.reads = [], [], 0
+        _forget_exploration(watch)
 
 
 def _is_polling(call: Call) -> bool:
-    return call.kind == "wait" or any(map(is_live_file, (*call.paths, str(call.arguments.get("path", "")))))
+    if call.kind == "wait":
+        return True
+    if call.writes:  # its paths are where its own output goes
+        return False
+    searched = str(call.arguments.get("path", ""))
+    return any(map(is_live_file, (*call.paths, searched)))
 
 
 def _is_futile(call: Call, entry: Json) -> bool:
@@ -156,7 +191,10 @@ def _is_futile(call: Call, entry: Json) -> bool:
 
 
 def _repeat(call: Call, entry: Json) -> list[Finding]:
-    runs = entry["count"] if call.kind in ("read", "search") else min(entry["equal"], entry["results"])
+    if call.kind in ("read", "search"):
+        runs = entry["count"]
+    else:
+        runs = min(entry["equal"], entry["results"])
     if runs < REMARK_AT or entry["told"] or _is_polling(call):
         return []
     entry["told"] = True
@@ -166,12 +204,15 @@ def _repeat(call: Call, entry: Json) -> list[Finding]:
 def _exploration(watch: Watch, call: Call, result: Result, hop: bool) -> list[Finding]:
     if call.kind not in ("read", "search") or _is_polling(call):
         return []
-    if call.kind == "search":
-        watch.empty = [*watch.empty, label(call)] if result.empty else []
+    if call.kind == "search" and result.empty:
+        watch.empty = [*watch.empty, label(call)]
+    elif call.kind == "search":
+        watch.empty = []
     watch.reads += 1
     watch.read = [*watch.read[-EMPTY_SEARCHES + 1 :], label(call)]
     if len(watch.empty) >= EMPTY_SEARCHES:
-        tried, watch.empty = watch.empty, []
+        tried = watch.empty
+        watch.empty = []
         return [Finding(kind="empty_searches", count=len(tried), labels=tried)]
     if hop and watch.reads == READS_IN_A_HOP:
         return [Finding(kind="many_reads", count=watch.reads, labels=watch.read)]

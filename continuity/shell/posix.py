@@ -20,19 +20,28 @@ class Script(Struct):
     expands: bool = False  # a variable or brace expansion may turn into any argument
 
 
+class _Document(Struct):
+    delimiter: str
+    quoted: bool  # nothing in its text is expanded
+    indent: str = ""  # what the shell strips from the start of each row
+
+
 class _Scanner:
     def __init__(self, line: str) -> None:
-        self.line, self.at = line, 0
+        self.line = line
+        self.at = 0
         self.script = Script(commands=[], targets=[])
         self.words: list[str] = []
-        self.documents: list[tuple[str, bool, str]] = []
+        self.documents: list[_Document] = []  # whose text starts after this row
 
     def scan(self) -> Script:
         line = self.line
         while self.at < len(line):
             char = line[self.at]
-            if char in " \t" or line.startswith("\\\n", self.at):
-                self.at += 2 if char == "\\" else 1
+            if char in " \t":
+                self.at += 1
+            elif line.startswith("\\\n", self.at):
+                self.at += 2
             elif char == "#":
                 self.skip_to("\n")
             elif char in "<>" or line.startswith("&>", self.at):
@@ -40,52 +49,69 @@ class _Scanner:
             elif char in _WORD_ENDS:
                 self.separator(char)
             else:
-                start, word = self.at, self.word()
-                if not (line[start : self.at].isdigit() and line.startswith(("<", ">"), self.at)):
-                    self.words.append(word)
+                self.argument()
         self.separator(";")
         return self.script
 
+    def argument(self) -> None:
+        start = self.at
+        word = self.word()
+        is_descriptor = self.line[start : self.at].isdigit() and self.line.startswith(("<", ">"), self.at)
+        if not is_descriptor:
+            self.words.append(word)
+
     def skip_to(self, char: str) -> str:
-        end = self.line.find(char, self.at)
-        start, self.at = self.at, len(self.line) if end < 0 else end
+        start = self.at
+        self.at = self.line.find(char, start)
+        if self.at < 0:
+            self.at = len(self.line)
         return self.line[start : self.at]
 
     def separator(self, char: str) -> None:
         self.at += 1
-        self.script.opaque |= char in "()"
+        if char in "()":
+            self.script.opaque = True
         if self.words:
             self.script.commands.append(tuple(self.words))
             self.words = []
         while char == "\n" and self.documents:
-            self.here_document(*self.documents.pop(0))
+            self.here_document(self.documents.pop(0))
 
-    def here_document(self, delimiter: str, quoted: bool, indent: str) -> None:
+    def here_document(self, document: _Document) -> None:
         while self.at < len(self.line):
             row = self.skip_to("\n")
             self.at += 1
-            if row.lstrip(indent) == delimiter:
+            if row.lstrip(document.indent) == document.delimiter:
                 return
-            self.script.opaque |= not quoted and (
-                any(start in row for start in ("$(", "$[", "`")) or row.endswith("\\")
-            )
+            if not document.quoted and _may_run_code(row):
+                self.script.opaque = True
 
     def redirection(self) -> None:
-        operator = next(op for op in _OPERATORS if self.line.startswith(op, self.at))
+        operator = next(each for each in _OPERATORS if self.line.startswith(each, self.at))
         self.at += len(operator)
         while self.line.startswith((" ", "\t"), self.at):
             self.at += 1
-        start, target = self.at, self.word()
+        start = self.at
+        target = self.word()
         if operator in ("<<", "<<-"):
-            self.documents.append((target, self.line[start : self.at] != target, "\t" * (operator == "<<-")))
-            self.script.opaque |= "\n" in self.line[start : self.at]
+            self.expect_document(operator, target, self.line[start : self.at])
         elif operator == ">&" and (target.isdigit() or target == "-"):
             return
         elif ">" in operator and target not in _HARMLESS_TARGETS:
             self.script.targets.append(target)
 
+    def expect_document(self, operator: str, delimiter: str, as_typed: str) -> None:
+        document = _Document(delimiter=delimiter, quoted=as_typed != delimiter)
+        if operator == "<<-":
+            document.indent = "\t"
+        self.documents.append(document)
+        if "\n" in as_typed:
+            self.script.opaque = True
+
     def word(self) -> str:
-        line, parts, quoted = self.line, [], False
+        line = self.line
+        parts = []
+        quoted = False
         while self.at < len(line) and (quoted or line[self.at] not in _WORD_ENDS):
             char = line[self.at]
             self.at += 1
@@ -93,19 +119,39 @@ class _Scanner:
             if char == '"':
                 quoted = not quoted
             elif char == "'" and not quoted:
-                parts.append(self.skip_to("'"))
-                self.script.opaque |= self.at >= len(line)
-                self.at += 1
+                parts.append(self.single_quoted())
             elif char == "\\" and (not quoted or following in '$`"\\\n'):
                 parts.append(following.strip("\n"))
                 self.at += 1
             else:
-                self.script.opaque |= char == "`" or (char == "$" and following in ("(", "[", "'", "\\"))
-                self.script.opaque |= char + following == "${" and not _is_plain_variable(line, self.at)
-                self.script.expands |= (char == "$" and following not in '"?') or (char == "{" and not quoted)
+                if char in "`${":
+                    self.expansion(char, following, quoted)
                 parts.append(char)
-        self.script.opaque |= quoted
+        if quoted:
+            self.script.opaque = True
         return "".join(parts)
+
+    def single_quoted(self) -> str:
+        inside = self.skip_to("'")
+        if self.at >= len(self.line):
+            self.script.opaque = True
+        self.at += 1
+        return inside
+
+    def expansion(self, char: str, following: str, quoted: bool) -> None:
+        pair = char + following
+        if char == "`" or pair in ("$(", "$[", "$'", "$\\"):
+            self.script.opaque = True
+        if pair == "${" and not _is_plain_variable(self.line, self.at):
+            self.script.opaque = True
+        if char == "$" and following not in '"?':
+            self.script.expands = True
+        if char == "{" and not quoted:
+            self.script.expands = True
+
+
+def _may_run_code(row: str) -> bool:
+    return any(start in row for start in ("$(", "$[", "`")) or row.endswith("\\")
 
 
 def _is_plain_variable(line: str, brace: int) -> bool:
@@ -125,7 +171,12 @@ def spellings(line: str) -> list[str]:
     import re
 
     quoted = r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\""""
-    parts = [part.strip() for part in re.findall(rf"(?:{quoted}|[<>]&|&>|[^;&|()\n])+", line)]
-    bare = rf"(?:\w+=(?:{quoted}|\S)*+\s+)*((?:{quoted}|(?! [\d&]>)[^<>])*)"
-    found = (each for part in parts for each in (part, re.findall(bare, part)[0].strip()))
+    simple_command = rf"(?:{quoted}|[<>]&|&>|[^;&|()\n])+"
+    assignments = rf"(?:\w+=(?:{quoted}|\S)*+\s+)*"
+    before_redirections = rf"(?:{quoted}|(?! [\d&]>)[^<>])*"
+    found = []
+    for part in re.findall(simple_command, line):
+        typed = part.strip()
+        bare = re.findall(f"{assignments}({before_redirections})", typed)[0]
+        found += [typed, bare.strip()]
     return list(dict.fromkeys(filter(None, found)))

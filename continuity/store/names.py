@@ -48,13 +48,24 @@ def same(names: list[str], name: str) -> str:
     return matches[0] if len(matches) == 1 else ""
 
 
+def same_or_begun(names: list[str], name: str) -> str:
+    """The one of `names` that `name` spells or starts, or an empty string. Refuses if it starts several."""
+    found = same(names, name)
+    if found or not name:
+        return found
+    starts = [known for known in names if fold(known).startswith(fold(name))]
+    if len(starts) > 1:
+        raise Refused("ambiguous_line", f"{name!r} fits several lines: {', '.join(starts)}. Give the whole name.")
+    return next(iter(starts), "")
+
+
 def resolve(store: Store, name: str, *, prefix: bool = False) -> str:
     names = listed(store)
-    starts = [known for known in names if name and fold(known).startswith(fold(name))]
-    if found := same(names, name) or (starts[0] if prefix and len(starts) == 1 else ""):
+    found = same(names, name)
+    if prefix:
+        found = same_or_begun(names, name)
+    if found:
         return found
-    if prefix and starts:
-        raise Refused("ambiguous_line", f"{name!r} fits several lines: {', '.join(starts)}. Give the whole name.")
     choices = f"The lines are: {', '.join(names)}. Give one in full, or" if names else "There is none yet:"
     raise Refused(
         "unknown_line",

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from continuity import hosts
-from continuity.hosts import transcript
 from tests.audit.transcripts import audit, kinds
 
 
@@ -29,8 +28,7 @@ def test_the_guard_reads_the_same_size(samples):
     for path, figures in samples.items():
         if path.suffix == ".jsonl":
             host = hosts.load(figures["host"])
-            usages = (host.usage(record) for _, record in transcript.backward(str(path), host.TRAITS.usage_marks))
-            assert next(filter(None, usages)).size == figures["last_context"], path
+            assert next(host.readings(str(path))).size == figures["last_context"], path
 
 
 def test_no_call_would_be_refused_and_no_line_is_skipped(samples):

@@ -38,7 +38,8 @@ def test_captured_payloads_are_read(shared, name):
     payloads = [json.loads(path.read_text()) for path in (shared / "hosts" / name / "payloads").glob("*.json")]
     events = list(filter(None, map(hosts.load(name).read_event, payloads)))
     assert {"start", "prompt", "before", "after", "stop", "end"} <= {event.kind for event in events}
-    assert all(event.session and len(event.calls) == len(event.results) for event in events)
+    assert all(event.session for event in events)
+    assert all(len(event.calls) == len(event.results) for event in events)
 
 
 def assistant(usage, **more):

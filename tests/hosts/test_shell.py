@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from continuity.shell.classify import only_commits, shell_call
+from continuity.shell.classify import effect_of, only_commits, own_commands
 from continuity.shell.posix import spellings
 
 READERS = r"""
@@ -63,13 +63,9 @@ WRITERS += ["cat <<END\n$(rm a)\nEND", "cat <<END\nEND\nrm a", "ls\nrm a", "ls a
 WRITERS += ["cat <<END\n\tEND\nls '\nEND\nrm a #'", "echo " + "x" * (1 << 20)]
 
 
-def call(line):
-    return shell_call("", "Bash", {}, line, "/shop")
-
-
 @pytest.mark.parametrize("line", READERS + WRITERS, ids=lambda line: line[:40])
 def test_what_counts_as_a_write(line):
-    assert call(line).writes == (line in WRITERS)
+    assert effect_of(line).writes == (line in WRITERS)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +79,7 @@ def test_what_counts_as_a_write(line):
     ],
 )
 def test_what_counts_as_only_a_commit(line, allowed):
-    assert only_commits(call(line)) == allowed
+    assert only_commits(line) == allowed
 
 
 STARTS = ["cat", "echo", "ls", "sort", "uniq", "sed -n", "sed", "find .", "grep x", "printf", "cat <<E", "cat <<'E'"]
@@ -95,7 +91,7 @@ commands = st.builds(lambda start, rest: start + "".join(rest), st.sampled_from(
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @settings(max_examples=600, suppress_health_check=list(HealthCheck))
-@given(line=commands.filter(lambda line: not call(line).writes))
+@given(line=commands.filter(lambda line: not effect_of(line).writes))
 @example(line="uniq a")
 def test_bash_changes_nothing_when_it_runs_what_we_call_read_only(tmp_path, line):
     tree = {"a": "2\n1\n1\n", "b": "3\n"}
@@ -119,3 +115,19 @@ def test_bash_changes_nothing_when_it_runs_what_we_call_read_only(tmp_path, line
 )
 def test_the_spellings_that_permission_rules_match(line, expected):
     assert spellings(line) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "ours"),
+    [
+        ("continuity -C side state --line a", [("state", "--line", "a")]),
+        ("cd src && .venv/bin/continuity state; continuity.exe log a", [("state",), ("log", "a")]),
+        ("A=1 uv run continuity state", [("state",)]),
+        ("env -i python3.12 -P -m continuity auto add", [("auto", "add")]),
+        ("echo continuity state", []),
+        ("pytest continuity state", []),
+        ("uv run mypy continuity", []),
+    ],
+)
+def test_our_own_command_is_recognised_however_it_is_started(line, ours):
+    assert own_commands(effect_of(line).commands) == ours

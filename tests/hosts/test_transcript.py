@@ -5,7 +5,7 @@ from unittest import mock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from continuity.hosts import claude, transcript
+from continuity.hosts import claude, codex, transcript
 from continuity.ops.sessions import context_size
 
 MARKS = (b'"mark"', b'"other mark"')
@@ -56,3 +56,25 @@ def test_a_missing_empty_or_torn_transcript(tmp_path):
     assert context_size.current(claude, str(path)) is None
     path.write_bytes(reply(1) + reply(2)[:-1] + reply(3) + reply(4)[:-4] + ', "税'.encode()[:-1])
     assert context_size.current(claude, str(path)).size == 3
+
+
+def test_a_subagents_records_in_its_parents_file_are_not_the_parents_size(tmp_path):
+    (folder := tmp_path / "my-subagents-project").mkdir()
+    aside = json.dumps(json.loads(reply(9)) | {"isSidechain": True}).encode() + b"\n"
+    (path := folder / "transcript").write_bytes(aside + reply(1) + aside)
+    assert context_size.current(claude, str(path)).size == 1
+    assert context_size.first_size(claude, str(path)) == 1
+
+
+def test_codex_reports_the_latest_window_with_a_reply_in_mid_turn(tmp_path):
+    def add(kind, **payload):
+        with path.open("a") as file:
+            file.write(json.dumps({"type": kind, "payload": payload}) + "\n")
+        return path.stat().st_size
+
+    path = tmp_path / "rollout"
+    for recorded, window in ((258_400, 272_000), (475_000, 500_000)):
+        scanned = add("event_msg", type="task_started", model_context_window=recorded)
+        add("token_usage_record", usage={"input_tokens": 9, "total_tokens": 10})
+        [reading] = codex.readings(str(path), scanned)
+        assert (reading.size, reading.window) == (10, window)

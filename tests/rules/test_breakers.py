@@ -55,7 +55,8 @@ def test_a_cycle_of_two_reads_counts(thread):
 
 def test_a_cycle_of_two_failing_commands_is_stopped(thread):
     results = [(thread.shell("make a", "Exit code 1"), thread.shell("make b", "Exit code 2")) for _ in range(7)]
-    assert results[-1] == ("refusal", "refusal") and "refusal" not in results[4]
+    assert results[-1] == ("refusal", "refusal")
+    assert "refusal" not in results[4]
 
 
 def test_a_command_that_succeeds_is_remarked_on_but_never_refused(thread):
@@ -64,10 +65,42 @@ def test_a_command_that_succeeds_is_remarked_on_but_never_refused(thread):
 
 @pytest.mark.parametrize(
     "command",
-    ["sleep 5; make check", "curl -f localhost/up", "gh run view 1", "grep done build.log", "./job status", "pgrep x"],
+    [
+        "sleep 5; make check",
+        "until make ping; do sleep 1; done",
+        "curl -f localhost/up",
+        "gh run view 1",
+        "grep done build.log",
+        "./job status",
+        "npm run health",
+        "./wait-for-it.sh db:5432",
+        "python3 scripts/check_status.py",
+        "pgrep x",
+    ],
 )
 def test_polling_is_left_alone(thread, command):
     assert {thread.shell(command, "Exit code 1") for _ in range(17)} == {"-"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest tests/test_status.py",
+        "pytest -k status",
+        "pytest status",
+        "pytest sleep",
+        "python test_progress.py",
+        "cargo test health",
+        "npm run test:ready",
+        "mypy status.py",
+        "make already",
+        "gcc main.c -o a.out",
+        "./a.out",
+        "pytest --log-file=run.log",
+    ],
+)
+def test_a_name_that_only_sounds_like_polling_is_refused(thread, command):
+    assert [thread.shell(command, "Exit code 1") for _ in range(10)] == CUT_TO_FIVE + ["refusal"] * 5
 
 
 def test_paging_a_changing_file_and_a_log_pass_in_silence(thread):
@@ -135,4 +168,5 @@ def test_state_is_no_larger_at_call_5000_than_at_call_100(thread):
     for n in range(5000):
         thread.shell(f"rg {n:04} " + "long " * 40, "OUTPUT" * (n % 3))
         sizes += [len(json.dumps(vars(thread.watch)))] if n in (99, 4999) else []
-    assert sizes[1] < 1.1 * sizes[0] < 16_000 and "OUTPUT" not in str(thread.watch)
+    assert sizes[1] < 1.1 * sizes[0] < 16_000
+    assert "OUTPUT" not in str(thread.watch)

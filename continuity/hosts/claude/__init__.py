@@ -1,32 +1,32 @@
-"""Claude Code."""
+"""Claude Code, as its hooks see it."""
 
 from __future__ import annotations
 
-import json
 import os
 
 from continuity.hosts import claude_dialect, transcript
-from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
+from continuity.hosts.values import Call, Event, Result, Traits, Usage
 from continuity.structs import Json
-from continuity.untrusted import count, mapping, mappings, text
+from continuity.untrusted import count, flatten, mapping, mappings, text, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator
+
+    from continuity.hosts.values import EventKind, ToolKind
 
 TRAITS = Traits(
     name="claude",
     title="Claude Code",
     command="claude",
     session_variable="CLAUDE_CODE_SESSION_ID",
-    usage_marks=(b'"input_tokens"', b'"compact_boundary"'),
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
     flushes_late=True,
     reports_denials=True,
     reports_batches=True,
 )
 
-EVENTS = {
+EVENTS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -36,7 +36,7 @@ EVENTS = {
     "StopFailure": "abort",
     "SessionEnd": "end",
 }
-TOOLS = {
+TOOLS: dict[str, ToolKind] = {
     **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit"),
     **dict.fromkeys(("Glob", "Grep"), "search"),
     **dict.fromkeys(("LS", "TaskCreate", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch"), "look"),
@@ -45,7 +45,9 @@ TOOLS = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
     "Read": "read",
 }
+INTERRUPTED = "[Request interrupted by user"
 _EMPTY = ("", "(Bash completed with no output)", "No files found", "No matches found")
+_FAILED = ("Exit code ", "<tool_use_error>", "File does not exist")
 _DENIED = (
     "PreToolUse:",
     "The user doesn't want",
@@ -64,25 +66,37 @@ _DENIED_WITHIN = (
     "can't be checked before it runs",
     " while in plan mode.",
 )
-_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_USAGE_MARKS = (b'"input_tokens"', b'"compact_boundary"')
+TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # The host compacts this far short of its compaction window, which by default is no larger than this.
-_RESERVE, _DEFAULT_WINDOW = 33_000, 400_000
+_RESERVE = 33_000
+_DEFAULT_WINDOW = 400_000
+_KEPT_FOR_OUTPUT = 20_000
 _LONGEST_NAME = 200
+
+write_reply = claude_dialect.write_reply
+read_status = claude_dialect.read_status
 
 
 def read_event(payload: Json) -> Event | None:
     event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
     if event is None:
         return None
-    event.window = count(mapping(payload.get("context_window")).get("context_window_size")) or None
     event.pid = _setting("CLAUDE_PID")
-    uses = [payload] if event.kind == "before" else mappings(payload.get("tool_calls"))
-    event.calls = tuple(
-        call(text(use.get("tool_name")), mapping(use.get("tool_input")), text(use.get("tool_use_id")), event.cwd)
-        for use in uses
-    )
-    event.results = tuple(result(claude_dialect.flatten(use.get("tool_response"))) for use in uses)
+    event.error = text(payload.get("error"))
+    if event.kind == "before":
+        uses = [payload]
+    else:
+        uses = mappings(payload.get("tool_calls"))
+    event.calls = tuple(_call_in(use, event.cwd) for use in uses)
+    event.results = tuple(result(flatten(use.get("tool_response"))) for use in uses)
     return event
+
+
+def _call_in(use: Json, cwd: str) -> Call:
+    tool = text(use.get("tool_name"))
+    arguments = mapping(use.get("tool_input"))
+    return call(tool, arguments, text(use.get("tool_use_id")), cwd)
 
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
@@ -93,36 +107,58 @@ def result(output: str) -> Result:
     """PostToolBatch has no error flag, and lists denied calls too: the words are all there is."""
     head = output[:1000].strip()
     first = head.partition("\n")[0]
+    denied = head.startswith(_DENIED) or any(words in first for words in _DENIED_WITHIN)
     return Result(
         text=output,
-        failed=head.startswith(("Exit code ", "<tool_use_error>", "File does not exist")),
+        failed=head.startswith(_FAILED),
         empty=head in _EMPTY,
-        ran=not (head.startswith(_DENIED) or any(words in first for words in _DENIED_WITHIN)),
+        ran=not denied,
         unchanged=head.startswith(("File unchanged since", "Wasted call")),
     )
 
 
-write_reply = claude_dialect.write_reply
+def readings(path: str, floor: int = 0) -> Iterator[Usage]:
+    return transcript.readings(path, _USAGE_MARKS, _usage_for(path), floor)
+
+
+def first_reading(path: str) -> Usage | None:
+    return transcript.first_reading(path, _USAGE_MARKS, _usage_for(path))
+
+
+def _usage_for(path: str) -> transcript.UsageIn:
+    """Older versions write a subagent's records into its parent's file."""
+    if os.path.basename(os.path.dirname(path)) == "subagents":
+        return usage
+    return _own_usage
+
+
+def _own_usage(record: Json) -> Usage | None:
+    if record.get("isSidechain"):
+        return None
+    return usage(record)
 
 
 def usage(record: Json) -> Usage | None:
     if record.get("subtype") == "compact_boundary":
         return Usage(size=None)
-    message = mapping(record.get("message"))
-    if record.get("type") != "assistant" or record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+    if record.get("type") != "assistant" or record.get("isApiErrorMessage"):
         return None
+    message = mapping(record.get("message"))
+    model = text(message.get("model"))
     size = context_size(mapping(message.get("usage")))
-    continues = message.get("stop_reason") == "tool_use"
-    return Usage(size=size, model=text(message.get("model")), continues=continues) if size else None
+    if model == "<synthetic>" or not size:
+        return None
+    return Usage(size=size, model=model, continues=message.get("stop_reason") == "tool_use")
 
 
 def context_size(figures: Json) -> int:
-    if steps := figures.get("iterations"):  # the top-level figures add up every iteration of the request
-        figures = [figures, *(step for step in mappings(steps) if step.get("type") == "message")][-1]
+    # The top-level figures add up every iteration of the request.
+    for iteration in mappings(figures.get("iterations")):
+        if iteration.get("type") == "message":
+            figures = iteration
     size = 0
-    for key in _TOKENS:
-        if isinstance(tokens := figures.get(key), int) and tokens > 0:
-            size += tokens
+    for key in TOKENS:
+        size += count(figures.get(key))
     return size
 
 
@@ -132,72 +168,33 @@ def compacts_at(window: int | None, model: str) -> int | None:
     if os.environ.get("DISABLE_AUTO_COMPACT", "").lower() in ("1", "true"):
         return window
     chosen = _setting("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
-    if share := _setting("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"):
-        window = min(window, chosen or window)
-        return max(min((window - 20_000) * share // 100, window - _RESERVE), window * min(share, 100) // 200)
-    window = min(window, chosen or _DEFAULT_WINDOW)
-    return max(window - _RESERVE, window // 2)
+    percent = _setting("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
+    if percent is None:
+        window = min(window, chosen or _DEFAULT_WINDOW)
+        return max(window - _RESERVE, window // 2)
+    window = min(window, chosen or window)
+    share = (window - _KEPT_FOR_OUTPUT) * percent // 100
+    least = window * min(percent, 100) // 200
+    return max(min(share, window - _RESERVE), least)
 
 
 def interrupted_at(path: str) -> float:
     from datetime import datetime
 
     for _, record in transcript.backward(path, (b'"assistant"', b'"user"')):
-        if record.get("type") in ("user", "assistant"):
-            parts = mappings(mapping(record.get("message")).get("content"))
-            stopped = any(text(part.get("text")).startswith("[Request interrupted by user") for part in parts)
-            return datetime.fromisoformat(record["timestamp"]).timestamp() if stopped and "timestamp" in record else 0
+        if record.get("type") not in ("user", "assistant"):
+            continue
+        parts = mappings(within(record, "message").get("content"))
+        stopped = any(text(part.get("text")).startswith(INTERRUPTED) for part in parts)
+        if stopped and "timestamp" in record:
+            return datetime.fromisoformat(record["timestamp"]).timestamp()
+        break
     return 0
 
 
 def autonomy(event: Event) -> tuple[bool, str]:
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0", event.mode
-
-
-def arguments(launch: Launch) -> list[str]:
-    headless = ["-p", "--output-format", "json"] if launch.headless else []
-    return [
-        *headless,
-        *claude_dialect.option("--model", launch.model),
-        *claude_dialect.option("--permission-mode", launch.mode),
-    ]
-
-
-def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
-    own = ("SESSION_*", "CHILD_*", "MESSAGING_*", "ENTRYPOINT", "EXECPATH", "SSE_PORT", "PERSONS_*", "STARTER_*")
-    other = ("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_*", "AI_AGENT")
-    return (*other, *(f"CLAUDE_CODE_{name}" for name in own))
-
-
-def outcome(output: str) -> Outcome:
-    results = [record for record in claude_dialect.json_lines(output) if record.get("type") == "result"]
-    if not results:
-        return Outcome(error=claude_dialect.last_line(output))
-    last = results[-1]
-    error = text(last.get("result")) or text(last.get("terminal_reason")) if last.get("is_error") else ""
-    denied = (
-        text(mapping(denial.get("tool_input")).get("command")) or text(denial.get("tool_name"))
-        for denial in mappings(last.get("permission_denials"))
-    )
-    limited = last.get("api_error_status") in (429, 503, 529) or claude_dialect.is_limit(error)
-    return Outcome(error=error[:300], limited=limited, denied=tuple(dict.fromkeys(denied)))
-
-
-def how_to_allow(command: str) -> str:
-    """Each command of a list or a pipeline needs a rule of its own."""
-    from continuity.shell.posix import spellings
-
-    return allow_rules(spellings(command), ".claude")
-
-
-def allow_rules(commands: list[str], folder: str) -> str:
-    rules = ["Edit", "Write", *(f"Bash({command})" for command in commands or ["<check command>"])]
-    return f'add {json.dumps(rules, ensure_ascii=False)} to "permissions.allow" in {folder}/settings.local.json'
-
-
-def _setting(variable: str) -> int | None:
-    value = os.environ.get(variable, "")
-    return int(value) or None if value.isdecimal() else None
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+    return attended, event.mode
 
 
 def user_folder() -> str:
@@ -210,8 +207,10 @@ def project_folder(tree: str) -> str:
     for char in tree:
         if char.isascii() and char.isalnum():
             name += char
+        elif ord(char) > 0xFFFF:  # two UTF-16 units
+            name += "--"
         else:
-            name += "-" * (1 + (ord(char) > 0xFFFF))  # one for each UTF-16 unit
+            name += "-"
     return os.path.join(user_folder(), "projects", name[:_LONGEST_NAME])
 
 
@@ -224,3 +223,10 @@ def memory_files(root: str, tree: str) -> list[str]:
     if len(os.path.basename(folder)) == _LONGEST_NAME:
         return found + matching(folder, "*/memory/*.md")
     return found + files_in(folder, "memory/*.md")
+
+
+def _setting(variable: str) -> int | None:
+    value = os.environ.get(variable, "")
+    if not value.isdecimal():
+        return None
+    return int(value) or None

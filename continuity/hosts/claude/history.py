@@ -6,16 +6,30 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from continuity.hosts import claude, folders, history
-from continuity.hosts.claude_dialect import flatten, is_person
+from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.structs import Json
+from continuity.untrusted import flatten
 
 call = claude.call
 
 _OWN_TYPES = ("attachment", "progress", "queue-operation", "system")
-_BOOKKEEPING = tuple(
-    """agent- ai-title api-request atis-latch call-started cost-state custom-title file-history- last-prompt mode
-    permission-mode pr-link summary tag tools-used""".split()  # noqa: SIM905
+_BOOKKEEPING = (
+    "agent-",
+    "ai-title",
+    "api-request",
+    "atis-latch",
+    "call-started",
+    "cost-state",
+    "custom-title",
+    "file-history-",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "summary",
+    "tag",
+    "tools-used",
 )
 # The host files its own commands and their output as the user's words.
 _LOCAL = ("<local-command-", "<command-name>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
@@ -86,11 +100,14 @@ def transcripts(tree: str) -> list[str]:
 
 
 def recognises(record: Json) -> bool:
-    if record.get("type") in ("user", "assistant"):
+    kind = record.get("type")
+    if kind in ("user", "assistant"):
         return isinstance(record.get("message"), dict)
-    if record.get("type") == "file-history-snapshot":
+    if kind == "file-history-snapshot":
         return "timestamp" not in record  # CodeBuddy's have one
-    return "leafUuid" in record or (record.get("type") in _OWN_TYPES and "sessionId" in record)
+    if "leafUuid" in record:
+        return True
+    return kind in _OWN_TYPES and "sessionId" in record
 
 
 def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
@@ -99,53 +116,75 @@ def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
 
 class _Reader:
     def __init__(self, path: str, steps: Steps) -> None:
-        self.path, self.steps = path, steps
+        self.path = path
+        self.steps = steps
         self.session = ""
         self.subagent: bool | None = None
         self.last = _Reply()
 
     def read(self, entry: Entry) -> None:
-        kind, message, steps = entry.type, entry.message, self.steps
-        if (kind == "assistant" or kind == "user") and isinstance(message, _Message):
-            if self.subagent is None or entry.sessionId != self.session:
-                self.identify(entry)
-            if entry.isSidechain and not self.subagent:
-                self.delegated(entry.agentId, message)
-                return
-            steps.stamp = entry.timestamp
-            if kind == "user":
-                self.user(entry, message.content)
-            elif not entry.isApiErrorMessage and message.model != "<synthetic>":
-                self.assistant(entry, message)
+        kind = entry.type
+        if kind == "assistant" or kind == "user":
+            if isinstance(entry.message, _Message):
+                self.message(entry, entry.message)
+            else:
+                self.steps.skip("unknown_shape")
         elif entry.data:
-            if isinstance(nested := entry.data.message, _Nested) and nested.message:
-                self.delegated(entry.data.agentId, nested.message)
+            self.progress(entry.data)
         elif entry.attachment:
-            if entry.attachment.type == "hook_additional_context":
-                content = entry.attachment.content
-                steps.context("\n".join(map(flatten, content if isinstance(content, list) else [content])))
-        elif entry.subtype == "compact_boundary" and (self.subagent or not entry.isSidechain):
-            steps.stamp = entry.timestamp
-            steps.compaction(entry.uuid)
+            self.attachment(entry.attachment)
+        elif entry.subtype == "compact_boundary" and self.is_own(entry):
+            self.steps.stamp = entry.timestamp
+            self.steps.compaction(entry.uuid)
         elif kind not in _OWN_TYPES and not kind.startswith(_BOOKKEEPING):
-            steps.skip("unknown_shape" if kind in ("user", "assistant") else "unknown_type")
+            self.steps.skip("unknown_type")
+
+    def is_own(self, entry: Entry) -> bool:
+        return self.subagent or not entry.isSidechain
+
+    def message(self, entry: Entry, message: _Message) -> None:
+        if self.subagent is None or entry.sessionId != self.session:
+            self.identify(entry)
+        if entry.isSidechain and not self.subagent:
+            self.delegated(entry.agentId, message)
+            return
+        self.steps.stamp = entry.timestamp
+        if entry.type == "user":
+            self.user(entry, message.content)
+        elif not entry.isApiErrorMessage and message.model != "<synthetic>":
+            self.assistant(entry, message)
+
+    def progress(self, progress: _Progress) -> None:
+        nested = progress.message
+        if isinstance(nested, _Nested) and nested.message:
+            self.delegated(progress.agentId, nested.message)
+
+    def attachment(self, attachment: _Attachment) -> None:
+        if attachment.type != "hook_additional_context":
+            return
+        parts = attachment.content
+        if not isinstance(parts, list):
+            parts = [parts]
+        self.steps.context("\n".join(map(flatten, parts)))
 
     def identify(self, entry: Entry) -> None:
         """A resumed session's file may start with a copy of the earlier one, so the latest id is its own."""
         self.session = entry.sessionId
+        parent = history.parent_by_folder(self.path)
         if self.subagent is None:
-            self.subagent = bool(entry.isSidechain or history.parent_by_folder(self.path))
+            self.subagent = bool(entry.isSidechain or parent)
         if self.subagent:
-            self.steps.session(history.stem(self.path), entry.cwd, history.parent_by_folder(self.path) or self.session)
+            self.steps.session(history.stem(self.path), entry.cwd, parent or self.session)
         else:
             self.steps.session(self.session, entry.cwd)
 
     def assistant(self, entry: Entry, message: _Message) -> None:
-        steps, tokens = self.steps, message.usage or {}
+        steps = self.steps
         if not message.id or message.id != self.last.id or message.usage != self.last.usage:
             self.last = message
+            tokens = message.usage or {}
             size = claude.context_size(tokens)  # type: ignore[arg-type]  # a TypedDict is a dict
-            steps.request(message.id or entry.uuid, size, _sent(tokens), tokens.get("output_tokens") or 0)
+            steps.request(message.id or entry.uuid, size, _sent(tokens), _written(tokens))
         if isinstance(message.content, str):
             steps.reply(entry.uuid, message.content)
             return
@@ -156,29 +195,39 @@ class _Reader:
                 steps.reply(entry.uuid, block.text)
 
     def user(self, entry: Entry, content: str | list[_Block]) -> None:
-        if not isinstance(content, str):
-            answered = False
-            for block in content:
-                if block.type == "tool_result":
-                    result, answered = claude.result(history.joined(block.content)), True
-                    self.steps.result(block.tool_use_id, result, result.failed or bool(block.is_error))
-            if answered:
-                return
-            content = "\n".join(block.text for block in content)
-        if content.startswith("[Request interrupted by user"):
+        if isinstance(content, str):
+            self.words(entry, content)
+            return
+        answered = False
+        for block in content:
+            if block.type == "tool_result":
+                answered = True
+                result = claude.result(history.joined(block.content))
+                self.steps.result(block.tool_use_id, result, result.failed or bool(block.is_error))
+        if not answered:
+            self.words(entry, "\n".join(block.text for block in content))
+
+    def words(self, entry: Entry, words: str) -> None:
+        if words.startswith(claude.INTERRUPTED):
             self.steps.interruption()
-        elif not is_person(content):
-            self.steps.context(content)
+        elif not is_person(words):
+            self.steps.context(words)
         elif entry.isCompactSummary:
-            self.steps.reply(entry.uuid, content)
-        elif not (entry.isMeta or content.startswith(_LOCAL)):
-            self.steps.prompt(entry.uuid, content)
+            self.steps.reply(entry.uuid, words)
+        elif not (entry.isMeta or words.startswith(_LOCAL)):
+            self.steps.prompt(entry.uuid, words)
 
     def delegated(self, agent: str, reply: _Reply) -> None:
         if reply.usage and reply.model != "<synthetic>":
-            self.steps.delegated(agent, reply.id, _sent(reply.usage), reply.usage.get("output_tokens") or 0)
+            self.steps.delegated(agent, reply.id, _sent(reply.usage), _written(reply.usage))
 
 
 def _sent(tokens: _Tokens) -> int:
-    cached = (tokens.get("cache_creation_input_tokens") or 0) + (tokens.get("cache_read_input_tokens") or 0)
-    return cached + (tokens.get("input_tokens") or 0)
+    fresh = tokens.get("input_tokens") or 0
+    newly_cached = tokens.get("cache_creation_input_tokens") or 0
+    cached = tokens.get("cache_read_input_tokens") or 0
+    return fresh + newly_cached + cached
+
+
+def _written(tokens: _Tokens) -> int:
+    return tokens.get("output_tokens") or 0

@@ -7,16 +7,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from continuity.hosts import codebuddy, folders, history, workbuddy
+from continuity.hosts import codebuddy, folders, history
 from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
 from continuity.structs import Json
-from continuity.untrusted import count, mapping, text
+from continuity.untrusted import count
 
 call = codebuddy.call
 
 _SHELL = re.compile(r"(?s)Stdout: (.*)\nStderr: (.*)\nExit Code: (\S+)\n")
+_LONGEST_NAME = 180  # bytes; the host cuts a longer one
 _BOOKKEEPING = ("message", "reasoning", "summary", "turn-metrics", "-meta", "-snapshot", "-title", "-usage")
 _DENIED = ("Error: PreToolUse:", "Error: Permission to use")
 
@@ -56,10 +57,13 @@ class Entry(Shape):
 
 
 def transcripts(tree: str) -> list[str]:
-    homes = {codebuddy.user_folder(), *workbuddy.user_folders()}
-    # The host cuts a long name.
-    slug = os.fsencode(re.sub(r"[/\\:-]+", "-", tree).strip("-"))[:180].decode("utf-8", "ignore")
-    return [path for home in homes for path in folders.matching(os.path.join(home, "projects", slug), "*/*.jsonl")]
+    return transcripts_in(codebuddy.user_folder(), tree)
+
+
+def transcripts_in(user_folder: str, tree: str) -> list[str]:
+    name = re.sub(r"[/\\:-]+", "-", tree).strip("-")
+    name = os.fsencode(name)[:_LONGEST_NAME].decode("utf-8", "ignore")
+    return folders.matching(os.path.join(user_folder, "projects", name), "*/*.jsonl")
 
 
 def recognises(record: Json) -> bool:
@@ -72,52 +76,61 @@ def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
     parent = history.parent_by_folder(path)
 
     def read(entry: Entry) -> None:
-        data, steps.stamp = entry.providerData or _Provider(), entry.timestamp
-        if entry.type == "message":
-            steps.session(history.stem(path) if parent else entry.sessionId, entry.cwd, parent)
-        _charges(entry, data, steps)
-        if data.isCompacted:
-            steps.compaction(entry.id)
-            steps.reply(entry.id, history.joined(entry.content))
-        elif entry.type == "function_call":
-            _call(entry, steps)
-        elif entry.type == "function_call_result":
-            output = history.joined(entry.output)
-            result = _result(history.without_suffixes(output, "<system-reminder ", "</system-reminder>", steps))
-            steps.result(entry.callId, result, result.failed)
-        elif entry.role == "user":
-            _user(entry, data, steps)
-        elif entry.role == "assistant" and entry.status != "incomplete":
-            steps.reply(entry.id, history.joined(entry.content))
-        elif not entry.type.endswith(_BOOKKEEPING):
-            steps.skip("unknown_type")
+        data = entry.providerData or _Provider()
+        steps.stamp = entry.timestamp
+        if entry.type == "message" and parent:
+            steps.session(history.stem(path), entry.cwd, parent)
+        elif entry.type == "message":
+            steps.session(entry.sessionId, entry.cwd)
+        if data.rawUsage:
+            _request(data.messageId or entry.id, data.rawUsage, steps)
+        elif entry.type == "credit-usage":
+            _delegated(data.stageId or entry.id, data, steps)
+        _content(entry, data, steps)
 
     return read
 
 
-def _charges(entry: Entry, data: _Provider, steps: Steps) -> None:
-    if figures := data.rawUsage:
-        sent, written, key = count(figures.prompt_tokens), count(figures.completion_tokens), data.messageId or entry.id
-        usage = codebuddy.usage({"providerData": {"rawUsage": {"prompt_tokens": sent, "completion_tokens": written}}})
-        steps.request(key, usage.size or 0 if usage else 0, sent, written)
-        if figures.credit is not None:
-            steps.credit(key, figures.credit)
-    elif entry.type == "credit-usage":
-        steps.credit(f"stage {data.stageId or entry.id}", data.credit or 0)
-        if figures := data.billingUsage:
-            sent, written = count(figures.prompt_tokens), count(figures.completion_tokens)
-            steps.delegated(data.memberSessionId, data.stageId or entry.id, sent, written)
+def _request(key: str, figures: _Figures, steps: Steps) -> None:
+    sent = count(figures.prompt_tokens)
+    written = count(figures.completion_tokens)
+    steps.request(key, codebuddy.context_size(sent, written), sent, written)
+    if figures.credit is not None:
+        steps.credit(key, figures.credit)
 
 
-def _call(entry: Entry, steps: Steps) -> None:
-    tool, arguments = entry.name, history.parsed_arguments(entry.arguments or {})
-    if tool == "DeferExecuteTool":
-        tool, arguments = text(arguments.get("toolName")) or tool, mapping(arguments.get("params"))
-    steps.call(entry.callId, tool, arguments)
+def _delegated(stage: str, data: _Provider, steps: Steps) -> None:
+    steps.credit(f"stage {stage}", data.credit or 0)
+    figures = data.billingUsage
+    if figures:
+        sent = count(figures.prompt_tokens)
+        written = count(figures.completion_tokens)
+        steps.delegated(data.memberSessionId, stage, sent, written)
+
+
+def _content(entry: Entry, data: _Provider, steps: Steps) -> None:
+    if data.isCompacted:
+        steps.compaction(entry.id)
+        steps.reply(entry.id, history.joined(entry.content))
+    elif entry.type == "function_call":
+        arguments = history.parsed_arguments(entry.arguments or {})
+        tool, arguments = codebuddy.unwrapped(entry.name, arguments)
+        steps.call(entry.callId, tool, arguments)
+    elif entry.type == "function_call_result":
+        output = history.joined(entry.output)
+        output = history.without_suffixes(output, "<system-reminder ", "</system-reminder>", steps)
+        result = _result(output)
+        steps.result(entry.callId, result, result.failed)
+    elif entry.role == "user":
+        _user(entry, data, steps)
+    elif entry.role == "assistant" and entry.status != "incomplete":
+        steps.reply(entry.id, history.joined(entry.content))
+    elif not entry.type.endswith(_BOOKKEEPING):
+        steps.skip("unknown_type")
 
 
 def _user(entry: Entry, data: _Provider, steps: Steps) -> None:
-    parts = [part.text for part in entry.content] if isinstance(entry.content, list) else [entry.content or ""]
+    parts = history.texts(entry.content)
     typed = "\n".join(part for part in parts if not _is_reminder(part))
     steps.context("\n".join(filter(_is_reminder, parts)))
     if data.isMeta or data.isCompactInternal or not is_person(typed):
@@ -132,9 +145,24 @@ def _is_reminder(part: str) -> bool:
 
 def _result(output: str) -> Result:
     """Hooks get the parts of what the transcript has as one text, with a time in it."""
-    if "\nExit Code: " in output[-200:] and (shell := _SHELL.match(output, max(0, output.find("Stdout: ", 0, 4000)))):
-        stdout, stderr = ("" if stream == "(empty)" else stream for stream in shell.group(1, 2))
-        return codebuddy.result({"stdout": stdout, "stderr": stderr, "is_error": shell[3] != "0"})
+    shell = _shell_parts(output)
+    if shell:
+        stdout, stderr, code = shell.groups()
+        return codebuddy.result({"stdout": _stream(stdout), "stderr": _stream(stderr), "is_error": code != "0"})
     result = codebuddy.result(output)
-    result.failed, result.ran = output.startswith(("<tool_use_error>", "Error: ")), not output.startswith(_DENIED)
+    result.failed = output.startswith(("<tool_use_error>", "Error: "))
+    result.ran = not output.startswith(_DENIED)
     return result
+
+
+def _shell_parts(output: str) -> re.Match[str] | None:
+    if "\nExit Code: " not in output[-200:]:
+        return None
+    start = output.find("Stdout: ", 0, 4000)
+    return _SHELL.match(output, max(0, start))
+
+
+def _stream(shown: str) -> str:
+    if shown == "(empty)":
+        return ""
+    return shown

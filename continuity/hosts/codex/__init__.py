@@ -1,30 +1,30 @@
-"""Codex CLI."""
+"""Codex CLI, as its hooks see it."""
 
 from __future__ import annotations
 
 import os
 
 from continuity.hosts import claude_dialect, transcript
-from continuity.hosts.values import Call, Event, Launch, Outcome, Result, Traits, Usage
-from continuity.shell.classify import shell_call
+from continuity.hosts.values import Call, Event, Result, StatusInput, Traits, Usage
 from continuity.structs import Json
-from continuity.untrusted import count, mapping, text
+from continuity.untrusted import count, flatten, mapping, text, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator
+
+    from continuity.hosts.values import EventKind, ToolKind
 
 TRAITS = Traits(
     name="codex",
     title="Codex",
     command="codex",
     session_variable="CODEX_SESSION_ID",
-    usage_marks=(b'"token_count"', b'"token_usage_record"', b'"compacted"'),
     edit_modes=("workspace-write", "danger-full-access"),
     confined=True,
 )
 
-EVENTS = {
+EVENTS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -36,56 +36,116 @@ EVENTS = {
     "SubagentStop": "agent_stop",
     "SessionEnd": "end",
 }
-_TOOLS = {"update_plan": "look", "view_image": "look", "wait": "wait", "wait_agent": "wait", "write_stdin": "wait"}
+_TOOLS: dict[str, ToolKind] = {
+    "update_plan": "look",
+    "view_image": "look",
+    "wait": "wait",
+    "wait_agent": "wait",
+    "write_stdin": "wait",
+}
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-
-
-def read_event(payload: Json) -> Event | None:
-    event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
-    if event and event.kind in ("before", "after"):
-        tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
-        event.calls = (call(tool, arguments, text(payload.get("tool_use_id")), event.cwd),)
-        # There is no exit code, so no command is known to have failed.
-        output = claude_dialect.flatten(payload.get("tool_response"))
-        event.results = (Result(text=output, empty=not output.strip()),)
-    return event
-
-
-def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
-    command = text(arguments.get("command"))
-    if tool == "Bash":
-        return shell_call(call_id, tool, arguments, command, cwd, reads_files=True)
-    if tool != "apply_patch":
-        return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
-    headers = (row.strip() for row in command.split("\n") if row.lstrip().startswith(_PATCH_HEADERS))
-    paths = tuple(claude_dialect.absolute(header.partition(": ")[2], cwd) for header in headers)
-    return Call(id=call_id, tool=tool, arguments=arguments, kind="edit", writes=True, paths=paths, only_paths=True)
-
+_USAGE_MARKS = (b'"token_count"', b'"token_usage_record"', b'"compacted"')
 
 write_reply = claude_dialect.write_reply
 
 
+def read_event(payload: Json) -> Event | None:
+    event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
+    if event is None or event.kind not in ("before", "after"):
+        return event
+    tool = text(payload.get("tool_name"))
+    arguments = mapping(payload.get("tool_input"))
+    event.calls = (call(tool, arguments, text(payload.get("tool_use_id")), event.cwd),)
+    # There is no exit code, so no command is known to have failed.
+    output = flatten(payload.get("tool_response"))
+    event.results = (Result(text=output, empty=not output.strip()),)
+    return event
+
+
+def read_status(payload: Json) -> StatusInput | None:
+    return None
+
+
+def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
+    if tool == "Bash":
+        return claude_dialect.shell_call(tool, arguments, call_id, cwd, reads_files=True)
+    if tool != "apply_patch":
+        return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
+    return Call(
+        id=call_id,
+        tool=tool,
+        arguments=arguments,
+        kind="edit",
+        writes=True,
+        paths=_patched(text(arguments.get("command")), cwd),
+        only_paths=True,
+    )
+
+
+def _patched(patch: str, cwd: str) -> tuple[str, ...]:
+    paths = []
+    for row in patch.split("\n"):
+        if row.lstrip().startswith(_PATCH_HEADERS):
+            path = row.strip().partition(": ")[2]
+            paths.append(claude_dialect.absolute(path, cwd))
+    return tuple(paths)
+
+
+def readings(path: str, floor: int = 0) -> Iterator[Usage]:
+    """In mid-turn the newest record has no window, so that reading is given the latest one, however far back."""
+    older = transcript.readings(path, _USAGE_MARKS, usage, floor)
+    newest = next(older, None)
+    if newest is None:
+        return
+    if newest.size and not newest.window:
+        newest.window = _latest_window(path)
+    yield newest
+    yield from older
+
+
+def first_reading(path: str) -> Usage | None:
+    return transcript.first_reading(path, _USAGE_MARKS, usage)
+
+
 def usage(record: Json) -> Usage | None:
-    payload = mapping(record.get("payload"))
-    if record.get("type") == "compacted":
+    kind = record.get("type")
+    if kind == "compacted":
         return Usage(size=None)
+    payload = mapping(record.get("payload"))
+    info = mapping(payload.get("info"))
     # At tool hooks `token_count` lags a reply behind `token_usage_record`; older versions have only the first.
-    if record.get("type") == "token_usage_record":
+    if kind == "token_usage_record":
         figures = mapping(payload.get("usage"))
     else:
-        figures = mapping(mapping(payload.get("info")).get("last_token_usage"))
+        figures = mapping(info.get("last_token_usage"))
     if not count(figures.get("input_tokens")):  # after a compaction: an estimate, not a reply
         return None
-    return Usage(size=count(figures.get("total_tokens")), window=_window(payload), model=text(payload.get("model")))
+    return Usage(
+        size=count(figures.get("total_tokens")),
+        window=_window(info),
+        model=text(payload.get("model")),
+    )
 
 
-def _window(payload: Json) -> int | None:
+def _latest_window(path: str) -> int | None:
+    """A turn's start records it, and so does each `token_count`."""
+    for _, record in transcript.backward(path, (b'"model_context_window"',)):
+        if record.get("type") == "event_msg":
+            payload = mapping(record.get("payload"))
+            return _window(payload) or _window(mapping(payload.get("info")))
+    return None
+
+
+def _window(fields: Json) -> int | None:
     """The host records 95% of the model's window."""
-    return count(mapping(payload.get("info")).get("model_context_window")) * 100 // 95 or None
+    recorded = count(fields.get("model_context_window"))
+    return recorded * 100 // 95 or None
 
 
 def compacts_at(window: int | None, model: str) -> int | None:
-    return window * 9 // 10 if window else None
+    if not window:
+        return None
+    return window * 9 // 10
 
 
 def interrupted_at(path: str) -> float:
@@ -95,37 +155,15 @@ def interrupted_at(path: str) -> float:
 def autonomy(event: Event) -> tuple[bool, str]:
     """The payload's `permission_mode` says nothing of the sandbox, so both answers come from the transcript."""
     meta = next(transcript.forward(event.transcript, (b'"session_meta"',)), {})
-    turns = (record for _, record in transcript.backward(event.transcript, (b'"turn_context"',)))
-    turn = next((mapping(record.get("payload")) for record in turns if record.get("type") == "turn_context"), {})
-    attended = mapping(meta.get("payload")).get("originator") != "codex_exec"
-    return attended, text(mapping(turn.get("sandbox_policy")).get("type"))
+    attended = within(meta, "payload").get("originator") != "codex_exec"
+    return attended, _sandbox(event.transcript)
 
 
-def arguments(launch: Launch) -> list[str]:
-    headless = ["exec", "--json", "--skip-git-repo-check"] if launch.headless else []
-    return [
-        *headless,
-        *claude_dialect.option("--model", launch.model),
-        *claude_dialect.option("--sandbox", launch.mode),
-    ]
-
-
-def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
-    return ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX*")
-
-
-def outcome(output: str) -> Outcome:
-    records = claude_dialect.json_lines(output)
-    failures = [mapping(record.get("error")) for record in records if record.get("type") == "turn.failed"]
-    error = text(failures[-1].get("message")) if failures else "" if records else claude_dialect.last_line(output)
-    return Outcome(error=error[:300], limited=claude_dialect.is_limit(error))
-
-
-def how_to_allow(command: str) -> str:
-    return (
-        "the workspace-write sandbox runs it, but keeps .git read-only and the network off; to widen that, set "
-        "`hosts: {codex: {args: [--sandbox, workspace-write, --add-dir, <folder>]}}` in your own config.yaml"
-    )
+def _sandbox(path: str) -> str:
+    for _, record in transcript.backward(path, (b'"turn_context"',)):
+        if record.get("type") == "turn_context":
+            return text(within(record, "payload", "sandbox_policy").get("type"))
+    return ""
 
 
 def user_folder() -> str:

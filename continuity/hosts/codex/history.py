@@ -13,7 +13,7 @@ from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
 from continuity.store.paths import is_within
 from continuity.structs import Json
-from continuity.untrusted import count, mapping, text
+from continuity.untrusted import count, mapping, text, within
 
 call = codex.call
 
@@ -79,13 +79,15 @@ def _folder_of(path: str) -> str:
         first = next(transcript.forward(path, (b"{",)), {})
     except OSError:
         return ""
-    return text(mapping(first.get("payload")).get("cwd"))
+    return text(within(first, "payload").get("cwd"))
 
 
 def recognises(record: Json) -> bool:
     if record.get("type") in _TYPES:
         return isinstance(record.get("payload"), dict)
-    return record.get("record_type") == "state" or {"id", "timestamp", "instructions"} <= record.keys()
+    if record.get("record_type") == "state":
+        return True
+    return {"id", "timestamp", "instructions"} <= record.keys()
 
 
 def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
@@ -100,21 +102,24 @@ class _Reader:
         self.messages = 0
 
     def read(self, entry: Entry) -> None:
-        item, steps = entry.payload or entry, self.steps
+        item = entry.payload or entry
+        steps = self.steps
         steps.stamp = entry.timestamp
         if entry.type == "session_meta" or (entry.id and not entry.type):
             self.meta(item)
         elif entry.type == "compacted":
-            steps.compaction(f"{self.messages}" if self.ancestors else "")
+            self.compaction()
         elif item.type == "token_count" and item.info:
             self.tokens(item.info)
         elif item.type == "message":
             self.message(item)
         elif item.type in ("function_call", "custom_tool_call"):
             name = item.name or ""
-            steps.call(item.call_id or "", *_as_hooks_see(name, item), name)
+            tool, arguments = _as_hooks_see(name, item)
+            steps.call(item.call_id or "", tool, arguments, name)
         elif item.type in ("function_call_output", "custom_tool_call_output"):
-            steps.result(item.call_id or "", *_result(history.joined(item.output)))
+            result, failed = _result(history.joined(item.output))
+            steps.result(item.call_id or "", result, failed)
         elif item.type == "turn_aborted":
             steps.interruption()
         elif entry.payload and entry.type not in _TYPES:
@@ -122,47 +127,82 @@ class _Reader:
 
     def meta(self, item: _Item) -> None:
         """A fork replays its parent, header and all."""
-        own, self.messages = item.id or "", 0
+        own = item.id or ""
+        self.messages = 0
         if not self.family or own in self.ancestors:
             self.family = item.forked_from_id or own
         if own not in self.ancestors:
-            spawn = mapping(mapping(mapping(item.source).get("subagent")).get("thread_spawn"))
-            parent = text(spawn.get("parent_thread_id")) or item.session_id or own
-            self.steps.session(own, item.cwd or "", "" if parent == own else parent)
+            self.steps.session(own, item.cwd or "", _parent(item))
         if item.forked_from_id:
             self.ancestors.add(item.forked_from_id)
 
+    def compaction(self) -> None:
+        """It has no id. Only in a fork may it be a replay, which comes after as many messages."""
+        if self.ancestors:
+            self.steps.compaction(str(self.messages))
+        else:
+            self.steps.compaction("")
+
     def tokens(self, info: Json) -> None:
         usage = codex.usage({"payload": {"info": info}})
-        if usage:
-            last, total = info["last_token_usage"], count(mapping(info.get("total_token_usage")).get("total_tokens"))
-            key = f"{self.family}:{total}" if total else ""
-            self.steps.request(key, usage.size or 0, count(last["input_tokens"]), count(last.get("output_tokens")))
+        if usage is None:
+            return
+        last = info["last_token_usage"]
+        total = count(mapping(info.get("total_token_usage")).get("total_tokens"))
+        key = ""
+        if total:
+            key = f"{self.family}:{total}"
+        self.steps.request(key, usage.size or 0, count(last["input_tokens"]), count(last.get("output_tokens")))
 
     def message(self, item: _Item) -> None:
-        parts = [part.text for part in item.content] if isinstance(item.content, list) else [item.content or ""]
+        parts = history.texts(item.content)
         words = "\n".join(part for part in parts if not part.lstrip().startswith(_HOSTS_OWN))
         if item.role not in ("user", "assistant") or not is_person(words):
             self.steps.context(words)
-        elif words:
-            # Older messages have no id, but a replay has the same words in the same place.
-            self.messages += 1
-            key = f"{self.messages}:{hash(words)}"
-            (self.steps.prompt if item.role == "user" else self.steps.reply)(key, words)
+            return
+        if not words:
+            return
+        # Older messages have no id, but a replay has the same words in the same place.
+        self.messages += 1
+        key = f"{self.messages}:{hash(words)}"
+        if item.role == "user":
+            self.steps.prompt(key, words)
+        else:
+            self.steps.reply(key, words)
+
+
+def _parent(meta: _Item) -> str:
+    spawn = within(meta.source, "subagent", "thread_spawn")
+    parent = text(spawn.get("parent_thread_id")) or meta.session_id
+    if parent == meta.id:
+        return ""
+    return parent or ""
 
 
 def _as_hooks_see(name: str, item: _Item) -> tuple[str, Json]:
     if item.type == "custom_tool_call":
-        script = text(item.input)
-        commands = _scripted_commands(script) if name == "exec" else ""
-        return ("Bash", {"command": commands}) if commands else (name, {"command": script})
+        return _free_form(name, text(item.input))
     arguments = history.parsed_arguments(item.arguments or {})
     if name not in _SHELLS:
         return name, arguments
     command = arguments.get("cmd") or arguments.get("command")
-    if isinstance(command, list):
-        command = command[-1] if command[1:2] in (["-lc"], ["-c"]) else " ".join(map(str, command))
-    return "Bash", {"command": text(command)}
+    return "Bash", {"command": _command_line(command)}
+
+
+def _command_line(command: object) -> str:
+    if not isinstance(command, list):
+        return text(command)
+    if command[1:2] in (["-lc"], ["-c"]):
+        return text(command[-1])
+    return " ".join(map(str, command))
+
+
+def _free_form(name: str, script: str) -> tuple[str, Json]:
+    if name == "exec":
+        commands = _scripted_commands(script)
+        if commands:
+            return "Bash", {"command": commands}
+    return name, {"command": script}
 
 
 def _scripted_commands(script: str) -> str:
@@ -170,14 +210,21 @@ def _scripted_commands(script: str) -> str:
     literals = _SCRIPTED_COMMAND.findall(script)
     if len(literals) != script.count("tools."):
         return ""
-    return "\n".join(text(history.parsed_arguments(f'{{"cmd":{literal}}}').get("cmd")) for literal in literals)
+    commands = []
+    for literal in literals:
+        arguments = history.parsed_arguments(f'{{"cmd":{literal}}}')
+        commands.append(text(arguments.get("cmd")))
+    return "\n".join(commands)
 
 
 def _result(output: str) -> tuple[Result, bool]:
-    """Hooks get the output without its header, and so without the exit code."""
+    """Also whether it failed. Hooks get the output without its header, and so without the exit code."""
     header = _HEADER.match(output, 0, 20_000)
-    body = output[header.end() :] if header else output
-    failed = bool(_EXIT.search(header[0])) if header else body.startswith("apply_patch verification failed")
-    ran = not body.removeprefix("Script error:\n").startswith(_DENIED)
-    # A patch that fails fires no hook.
-    return Result(text=body, empty=not body.strip(), ran=ran, failed=failed and not header), failed
+    if header:
+        output = output[header.end() :]
+    denied = output.removeprefix("Script error:\n").startswith(_DENIED)
+    result = Result(text=output, empty=not output.strip(), ran=not denied)
+    if header:
+        return result, bool(_EXIT.search(header[0]))
+    result.failed = output.startswith("apply_patch verification failed")  # which fires no hook
+    return result, result.failed

@@ -11,16 +11,17 @@ from typing import Any
 import msgspec
 
 from continuity.hosts import folders, gemini, history
-from continuity.hosts.claude_dialect import flatten, is_person
+from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.store.paths import is_within
 from continuity.structs import Json
-from continuity.untrusted import count
+from continuity.untrusted import count, flatten
 
 call = gemini.call
 
 _CHATS = ("/chats/**/*.jsonl", "/chats/**/*.json")
-_OPENING, _CLOSING = "<hook_context>", "</hook_context>"
+_OPENING = "<hook_context>"
+_CLOSING = "</hook_context>"
 
 
 class _Response(Shape):
@@ -67,13 +68,16 @@ def transcripts(tree: str) -> list[str]:
         with suppress(OSError), open(marker, "rb") as file:
             if is_within(os.fsdecode(file.read(8192)).strip(), tree):
                 found.append(os.path.dirname(marker))
-    return [path for folder in found for path in folders.matching(folder, *_CHATS)]
+    chats = []
+    for folder in found:
+        chats += folders.matching(folder, *_CHATS)
+    return chats
 
 
 def recognises(record: Json) -> bool:
-    return record.get("type") == "gemini" or (
-        "sessionId" in record and ("projectHash" in record or "messages" in record)
-    )
+    if record.get("type") == "gemini":
+        return True
+    return "sessionId" in record and ("projectHash" in record or "messages" in record)
 
 
 def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
@@ -82,14 +86,18 @@ def reader(path: str, steps: Steps) -> Callable[[Entry], None]:
 
 class _Reader:
     def __init__(self, path: str, steps: Steps) -> None:
-        self.folder, self.steps = os.path.basename(os.path.dirname(path)), steps
+        self.folder = os.path.basename(os.path.dirname(path))
+        self.steps = steps
         self.prompts: set[int] = set()
         self.compacted = ""  # the second in which it last was
 
     def read(self, entry: Entry) -> None:
-        if entry.sessionId:
-            self.steps.session(entry.sessionId, parent=self.folder if entry.kind == "subagent" else "")
-        for message in (entry.update or entry).messages or [entry]:
+        if entry.sessionId and entry.kind == "subagent":
+            self.steps.session(entry.sessionId, parent=self.folder)
+        elif entry.sessionId:
+            self.steps.session(entry.sessionId)
+        listed = (entry.update or entry).messages
+        for message in listed or [entry]:
             self.steps.stamp = message.timestamp
             if message.type == "user":
                 self.user(message)
@@ -99,8 +107,10 @@ class _Reader:
                 self.steps.skip("unknown_type")
 
     def user(self, message: _Message) -> None:
-        steps, words, second = self.steps, history.joined(message.content), str(message.timestamp)[:19]
-        if gemini.is_summary({"type": "user", "content": words}):
+        steps = self.steps
+        words = history.joined(message.content)
+        second = str(message.timestamp)[:19]
+        if gemini.SUMMARY_MARK in words:
             self.compacted = second
             steps.compaction(message.id)
             steps.reply(message.id, words)
@@ -119,24 +129,35 @@ class _Reader:
 
 def _model(message: _Message, steps: Steps) -> None:
     tokens = message.tokens or {}
-    if usage := gemini.usage({"type": "gemini", "tokens": tokens}):
+    size = gemini.context_size(tokens)
+    if size:
         written = count(tokens.get("output")) + count(tokens.get("thoughts"))  # other hosts' output includes these
-        steps.request(message.id, usage.size or 0, count(tokens.get("input")), written)
+        steps.request(message.id, size, count(tokens.get("input")), written)
     steps.reply(message.id, history.joined(message.content))
     uses = message.toolCalls or []
     for use in uses:
         steps.call(use.id, use.name, use.args or {})
     for use in uses:
         if use.status in ("success", "error", "cancelled"):
-            output = history.without_suffixes(_output(use), _OPENING, _CLOSING, steps)
-            result = gemini.result(output, use.status == "error")
-            result.ran = use.status != "cancelled" and not output.startswith("Tool execution blocked")
-            steps.result(use.id, result, result.failed)
+            _result(use, steps)
+
+
+def _result(use: _Use, steps: Steps) -> None:
+    output = history.without_suffixes(_output(use), _OPENING, _CLOSING, steps)
+    result = gemini.result(output, use.status == "error")
+    result.ran = use.status != "cancelled" and not output.startswith("Tool execution blocked")
+    steps.result(use.id, result, result.failed)
 
 
 def _output(use: _Use) -> str:
-    if isinstance(use.result, str):
-        return use.result
-    answers = use.result if isinstance(use.result, list) else [use.result]
-    responses = (answer.functionResponse.response or {} for answer in answers if answer and answer.functionResponse)
-    return "\n".join(flatten(response.get("output") or response.get("error")) for response in responses)
+    answers = use.result
+    if isinstance(answers, str):
+        return answers
+    if isinstance(answers, _Answer):
+        answers = [answers]
+    outputs = []
+    for answer in answers or []:
+        if answer.functionResponse:
+            response = answer.functionResponse.response or {}
+            outputs.append(flatten(response.get("output") or response.get("error")))
+    return "\n".join(outputs)

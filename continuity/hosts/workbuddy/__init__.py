@@ -12,7 +12,6 @@ TRAITS = Traits(
     title="WorkBuddy",
     command="",
     session_variable=codebuddy.TRAITS.session_variable,
-    usage_marks=codebuddy.TRAITS.usage_marks,
     edit_modes=codebuddy.TRAITS.edit_modes,
     scheduler_tool="automation_update",
     scheduler_call={
@@ -29,14 +28,12 @@ TRAITS = Traits(
 EVENTS = codebuddy.EVENTS
 read_event = codebuddy.read_event
 write_reply = codebuddy.write_reply
-usage = codebuddy.usage
+read_status = codebuddy.read_status
+readings = codebuddy.readings
+first_reading = codebuddy.first_reading
 compacts_at = codebuddy.compacts_at
 interrupted_at = codebuddy.interrupted_at
 autonomy = codebuddy.autonomy
-arguments = codebuddy.arguments
-session_variables = codebuddy.session_variables
-outcome = codebuddy.outcome
-how_to_allow = codebuddy.how_to_allow
 
 
 def user_folders() -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 
 from continuity import hosts
 from continuity.errors import Refused
@@ -49,7 +50,7 @@ class Layout(Struct):
         return hosts.load(self.name).TRAITS.title
 
     @property
-    def events(self) -> dict[str, str]:
+    def events(self) -> Mapping[str, str]:
         """The host's name for each event that gets a hook, and its kind."""
         return hosts.load(self.name).EVENTS
 

@@ -6,6 +6,8 @@ import json
 import os
 from contextlib import suppress
 
+from continuity import hosts
+from continuity.hosts.values import StatusInput
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
@@ -14,7 +16,7 @@ from continuity.store import paths
 from continuity.store.session import Session
 from continuity.structs import Json, Struct
 from continuity.text import one_line
-from continuity.untrusted import count, mapping, text
+from continuity.untrusted import mapping
 
 _TIERS = ("", "tier 1", "tier 2: finish the step", "tier 3: hand off")
 _PATIENCE = 0.3
@@ -36,12 +38,24 @@ class Status(Struct):
         return {key: getattr(self, key) for key in Status.__annotations__}
 
     def as_text(self) -> str:
-        if self.trouble or not self.store:
-            return "continuity: run `continuity doctor`" if self.trouble else ""
-        lock = "held" if self.lock_is_own else f"held by {one_line(self.lock, _NAME_COLUMNS)}" if self.lock else "free"
-        fill = "" if self.share is None else f"{self.share}% to handoff"
-        parts = (one_line(self.line, _NAME_COLUMNS) or "no line", fill, _TIERS[self.tier], f"lock {lock}")
-        return " | ".join(filter(None, parts))
+        if self.trouble:
+            return "continuity: run `continuity doctor`"
+        if not self.store:
+            return ""
+        parts = [one_line(self.line, _NAME_COLUMNS) or "no line"]
+        if self.share is not None:
+            parts.append(f"{self.share}% to handoff")
+        if self.tier:
+            parts.append(_TIERS[self.tier])
+        parts.append(self._lock_as_text())
+        return " | ".join(parts)
+
+    def _lock_as_text(self) -> str:
+        if self.lock_is_own:
+            return "lock held"
+        if self.lock:
+            return f"lock held by {one_line(self.lock, _NAME_COLUMNS)}"
+        return "lock free"
 
 
 def read(data: bytes) -> Status:
@@ -49,32 +63,52 @@ def read(data: bytes) -> Status:
     with suppress(ValueError, RecursionError):
         payload = mapping(json.loads(data))
     try:
-        return _status(payload)
+        return _status(_understood(payload))
     except Exception:  # a host would show a traceback, or nothing, in the user's status line
         return Status(trouble=True)
 
 
-def _status(payload: Json) -> Status:
-    folders = (text(mapping(payload.get("workspace")).get("project_dir")), text(payload.get("cwd")), os.curdir)
-    store = next(filter(None, map(paths.find, filter(os.path.isdir, folders))), None)
+def _understood(payload: Json) -> StatusInput:
+    """The command is not told which host runs it."""
+    for name in hosts.NAMES:
+        given = hosts.load(name).read_status(payload)
+        if given:
+            return given
+    return StatusInput()
+
+
+def _status(given: StatusInput) -> Status:
+    folders = filter(os.path.isdir, (*given.folders, os.curdir))
+    store = next(filter(None, map(paths.find, folders)), None)
     if store is None:
         return Status()
     project = Project(store, patience=_PATIENCE).for_reading()
-    session = project.db.sessions.get(text(payload.get("session_id")))
-    status = Status(store=store.dir, line=session.line if session else "")
-    for lease in leases.live(project):
-        if lease.tree == (session.tree if session else store.tree) or (not status.lock and lease.line == status.line):
-            status.lock, status.lock_is_own = lease.line, bool(session and lease.session == session.id)
-    if session:
-        _measure(status, project, session, payload)
+    status = Status(store=store.dir)
+    session = project.db.sessions.get(given.session)
+    if session is None:
+        _add_lock(status, project, store.tree, None)
+        return status
+    status.line = session.line
+    _add_lock(status, project, session.tree, session.id)
+    _add_fill(status, project, session, given)
     return status
 
 
-def _measure(status: Status, project: Project, session: Session, payload: Json) -> None:
+def _add_lock(status: Status, project: Project, tree: str, session_id: str | None) -> None:
+    """The lease on the tree, or else one on the line."""
+    for lease in leases.live(project):
+        if lease.tree == tree or (not status.lock and lease.line == status.line):
+            status.lock = lease.line
+            status.lock_is_own = lease.session == session_id
+
+
+def _add_fill(status: Status, project: Project, session: Session, given: StatusInput) -> None:
     """As the guard would at its next hook; the session is not saved."""
-    session.transcript = text(payload.get("transcript_path")) or session.transcript
-    session.window = count(mapping(payload.get("context_window")).get("context_window_size")) or session.window
+    session.transcript = given.transcript or session.transcript
+    session.window = given.window or session.window
     context_size.measure(session)
-    status.size, status.handoff_at = session.size, context_size.handoff_point(project, session)
+    status.size = session.size
+    status.handoff_at = context_size.handoff_point(project, session)
     status.tier = tiers.tier(status.size, status.handoff_at)
-    status.share = None if status.size is None else min(100, status.size * 100 // max(1, status.handoff_at))
+    if status.size is not None:
+        status.share = min(100, status.size * 100 // max(1, status.handoff_at))

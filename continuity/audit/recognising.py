@@ -1,13 +1,12 @@
-"""What the words of a prompt, a hook, a command or a reply give away."""
+"""Recognising anchors, delivered state, improvised prompts and loops in a transcript's words."""
 
 from __future__ import annotations
 
-import os
 import re
 
 from continuity.hosts.values import Call
 from continuity.rules import anchor, secrets
-from continuity.shell.classify import subcommand
+from continuity.shell.classify import own_commands
 from continuity.text import one_line, size
 
 _BUNDLE = r"\.continuity[/\\](?:lines|drafts)[/\\]"
@@ -15,15 +14,18 @@ _CONTINUES = (
     r"(?i)^\W*(?:please )?(?:continue|resume|carry on|pick up|take over)\b|^\W*请?(?:继续|接续|接着|接手)"
     r"|\b(?:previous|last|earlier) session\b|\bwhere \w+ left off\b|\bhand-?off\.md\b|上一?[个次轮]会话|交接(?:文档|单)"
 )
-_LAUNCHERS = ("continuity", "env", "pipx", "poetry", "py", "uv")
-_PROBES, _PROBE, _SHORTEST_LOOP = 8, 16, 48
+_PROBES = 8
+_PROBE = 16
+_SHORTEST_LOOP = 48
 _LOOKED_AT = 1 << 15
 
 
 def bound_line(prompt: str) -> str:
     """The line that a prompt binds its session to: it has exactly one line's anchor."""
     names = {candidates[-1] for candidates in anchor.anchored_names(prompt)}
-    return names.pop() if len(names) == 1 else ""
+    if len(names) != 1:
+        return ""
+    return names.pop()
 
 
 def delivered_line(context: str) -> str | None:
@@ -38,21 +40,22 @@ def delivered_line(context: str) -> str | None:
 
 def improvised(prompt: str) -> str:
     """What a session's first prompt lacks, if it carries on earlier work and was not generated."""
-    anchored, has_path = bool(bound_line(prompt)), bool(re.search(_BUNDLE, prompt))
-    if (anchored and has_path) or not (anchored or has_path or re.search(_CONTINUES, prompt[:4000])):
+    lacks = []
+    if not bound_line(prompt):
+        lacks.append("no `continuity state --line`")
+    if not re.search(_BUNDLE, prompt):
+        lacks.append("no bundle path")
+    if not lacks:
         return ""
-    lacks = [*(() if anchored else ("no `continuity state --line`",)), *(() if has_path else ("no bundle path",))]
+    if len(lacks) == 2 and not re.search(_CONTINUES, prompt[:4000]):  # it is about new work
+        return ""
     return f"the first prompt ({size(prompt):,} bytes) continues earlier work, but has {' and '.join(lacks)}"
 
 
 def shows_state(call: Call) -> bool:
-    for words in call.commands:
-        names = [os.path.basename(word).removesuffix(".exe") for word in words]
-        if "continuity" in names and names[0].startswith(_LAUNCHERS):
-            rest = subcommand(words[names.index("continuity") :])
-            if rest[:1] == ("state",) and not {"-h", "--help"} & set(rest):
-                return True
-    return False
+    ours = own_commands(call.commands)
+    states = [words for words in ours if words[:1] == ("state",)]
+    return any({"-h", "--help"}.isdisjoint(words) for words in states)
 
 
 def repeated_phrase(reply: str) -> str:
@@ -63,21 +66,32 @@ def repeated_phrase(reply: str) -> str:
     from continuity.bundle import markdown, repetition
 
     # A reply may stop inside a code fence, which a bundle's reader would refuse.
-    start, prose = max(0, at - _LOOKED_AT), []
+    start = max(0, at - _LOOKED_AT)
+    rows = reply[start : at + _LOOKED_AT].split("\n")
     in_code = reply.count("```", 0, start) % 2 == 1
-    for number, row in enumerate(reply[start : at + _LOOKED_AT].split("\n")):
-        in_code ^= row.lstrip().startswith("```")
-        prose.append(markdown.Line(row, row, number, fence="code" if in_code else ""))
+    prose = []
+    for number, row in enumerate(rows):
+        if row.lstrip().startswith("```"):
+            in_code = not in_code
+        if in_code:
+            prose.append(markdown.Line(row, row, number, fence="code"))
+        else:
+            prose.append(markdown.Line(row, row, number))
     found = repetition.find(prose)
-    return one_line(secrets.mask(found[1]), 80) if found else ""
+    if not found:
+        return ""
+    return one_line(secrets.mask(found[1]), 80)
 
 
 def _loop_at(text: str) -> int | None:
     """That rule is too slow for every reply, so a few places are probed for three copies in a row."""
-    for at in range(0, len(text) - _SHORTEST_LOOP, len(text) // _PROBES + 2 * _PROBE):
+    stride = len(text) // _PROBES + 2 * _PROBE
+    for at in range(0, len(text) - _SHORTEST_LOOP, stride):
         again = text.find(text[at : at + _PROBE], at + 1, at + 4000)
-        if again > 0:
-            unit = text[at:again]
-            if text.startswith(unit * max(3, _SHORTEST_LOOP // len(unit)), at) and any(map(str.isalpha, unit)):
-                return at
+        if again < 0:
+            continue
+        unit = text[at:again]
+        copies = max(3, _SHORTEST_LOOP // len(unit))
+        if text.startswith(unit * copies, at) and any(map(str.isalpha, unit)):
+            return at
     return None

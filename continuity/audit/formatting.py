@@ -1,0 +1,117 @@
+"""The words and figures that the terminal and the page share."""
+
+from __future__ import annotations
+
+import os
+from datetime import datetime
+
+from continuity.audit.report import Report
+from continuity.audit.scan import Finding
+from continuity.structs import Json
+from continuity.text import counted, some
+
+UNKNOWN = "-"
+
+
+def tokens(amount: int | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    for unit, size in (("G", 10**9), ("M", 10**6), ("k", 10**3)):
+        if amount >= size * 999.5:  # beyond the largest unit
+            return f"{amount // size}{unit}"
+        if amount >= size * 0.9995:
+            return f"{amount / size:.3g}{unit}"
+    return str(amount)
+
+
+def number(value: int | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return str(value)
+
+
+def local_time(time: float | None) -> str:
+    if time is None:
+        return UNKNOWN
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
+
+
+def calls(figures: Json) -> str:
+    if figures.get("budget") is None:
+        return str(figures["tool_calls"])
+    return f"{figures['tool_calls']}/{figures['budget']}"
+
+
+def state(figures: Json) -> str:
+    before = figures["calls_before_state"]
+    if before is None:
+        return UNKNOWN
+    if figures["state_from"] == "call":
+        return f"call {before + 1}"
+    if before:
+        return f"hook@{before}"
+    return "hook"
+
+
+def _credits(amount: float) -> str:
+    if amount == 1:
+        return "1 credit"
+    return f"{amount:.10g} credits"
+
+
+def facts(figures: Json) -> str:
+    """What a row of the table has no room for."""
+    said = [counted(figures["prompts"], "prompt")]
+    if figures["tools"]:
+        said.append(some([f"{tool} {uses}" for tool, uses in figures["tools"].items()], 6))
+    if figures["compactions"]:
+        said.append(counted(figures["compactions"], "compaction"))
+    if figures["credits"] is not None:
+        said.append(_credits(figures["credits"]))
+    if figures["subagents"]:
+        said.append(_subagents(figures["subagents"]))
+    if figures["skipped"]:
+        said.append(_skipped(figures["skipped"]))
+    return "; ".join(said)
+
+
+def _subagents(figures: Json) -> str:
+    agents = counted(figures["count"], "subagent")
+    if figures["share"] is None:
+        return agents
+    return f"{agents} with {figures['share']:.0%} of the tokens"
+
+
+def _skipped(lines: dict[str, int]) -> str:
+    kinds = ", ".join(f"{count} {in_words(why)}" for why, count in lines.items())
+    return f"{counted(sum(lines.values()), 'line')} skipped ({kinds})"
+
+
+def in_words(kind: str) -> str:
+    return kind.replace("_", " ")
+
+
+def place(finding: Finding, own_path: str) -> str:
+    parts = []
+    if finding.path != own_path:
+        parts.append(os.path.basename(finding.path))
+    if finding.row:
+        parts.append(f"line {finding.row}")
+    if finding.call:
+        parts.append(f"call {finding.call}")
+    return ", ".join(parts)
+
+
+def summary(totals: Json) -> str:
+    said = [counted(totals["sessions"], "session"), counted(totals["tool_calls"], "tool call")]
+    if totals["input_tokens"] is not None:
+        said.append(counted(totals["requests"], "request"))
+        said.append(f"{tokens(totals['input_tokens'])} tokens in and {tokens(totals['output_tokens'])} out")
+    if totals["credits"] is not None:
+        said.append(_credits(totals["credits"]))
+    return f"In all, subagents included: {', '.join(said)}."
+
+
+def remarks(report: Report) -> list[str]:
+    left_out = [f"Left out: {path} is {reason}." for path, reason in report.left_out.items()]
+    return left_out + report.known.warnings
