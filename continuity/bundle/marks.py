@@ -10,7 +10,7 @@ _TICK = "[✅✔✓☑☒√]\ufe0f?"
 _WORD = "(?i:done|completed?|finished)|已完成|完成|已做完"
 _DETAIL = r"(?:\s*[,:，：]\s*[^()\[\]]{0,40}| (?:in|on|at|by) \S*\d[^()\[\]]{0,40}| \d[^()\[\]]{0,20})?"
 _TAG = rf"(?:(?<![A-Za-z0-9_])[(\[]|[（【])(?:{_TICK} ?)?(?:{_WORD}){_DETAIL}[)\]）】]"  # unlike `call(done)`
-_BOX = re.compile(r"(?:\[([ xX✓✔√]?)\](?![(\[])|[☐⬜□]\ufe0f?)\s*")
+_BOX = re.compile(r"(?:\[([\sxX✓✔√]?)\](?![(\[])|[☐⬜□]\ufe0f?)\s*")
 _LEADING = re.compile(
     r"\**(?:"
     rf"{_TICK}(?: ?(?:{_WORD})[:：])?"
@@ -59,7 +59,8 @@ def read(text: str) -> tuple[str, bool]:
     box = _BOX.match(first)
     if box:
         first = first[box.end() :]
-        done = box[1] not in (None, "", " ")
+        inside = box[1] or ""
+        done = bool(inside.strip())
         if not done:
             return first + newline + more, False
     lead = _LEADING.match(first)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from continuity.bundle import steps, writing
 from continuity.bundle.headings import LABEL
-from continuity.bundle.markdown import Line, visible
+from continuity.bundle.markdown import Line, indent, visible
 from continuity.bundle.source import Section, Source
 from continuity.bundle.writing import Added
 from continuity.errors import Refused
@@ -252,11 +252,11 @@ def _replace_all(source: Source, items: list[_Item], new: list[str], language: s
 
 
 def _below_code(section: Section, at: int, removed: set[int]) -> int:
-    """Where a list can go: code right below it would join its last item."""
+    """Where a list can go: code or indented text right below it would join its last item."""
     for below, line in enumerate(section.body[at:], at):
         if below in removed:
             continue
-        if line.fence:
+        if line.fence or (indent(line.text) >= 2 and not line.blank):
             at = below + 1
         elif not line.blank:
             break

@@ -40,8 +40,8 @@ def reopen(text: str, steps: Sequence[str], origin: str, language: str) -> str:
     """Puts closed steps back at the head of Next, and takes their entries out of Done."""
     bundle = document.parse(text, origin)
     entries = _entries_of(steps, bundle.done)
-    logged = [steps[index] for index in entries]
-    open_already = without(without(steps, logged), without(without(steps, logged), bundle.next))
+    unlogged = [step for index, step in enumerate(steps) if index not in entries]
+    open_already = _common(unlogged, bundle.next)
     returning = without(steps, open_already)
     text = document.with_entries(text, origin, "done", language, remove=entries.values())
     text = document.with_steps(text, origin, [*returning, *bundle.next], language)
@@ -75,6 +75,10 @@ def rebase(text: str, base: Bundle, latest_text: str, origin: str, language: str
         if getattr(edit, name) == getattr(base, name) != getattr(latest, name):
             text = document.update(text, origin, keys={name: getattr(latest, name) or None})
     return text
+
+
+def _common(texts: Sequence[str], others: Sequence[str]) -> list[str]:
+    return without(texts, without(texts, others))
 
 
 def _put_back(
@@ -130,23 +134,38 @@ def _entries_of(steps: Sequence[str], done: list[str]) -> dict[int, int]:
 
 
 def _merged_steps(base: Bundle, edit: Bundle, latest: Bundle, own: Comparison, since: Comparison) -> list[str]:
-    ended = [*since.closed, *since.omitted, *(step for step, _ in since.dropped)]
+    """The edit's steps, less those that have gone since `base`, and with those that have come."""
+    ended = since.closed + since.omitted
+    ended += [step for step, _ in since.dropped]
     their_words = dict(since.reworded)
-    untouched_here = without(base.next, without(base.next, edit.next))
+    untouched_here = set(_common(base.next, edit.next))
     gone_here = without(base.next, edit.next)
     leaving = without([*ended, *their_words], gone_here)
     arriving = list(since.added)
     for step, texts in since.reworded:
         if step in untouched_here or len(texts) > 1:
             arriving += texts
-    still_open = {text for step, texts in own.reworded if step not in ended for text in texts}
-    leaving += {text for _, texts in own.reworded for text in texts} - still_open
+    leaving += _rewordings_of(set(ended), own)
     # A step that both sides added may be closed already, on either.
     closed_there = without(without(latest.done, base.done), since.closed)
-    leaving += without(without(own.added, since.added), without(own.added, closed_there))
-    closed_here = without(without(edit.done, base.done), [*own.closed, *closed_there])
-    arriving = without(arriving, [*without(edit.next, base.next), *closed_here])
+    leaving += _common(without(own.added, since.added), closed_there)
+    logged_here = without(edit.done, base.done)
+    closed_here = without(logged_here, own.closed + closed_there)
+    new_here = without(edit.next, base.next)
+    arriving = without(arriving, new_here + closed_here)
     return _put_back(arriving, latest.next, without(edit.next, leaving))
+
+
+def _rewordings_of(steps: set[str], comparison: Comparison) -> set[str]:
+    """The new texts that carry on these steps and no other."""
+    theirs = set()
+    others = set()
+    for step, texts in comparison.reworded:
+        if step in steps:
+            theirs.update(texts)
+        else:
+            others.update(texts)
+    return theirs - others
 
 
 def _merge_done(text: str, base: Bundle, latest: Bundle, origin: str, language: str) -> str:

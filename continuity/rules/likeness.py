@@ -77,12 +77,12 @@ class Match:
         if named and weigh(self.step.words) <= 3:
             return True
         slots = _slots(self.other, extra)
-        for left, right in _slots(self.step, named & self.step.headline):
-            if (left, right) in slots:
-                return True
-            if weigh(named) <= 1 and any(left == own_left for own_left, _ in slots):
-                return True
-        return False
+        gaps = _slots(self.step, named & self.step.headline)
+        if weigh(named) > 1:
+            return not gaps.isdisjoint(slots)
+        # One name may have changed sides: "table users", "the orders table".
+        neighbours = set().union(*slots)
+        return any(left in neighbours for left, _ in gaps)
 
     @property
     def is_sound(self) -> bool:

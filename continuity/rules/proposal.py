@@ -16,7 +16,8 @@ from continuity.rules.likeness import Index, Match, Wording
 from continuity.structs import Struct
 
 _UNFINISHED = frozenset({"partly", "not"})
-_NUMERALS = {numeral: str(number) for number, numeral in enumerate("一二三四五六七八九十", 1)}
+_DIGITS = dict(zip("一二三四五六七八九", "123456789", strict=True))
+_LONGEST_NUMBERS = 80
 _BY_NUMBER = re.compile(
     r"(?:steps?|items?|第|步骤)?[ #]*(\d{1,4}(?:(?:[-–,、&和 #]|and)+\d{1,4})*) ?步?", re.IGNORECASE
 )
@@ -47,7 +48,7 @@ def compare(before: Bundle, after: Bundle, given: str = "") -> Comparison:
         dropped=[],
         omitted=[],
         lost_constraints=statements.missing(before.constraints, after.constraints),
-        goal_changed="".join(before.goal.split()) != "".join(after.goal.split()),
+        goal_changed=not statements.same(before.goal, after.goal),
         check_changed=before.verify.strip() != after.verify.strip(),
     )
     for index in sorted(fates.gone):
@@ -96,13 +97,23 @@ def places(steps: Sequence[str], later: Sequence[str]) -> dict[int, int]:
 
 def step_numbers(name: str) -> list[int]:
     """The numbers in "Step 3", "steps 3-5" or "第三步". Empty for any other words."""
-    found = _BY_NUMBER.fullmatch(name.translate(str.maketrans(_NUMERALS)).strip())
-    if not found or re.search("十.*[一-九]|[一二三四五六七八九]十", name.replace("步", "")):
+    if len(name) > _LONGEST_NUMBERS:
+        return []
+    found = _BY_NUMBER.fullmatch(re.sub("[一二三四五六七八九十]+", _in_digits, name).strip())
+    if not found:
         return []
     numbers: list[int] = []
     for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", found[1]):
         numbers += range(int(first), int(last or first) + 1)
     return numbers
+
+
+def _in_digits(numeral: re.Match[str]) -> str:
+    """A Chinese number below 100."""
+    tens, ten, units = numeral[0].rpartition("十")
+    if ten:
+        return _DIGITS.get(tens, "1") + _DIGITS.get(units, "0")
+    return _DIGITS.get(units, units)
 
 
 class _Fates:
@@ -128,9 +139,7 @@ class _Fates:
         return [text for text in self.new_steps if text not in heirs]
 
     def may_live_on(self, index: int) -> bool:
-        """Whether a new step is so like this one that it may be a rewording, with no word of anything done."""
-        if self.new_entries:
-            return False
+        """Whether a new step is so like this one that it may be a rewording."""
         for text in self.added():
             match = self.index.match(index, Wording(text))
             if likeness.weigh(match.shared) < 2 or match.numbers_differ:

@@ -10,7 +10,13 @@ from continuity.bundle.markdown import BULLET, CJK
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*")
 # These may part two statements, or lie inside one. A long line that goes on in lower case was only wrapped.
 _SOFT_BREAK = re.compile(r"[;；]|(?<!.{60})\n(?! )|\n(?![ a-z])")
-_LAYOUT = re.compile(r"\s|\*\*|`|[.!;。！；]\W*$")
+_LAYOUT = re.compile(r"\s|\*\*|`")
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def same(text: str, other: str) -> bool:
+    """Wrapping and the style of quotes aside."""
+    return _plain(text) == _plain(other)
 
 
 def missing(text: str, other: str) -> list[str]:
@@ -66,5 +72,9 @@ def _unwrapped(text: str) -> str:
     return " ".join(joined.split())
 
 
+def _plain(text: str) -> str:
+    return _LAYOUT.sub("", text).translate(_QUOTES)
+
+
 def _key(sentence: str) -> str:
-    return _LAYOUT.sub("", sentence).casefold()
+    return _plain(sentence).rstrip(".!;。！；").casefold()

@@ -38,12 +38,12 @@ _OTHERS = (
     "finish continue resume remaining rest still 继续 剩余 剩下 其余",
     "partly partial partially half halfway wip started start began begun tried attempted looked needs unfinished "
     "部分 开始 尝试 一半",
-    "not never cannot yet todo pending blocked 未 尚未 没有 还没 不要",
+    "not never cannot yet todo pending blocked next will later 下一步 稍后 未 尚未 没有 还没 不要",
     "plan 计划",
 )
 _FILLER = (
     "the an to of in on at for from with by into and or so that this these those it its is are was were be been has "
-    "have had now then also as all any each every we i our should must will please do does did done "
+    "have had now then also as all any each every we i our should must please do does did done "
     "complete completed successfully up out via using everywhere full whole entire "
     "已经 已完成 完成 完毕 进行 一下 所有 全部 现在 然后 以及 的 了 已 把 将 和 与 及 并 在 对 为 给 到 中 里"
 )
@@ -85,10 +85,12 @@ def words(text: str) -> tuple[str, ...]:
     text = re.sub(r"n['’]t\b", " not", text)
     text = re.sub(r"['’]s\b", "", text)
     text = re.sub(r"\bv(?=\d)", "", text)
+    text = re.sub(r"(?<!\S)a (?=\S)", "", text)  # the article, unlike "Plan A" and "a.py"
+    text = re.sub(r"(?<=\d)(?=[a-z]\b)", " ", text)  # "S1a" is a part of "S1"
     found = []
     for typed in _WORD.findall(text):
         word = typed.casefold().strip("_")
-        if not word or word in _FILLERS or typed == "a":  # a capital A is a name, as in "Plan A"
+        if not word or word in _FILLERS:
             continue
         stem = _stem(word)
         found.append(_MEANINGS.get(stem, stem))

@@ -250,3 +250,7 @@ def test_a_title_inside_next_takes_no_step_away(title):
 def test_a_word_in_a_table_is_a_mark_only_under_status():
     table = "| Move | From | To |\n|-|-|-|\n| Orders | pending | completed |"
     assert read(f"## Next\n{table}").next == ["Orders — pending — completed"]
+
+
+def test_no_break_spaces_are_spaces():
+    assert read("##\xa0Next\n1.\xa0A\n-\xa0[\xa0]\xa0B").next == ["A", "B"]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from continuity.bundle.document import parse, update
 from continuity.rules.amending import rebase, record_closed, reopen, uphold
-from continuity.rules.proposal import compare
+from continuity.rules.proposal import compare, step_numbers
 from tests.rules import proposal_pairs
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
@@ -70,6 +70,11 @@ def test_a_misjudged_step_stays_open(steps, next_after, done_after, expected):
         ("Do A | Do B | Do C", "Do C", "Did A", "cok"),
         ("A | Migrate table users | Migrate table orders", "A", "Migrated table users, orders", "kco"),
         ("Fix the flaky login test | B", "Fix the intermittent login test | B", "", "ok"),
+        ("Fix the flaky login test | B", "Fix the intermittent login test | B", "Found the race", "ok"),
+        ("S1 | S2", "S1a | S1b | S2", "", "rk"),
+        ("S1 | S2 | S3", "S2", "S1 is done; S3 is next", "cko"),
+        ("X | Write a.py", "X", "Wrote b.py", "ko"),
+        ("X | Migrate table users in the billing database", "X", "Migrated the orders table in billing db today", "ko"),
     ],
 )
 def test_look_alikes_and_doubts(steps, next_after, done_after, expected):
@@ -132,6 +137,21 @@ def test_an_old_reason_drops_nothing():
 def test_lost_constraints(constraints, lost):
     before = written(constraints="- No downtime. Never push to main.\n- Keep the API stable")
     assert compared(before, written(constraints=constraints)).lost_constraints == lost
+
+
+def test_an_editors_quotes_and_spaces_change_nothing():
+    before = written(goal="It's live", constraints='- Don\'t touch "x"')
+    comparison = compared(before, written(goal="It’s\xa0live", constraints="- Don’t\xa0touch “x” "))
+    assert not comparison.goal_changed
+    assert comparison.lost_constraints == []
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [("第十步", [10]), ("第二十三步", [23]), ("#4", [4]), ("Steps 1, 3 and 5-6", [1, 3, 5, 6]), ("S1", [])],
+)
+def test_steps_named_by_number(name, numbers):
+    assert step_numbers(name) == numbers
 
 
 def test_what_a_hop_may_not_change_is_put_back():
