@@ -1,10 +1,12 @@
-"""Read-only questions to one repository. Git is called directly: importing GitPython costs more than all of `state`."""
+"""Read-only questions to one repository."""
 
 from __future__ import annotations
 
 import os
-import subprocess
 
+from continuity.git.command import REDIRECTING as REDIRECTING
+from continuity.git.command import Git
+from continuity.git.command import GitError as GitError
 from continuity.store.paths import git_dirs
 from continuity.structs import Struct
 
@@ -16,14 +18,8 @@ _UNDERWAY = {
     "REVERT_HEAD": "revert in progress",
     "BISECT_LOG": "bisect in progress",
 }
-# Set while a git hook runs, and would point us at another repository or index.
-REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_LITERAL_PATHSPECS")
 _PATH_FIELD = {"1": 8, "u": 10, "?": 1}
 _HISTORY = 2000
-
-
-class GitError(Exception):
-    pass
 
 
 class Status(Struct):
@@ -45,22 +41,8 @@ class Repository:
         self.pathspec = ("--", f":(literal){self.prefix}" if self.prefix else ".", *excluded)
 
     def git(self, *arguments: str, stdin: str = "") -> str:
-        environment = {key: value for key, value in os.environ.items() if key not in REDIRECTING}
-        try:
-            done = subprocess.run(
-                ["git", "-C", self.top, "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
-                input=stdin.encode("utf-8", "surrogateescape"),
-                capture_output=True,
-                env=environment | {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
-                timeout=self.patience,
-            )
-        except FileNotFoundError:
-            raise GitError("git is not on PATH") from None
-        except subprocess.TimeoutExpired:
-            raise GitError(f"git did not answer within {self.patience:g} s") from None
-        if done.returncode:
-            raise GitError(done.stderr.decode("utf-8", "replace").strip().partition("\n")[0] or "git failed")
-        return done.stdout.decode("utf-8", "surrogateescape")
+        output = Git(self.top, self.patience).run(*arguments, stdin=stdin.encode("utf-8", "surrogateescape"))
+        return output.decode("utf-8", "surrogateescape")
 
     def status(self) -> Status:
         status = Status(changed=[], untracked=[], remarks=[])

@@ -1,0 +1,159 @@
+"""Taking changes out of a working tree: all of them, or none."""
+
+from __future__ import annotations
+
+import os
+import stat
+from contextlib import suppress
+
+from continuity.errors import Refused
+from continuity.git import entries
+from continuity.git.checkpoints.changes import Change
+from continuity.git.checkpoints.objects import Reader, blob_id
+from continuity.git.checkpoints.taking import LARGEST, content
+from continuity.git.entries import ABSENT, LINK, PROGRAM, Conflict, Entry, folders_of
+from continuity.text import harmless, some
+
+
+class _Blobs:
+    """The store's, and in memory those that it may lack."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._held: dict[str, bytes] = {}
+
+    def read(self, id: str) -> bytes:
+        if id in self._held:
+            return self._held[id]
+        return self._reader.read(id)
+
+    def write(self, data: bytes) -> str:
+        id = blob_id(data)
+        self._held[id] = data
+        return id
+
+
+def undo(tree: str, made: dict[str, list[Change]], reader: Reader) -> list[str]:
+    blobs = _Blobs(reader)
+    found: dict[str, Entry] = {}
+    wanted: dict[str, Entry] = {}
+    conflicts = set()
+    for path, changes in made.items():
+        try:
+            found[path] = _current(tree, path, blobs)
+            entry = found[path]
+            for change in reversed(changes):
+                entry = entries.merge(entry, change.new, change.old, blobs)
+        except (Conflict, PermissionError):
+            conflicts.add(path)
+            continue
+        if entry != found[path]:
+            wanted[path] = entry
+    deleted = {path for path, entry in wanted.items() if entry == ABSENT}
+    for path in wanted.keys() - deleted:
+        if _obstacles(tree, path) - deleted:
+            conflicts.add(path)
+    if conflicts:
+        names = harmless(some(sorted(conflicts), 20))
+        raise Refused("conflict", f"Later work is in the way in {names}. Nothing was changed.")
+
+    try:
+        _apply(tree, wanted, blobs)
+    except BaseException as error:
+        _apply(tree, {path: found[path] for path in wanted if _current(tree, path, blobs) != found[path]}, blobs)
+        if isinstance(error, OSError):
+            raise Refused("not_writable", f"{harmless(str(error))}. Nothing was changed.") from None
+        raise
+    return sorted(wanted)
+
+
+def _current(tree: str, path: str, blobs: _Blobs) -> Entry:
+    file = os.path.join(tree, path)
+    if _file_above(tree, path) or not os.path.lexists(file) or _is_folder(file):
+        return ABSENT
+    info = os.lstat(file)
+    mode = entries.mode_of(info.st_mode)
+    if not mode or info.st_size > LARGEST:
+        raise Conflict
+    return Entry(mode, blobs.write(content(file, mode)))
+
+
+def _is_folder(file: str) -> bool:
+    return os.path.isdir(file) and not os.path.islink(file)
+
+
+def _file_above(tree: str, path: str) -> str:
+    """A file or link that stands where the path needs a folder."""
+    for folder in folders_of(path):
+        file = os.path.join(tree, folder)
+        if os.path.lexists(file) and not _is_folder(file):
+            return folder
+    return ""
+
+
+def _obstacles(tree: str, path: str) -> set[str]:
+    """What would have to go for a file to stand at this path."""
+    above = _file_above(tree, path)
+    if above:
+        return {above}
+    if _is_folder(os.path.join(tree, path)):
+        return _files_below(tree, path)
+    return set()
+
+
+def _files_below(tree: str, folder: str) -> set[str]:
+    found = set()
+    for name in os.listdir(os.path.join(tree, folder)):
+        path = f"{folder}/{name}"
+        if _is_folder(os.path.join(tree, path)):
+            found |= _files_below(tree, path)
+        else:
+            found.add(path)
+    return found
+
+
+def _apply(tree: str, wanted: dict[str, Entry], blobs: _Blobs) -> None:
+    for path, entry in wanted.items():
+        if entry == ABSENT:
+            _delete(tree, path)
+    for path, entry in wanted.items():
+        if entry != ABSENT:
+            _write(os.path.join(tree, path), entry.mode, blobs.read(entry.id))
+
+
+def _delete(tree: str, path: str) -> None:
+    os.unlink(os.path.join(tree, path))
+    with suppress(OSError):  # the first folder that holds something else
+        for folder in reversed(folders_of(path)):
+            os.rmdir(os.path.join(tree, folder))
+
+
+def _write(file: str, mode: str, data: bytes) -> None:
+    if _is_folder(file):
+        for empty, _, _ in os.walk(file, topdown=False):
+            os.rmdir(empty)
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    aside = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    try:
+        if mode == LINK:
+            os.symlink(os.fsdecode(data), aside)
+        else:
+            with open(aside, "xb") as target:
+                os.chmod(aside, _permissions(file, aside, mode))
+                target.write(data)
+        os.replace(aside, file)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(aside)
+
+
+def _permissions(file: str, fresh: str, mode: str) -> int:
+    """A checkpoint knows only whether a file is a program, so a private file stays private."""
+    model = fresh
+    if os.path.isfile(file) and not os.path.islink(file):
+        model = file
+    bits = stat.S_IMODE(os.stat(model).st_mode)
+    if mode == PROGRAM:
+        return bits | (bits & 0o444) >> 2
+    return bits & ~0o111

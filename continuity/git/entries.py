@@ -1,0 +1,90 @@
+"""What a path holds, in git's terms, and the three-way merge of one path."""
+
+from __future__ import annotations
+
+import os
+import stat
+import tempfile
+from typing import NamedTuple, Protocol
+
+from continuity.git.command import Git
+
+FILE = "100644"
+PROGRAM = "100755"
+LINK = "120000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+
+ABSENT = Entry("", "")
+
+
+class Blobs(Protocol):
+    def read(self, id: str) -> bytes: ...
+
+    def write(self, data: bytes) -> str: ...
+
+
+class Conflict(Exception):
+    pass
+
+
+def mode_of(st_mode: int) -> str:
+    """Empty for what git cannot hold: a folder, a pipe, a socket or a device."""
+    if stat.S_ISLNK(st_mode):
+        return LINK
+    if not stat.S_ISREG(st_mode):
+        return ""
+    if st_mode & stat.S_IXUSR:
+        return PROGRAM
+    return FILE
+
+
+def folders_of(path: str) -> list[str]:
+    """`a` and `a/b` for `a/b/c`."""
+    parts = path.split("/")
+    return ["/".join(parts[:count]) for count in range(1, len(parts))]
+
+
+def of_commit(git: Git, commit: str) -> dict[str, Entry]:
+    """By path from the repository's top. The empty name stands for the time before the first commit."""
+    found: dict[str, Entry] = {}
+    if commit:
+        for row in git.entries("ls-tree", "-r", "-z", "--full-tree", commit):
+            facts, _, path = row.partition("\t")
+            mode, _, id = facts.split()
+            found[path] = Entry(mode, id)
+    return found
+
+
+def merge(current: Entry, old: Entry, new: Entry, blobs: Blobs) -> Entry:
+    """`current`, with the change from `old` to `new` made to it."""
+    if current in (old, new):
+        return new
+    if old == new:
+        return current
+    if not {current.mode, old.mode, new.mode} <= {FILE, PROGRAM}:
+        raise Conflict
+    mode = new.mode
+    if new.mode == old.mode:
+        mode = current.mode
+    if current.id in (old.id, new.id):
+        return Entry(mode, new.id)
+    if old.id == new.id:
+        return Entry(mode, current.id)
+    return Entry(mode, blobs.write(_merge_text(current, old, new, blobs)))
+
+
+def _merge_text(current: Entry, old: Entry, new: Entry, blobs: Blobs) -> bytes:
+    sides = {"current": current, "old": old, "new": new}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, entry in sides.items():
+            with open(os.path.join(folder, name), "wb") as file:
+                file.write(blobs.read(entry.id))
+        done = Git(folder).attempt("merge-file", "--stdout", *sides)
+    if done.returncode:  # binary files end here too
+        raise Conflict
+    return done.stdout
