@@ -88,6 +88,8 @@ class Git:
                     yield child.stdin, child.stdout
                     abandoned = child.stdout.closed
             except BrokenPipeError:
+                if not child.returncode:
+                    raise
                 abandoned = False
             if child.returncode and not abandoned:
                 errors.seek(0)

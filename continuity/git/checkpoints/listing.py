@@ -52,6 +52,8 @@ class Listing:
     def _add_repository(self, prefix: str) -> None:
         git = Git(self._root + prefix)
         git.environment["LC_ALL"] = "C"  # only a warning names a folder that git cannot open
+        if prefix:  # or git would answer for the repository around a broken one
+            git.environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(git.folder.rstrip("/"))
         others = ("ls-files", "-z", "--others", "--exclude-standard")
         with ThreadPoolExecutor() as pool:
             untracked = pool.submit(git.attempt, *others)
@@ -73,6 +75,8 @@ class Listing:
     def _add_folder(self, prefix: str) -> None:
         try:
             names = os.listdir(self._root + prefix)
+        except (FileNotFoundError, NotADirectoryError):
+            return
         except PermissionError:
             self.unreadable.append(prefix.rstrip("/"))
             return

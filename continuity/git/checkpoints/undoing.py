@@ -50,6 +50,11 @@ def undo(tree: str, made: dict[str, list[Change]], reader: Reader) -> list[str]:
         if entry != found[path]:
             wanted[path] = entry
     deleted = {path for path, entry in wanted.items() if entry == ABSENT}
+    # Where the file system ignores case, deleting `Name` takes away the `name` that it was renamed from.
+    spellings = {path.casefold() for path in deleted}
+    for path in found.keys() - wanted.keys():
+        if found[path] != ABSENT and path.casefold() in spellings:
+            wanted[path] = found[path]
     for path in wanted.keys() - deleted:
         if _obstacles(tree, path) - deleted:
             conflicts.add(path)
