@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 
+from continuity.git import commits
 from continuity.git.checkpoints.store import Checkpoints
 from tests.support import Sandbox
 
@@ -44,7 +45,9 @@ def main(count):
             times.append(seconds)
         changed, _ = timed("changed", lambda: checkpoints.changed(first.id, last.id))
         assert len(changed) == 10
-        timed("undo", lambda: checkpoints.undo([(first.id, last.id)]))
+        spans = [(first.id, last.id)]
+        timed("commit", lambda: commits.commit(str(box.root), checkpoints, spans, "Change", lambda *_: False))
+        timed("undo", lambda: checkpoints.undo(spans))
         timed("prune", lambda: checkpoints.prune([last.id], grace=0))
     print(f"{'peak memory':<32}{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024:7} MB")
     return statistics.median(times) >= LIMIT
