@@ -144,6 +144,19 @@ def test_odd_names(shop):
     assert sorted(stat.path for stat in shop.checkpoints.stats(*shop.spans[0])) == sorted(ODD_NAMES)
 
 
+def test_names_that_git_cannot_hold_are_named(shop):
+    shop.write("copy/.GIT/a", "x")
+    (shop.root / ".gitmodules").symlink_to("vat.py")
+    assert shop.checkpoints.take().unreadable == [".gitmodules", "copy/.GIT/a"]
+
+
+def test_a_git_that_is_too_old_is_refused(shop):
+    (shop.bin / "git").unlink()
+    shop.write(shop.bin / "git", "#!/bin/sh\necho git version 2.30.1 '(Apple Git-130)'\n").chmod(0o755)
+    with pytest.raises(Refused, match=r"need git 2\.33"):
+        shop.checkpoints.take()
+
+
 def test_a_pipe_is_passed_over(shop):
     with shop.hop():
         (shop.root / "vat.py").unlink()
@@ -211,6 +224,7 @@ def test_what_is_unreadable_is_named_and_is_not_deleted(shop):
 @pytest.mark.parametrize("rule", ["data/\n", "*.csv\n"])
 def test_becoming_ignored_or_unignored_is_no_change(shop, rule):
     shop.write("data/deep/a.csv", "x")
+    shop.write("data/README", "x")
     with shop.hop():
         shop.write(".gitignore", rule)
     assert shop.changed() == [".gitignore"]

@@ -8,6 +8,7 @@ import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from continuity.errors import Refused
 from continuity.git.command import Git, failure
 from continuity.git.entries import folders_of
 from continuity.git.tree import Tree
@@ -20,6 +21,8 @@ _GENERATED = frozenset(
 )
 # The coarsest of file systems' clocks. A file can change again within one tick and keep its times.
 _CLOCK_TICK_NS = 2_000_000_000
+# In 2.31 `ls-files --ignored --directory` still missed files in untracked folders, which an undo could then delete.
+_OLDEST_GIT = (2, 33)
 _UNOPENED = re.compile(r"^warning: could not open directory '(.*)/': ", re.MULTILINE)
 
 
@@ -38,6 +41,7 @@ class Listing:
         self._repositories: set[str] = set()
 
         git = Git(tree)
+        _require_recent(git)
         repository = Tree(tree, left_out, git.patience).repositories.get(".")
         if repository and not (repository.prefix and _ignores_folder(git)):
             self.head = git.resolve("HEAD")
@@ -118,6 +122,14 @@ class Listing:
             else:
                 self.files[path] = None
         return folders
+
+
+def _require_recent(git: Git) -> None:
+    version = git.line("version")
+    major, minor = re.findall(r"\d+", version)[:2]
+    if (int(major), int(minor)) < _OLDEST_GIT:
+        oldest = ".".join(map(str, _OLDEST_GIT))
+        raise Refused("old_git", f"Checkpoints need git {oldest} or later, and this is {version}. Upgrade it.")
 
 
 def _is_repository(folder: str) -> bool:

@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from typing import IO
 
 from continuity.git.command import Git, GitError
+from continuity.git.entries import LINK
 from continuity.store import files
 
 _CONFIG = """\
 [core]
 bare = true
 compression = 1
+protectHFS = false
+protectNTFS = false
 quotePath = false
 [fastimport]
 unpackLimit = 0
@@ -26,6 +29,12 @@ _INHERITED = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "GIT_EXEC_PATH", "DEVELOPE
 
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def can_hold(path: str, mode: str) -> bool:
+    """Git refuses a few names in any tree."""
+    parts = path.lower().split("/")
+    return ".git" not in parts and not (mode == LINK and ".gitmodules" in parts)
 
 
 class Reader:

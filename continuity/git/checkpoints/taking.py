@@ -7,7 +7,7 @@ import os
 
 from continuity.git.checkpoints.facts import FACTS, FILES, Facts
 from continuity.git.checkpoints.listing import Listing
-from continuity.git.checkpoints.objects import Objects, Writer
+from continuity.git.checkpoints.objects import Objects, Writer, can_hold
 from continuity.git.entries import FILE, LINK, mode_of
 from continuity.store import files
 from continuity.structs import Struct
@@ -64,6 +64,9 @@ def _store(writer: Writer, tree: str, path: str, too_large: dict[str, str], unre
         info = os.lstat(file)
         mode = mode_of(info.st_mode)
         if not mode:
+            return False
+        if not can_hold(path, mode):
+            unreadable.append(path)
             return False
         if info.st_size > LARGEST:
             too_large[path] = f"{info.st_size}:{info.st_mtime_ns}"
