@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from continuity.errors import Refused
-from continuity.git import merging, worktrees
+from continuity.git import commits, merging, worktrees
 from tests.git.shop import contents
 
 BRANCH = "continuity/billing"
@@ -232,3 +232,13 @@ def test_worktrees_of_a_bare_repository(shop):
     merge(shop)
     assert worktrees.remove(str(tree))
     assert os.path.exists(shop.root / "feature")
+
+
+def test_a_hops_work_goes_from_its_worktree_to_main(shop, line):
+    shop.checkpoints = shop.checkpoints_of(line)
+    with shop.hop():
+        shop.write(line / "vat.py", "rate = 21\n")
+    commits.commit(str(line), shop.checkpoints, shop.spans, "Raise the rate", lambda *_: False)
+    merge(shop)
+    assert worktrees.remove(str(line))
+    assert (shop.root / "vat.py").read_text() == "rate = 21\n"
