@@ -128,11 +128,15 @@ class Sandbox:
         self.write(self.home / ".config" / "continuity" / "config.yaml", text)
 
     def faults(self):
-        log = self.root / ".continuity" / "run" / "faults.log"
+        log = self.root / ".git" / "continuity" / "faults.log"
         return log.read_text() if log.exists() else ""
 
+    def forget_record(self):
+        """As if all that is in the store's files had come from another machine."""
+        shutil.rmtree(self.root / ".git" / "continuity")
+
     def rows(self, table):
-        with closing(sqlite3.connect(self.root / ".continuity" / "run" / "state.db", timeout=30)) as db:
+        with closing(sqlite3.connect(self.root / ".git" / "continuity" / "state.db", timeout=30)) as db:
             return [files.unpack(data) for (data,) in db.execute(f"SELECT data FROM {table} ORDER BY rowid")]
 
     def end_processes(self):
@@ -141,7 +145,7 @@ class Sandbox:
 
         for _ in range(5):
             try:
-                rows = self.rows("automations") if (self.root / ".continuity/run/state.db").exists() else []
+                rows = self.rows("automations") if (self.root / ".git/continuity/state.db").exists() else []
             except sqlite3.Error:
                 return
             alive = [row[key] for row in rows for key in ("runner", "process") if process.is_alive(row.get(key))]

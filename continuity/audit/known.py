@@ -6,10 +6,11 @@ import sqlite3
 from contextlib import suppress
 
 from continuity.errors import Refused
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sessions import context_size
-from continuity.store import names, paths
+from continuity.store import paths
 from continuity.store.config import Config
 from continuity.store.session import Session
 from continuity.structs import Struct
@@ -34,8 +35,8 @@ class Known:
         if store is None:
             return
         self.root = store.root
-        self.lines = names.listed(store)
         self.project = Project(store, cwd, patience=2).for_reading()
+        self.lines = in_force.listed(self.project)
         self._redactor = Redactor(self.project)
         try:
             self._read_run_state(self.project)
@@ -47,6 +48,8 @@ class Known:
     def _read_run_state(self, project: Project) -> None:
         self.sessions = {session.id: session for session in project.db.sessions.all()}
         for version in project.db.versions.all():
+            if not version.text:
+                continue
             handoff = Handoff(line=version.line, number=version.number, time=version.time)
             self.handoffs.setdefault(version.session, []).append(handoff)
 

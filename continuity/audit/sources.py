@@ -9,8 +9,8 @@ from continuity import hosts
 from continuity.audit import cache, reading
 from continuity.audit.scan import Scan
 from continuity.errors import Refused
-from continuity.git import worktrees
 from continuity.hosts import history, transcript
+from continuity.system import git_layout
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -42,7 +42,7 @@ def distinct(found: Iterable[str]) -> list[str]:
 
 def trees(cwd: str, root: str) -> list[str]:
     """The project's folder and its twins in other worktrees. With no store's `root`, it is the repository."""
-    return worktrees.twins(root or worktrees.top_of(cwd) or cwd)
+    return git_layout.twins(root or git_layout.top_of(cwd) or cwd)
 
 
 def of_trees(folders: list[str]) -> list[str]:

@@ -6,8 +6,8 @@ from continuity import hosts
 from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.ops.automations import commands, display, report, status
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
-from continuity.store import lines, names
 from continuity.store.rows import Automation
 from continuity.text import one_line, pad, width
 
@@ -38,7 +38,7 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
     from continuity.ops.install import guarded_hosts
 
     project = common.project_of_person().with_valid_config()
-    name = names.resolve(project.store, line)
+    name = in_force.resolve(project, line)
     installed = guarded_hosts(project.store)
     host = host or commands.default_host(project, name, installed)
     if host not in installed:
@@ -60,7 +60,7 @@ def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bo
 
 
 def _permissions(project: Project, automation: Automation) -> list[str]:
-    host, bundle = hosts.load(automation.host), lines.load(project.store, automation.line).bundle
+    host, bundle = hosts.load(automation.host), in_force.load(project, automation.line).bundle
     if automation.launcher != "headless" or project.host_settings(automation.host)["args"]:
         return []
     allow = host.how_to_allow(bundle.verify if bundle else "")
@@ -89,7 +89,7 @@ def list_(as_json: bool) -> None:
     Example:
       continuity auto list
     """
-    project = common.project().for_reading()
+    project = common.project_of_reader()
     _report(project, status.recent(project), "No automations.", as_json)
 
 
@@ -103,7 +103,7 @@ def show(automation_id: str, as_json: bool) -> None:
     Example:
       continuity auto show 3f2a91c0
     """
-    project = common.project().for_reading()
+    project = common.project_of_reader()
     automation = commands.find(project, automation_id)
     links = display.redacted(project, status.chain_of(project, automation.id))
     facts = report.details(project, automation.id, links)

@@ -16,6 +16,10 @@ def project() -> Project:
     return open_project(os.getcwd())
 
 
+def project_of_reader() -> Project:
+    return project().for_reading()
+
+
 def project_of_person() -> Project:
     """For a command that an unattended hop may not run."""
     refuse_hops()
@@ -33,8 +37,13 @@ def refuse_hops() -> None:
 
 
 def complete_line(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    from continuity.ops.lines import in_force
+
     store = paths.find(ctx.find_root().params.get("folder") or os.curdir)
-    return [name for name in (names.listed(store) if store else []) if names.fold(name).startswith(names.fold(start))]
+    if store is None:
+        return []
+    known = in_force.listed(Project(store).for_reading())
+    return [name for name in known if names.fold(name).startswith(names.fold(start))]
 
 
 class _Text(click.types.StringParamType):
@@ -51,8 +60,10 @@ TEXT = _Text()
 
 
 def duration(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
     try:
-        return None if value is None else parse_duration(value)
+        return parse_duration(value)
     except ValueError:
         raise click.BadParameter(f"{value!r} is no duration. Write it as 90s, 2m or 1h.") from None
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import sys
 
 import click
@@ -9,12 +8,13 @@ from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.git.content import ABSENT
 from continuity.ops import notes
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
-from continuity.ops.sealing import commands as handoff_ops
-from continuity.ops.sealing import drafts
+from continuity.ops.sealing import commands, drafts
 from continuity.ops.sealing.commands import Changes
-from continuity.ops.sealing.seal import Sealed
+from continuity.ops.sealing.seal import Result
+from continuity.rules import secrets
 from continuity.store import files, lines, names
 from continuity.structs import Json
 from continuity.text import counted, one_line, quote, some
@@ -63,38 +63,56 @@ def handoff(
       continuity handoff billing --goal "Round VAT per item" --next "Round in vat.total" --verify "pytest -q"
       continuity handoff billing --done 1 --note "Drafts keep the old rounding."
     """
+    if new_goal:
+        common.refuse_hops()
     project = common.project().with_valid_config()
-    name = names.existing_or_new(project.store, line)
-    given = {key: value for key, value in keys.items() if value is not None}
-    given |= {"files": [_file(project, path) for path in paths if path]} if paths else {}
-    chosen = tuple(int(choice) if choice.isdecimal() and len(choice) < 10 else choice for choice in done)
-    changes = Changes(goal=goal, next=list(steps) or None, added=added, done=chosen, keys=given, new_goal=new_goal)
-    changes.note = "" if note is None else notes.checked(note)
+    name = names.existing_or_new(in_force.listed(project), line)
+    changes = Changes(
+        goal=goal,
+        next=list(steps) or None,
+        added=added,
+        done=tuple(map(_step_choice, done)),
+        keys={key: value for key, value in keys.items() if value is not None},
+        new_goal=new_goal,
+    )
+    if paths:
+        changes.keys["files"] = [_file(project, path) for path in paths if path]
+    if note is not None:
+        changes.note = notes.checked(note)
     if source == "-":
-        sealed = _from_stdin(project, name, changes)
+        result = _from_stdin(project, name, changes)
     else:
-        changes.given, changes.origin = (lines.read_file(source), source) if source else (None, "")
-        sealed = handoff_ops.hand_off(project, name, changes)
-    output.report(*_sealed(project, name, sealed), as_json)
+        if source:
+            changes.given = lines.read_file(source)
+            changes.origin = source
+        result = commands.hand_off(project, name, changes)
+    output.report(*_describe(project, name, result), as_json)
+
+
+def _step_choice(typed: str) -> int | str:
+    if typed.isdecimal() and len(typed) < 10:
+        return int(typed)
+    return typed
 
 
 def _file(project: Project, path: str) -> str:
-    if inside := handoff_ops.in_tree(project, path):
-        return inside
-    raise Refused("bad_file", f"{path} is outside the tree. Give --file a path inside {project.store.tree}.")
+    inside = commands.in_tree(project, path)
+    if not inside:
+        raise Refused("bad_file", f"{path} is outside the tree. Give --file a path inside {project.store.tree}.")
+    return inside
 
 
-def _from_stdin(project: Project, name: str, changes: Changes) -> Sealed | None:
+def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
     data = sys.stdin.buffer.read(_INPUT_BYTES)
     if not data.strip():
-        raise Refused(
-            "empty_input", f"Nothing came on stdin. To seal the file as edited, run `continuity handoff {quote(name)}`."
-        )
+        fix = f"To seal the file as edited, run `continuity handoff {quote(name)}`."
+        raise Refused("empty_input", f"Nothing came on stdin. {fix}")
     try:
-        changes.given, changes.origin = lines.decode(data, "stdin"), "stdin"
-        return handoff_ops.hand_off(project, name, changes)
+        changes.given = lines.decode(data, "stdin")
+        changes.origin = "stdin"
+        return commands.hand_off(project, name, changes)
     except Refused as error:
-        if len(data) == _INPUT_BYTES or not os.access(project.store.dir, os.W_OK):
+        if len(data) == _INPUT_BYTES or not project.store.is_writable():
             raise
         kept = project.shown(drafts.keep(project.store, name, data))
         retry = f"continuity handoff {quote(name)} {quote(kept)}"
@@ -102,33 +120,37 @@ def _from_stdin(project: Project, name: str, changes: Changes) -> Sealed | None:
         raise Refused(error.reason, message, error.exit_code) from None
 
 
-def _sealed(project: Project, name: str, sealed: Sealed | None) -> tuple[Json, str]:
-    if sealed is None:
+def _describe(project: Project, name: str, result: Result | None) -> tuple[Json, str]:
+    if result is None:
         draft = project.shown(project.store.draft_path(name))
-        text = f"The store is read-only from here, so this went to {draft}. It is sealed when the agent's turn ends."
+        text = f"The record is read-only from here, so this went to {draft}. It is sealed when the agent's turn ends."
         return {"status": "drafted", "line": name, "bundle": draft}, text
-    path, status = project.shown(project.store.bundle_path(name)), lines.status(sealed.bundle)
-    head = f"Sealed {name}" if sealed.changed else f"{name} is sealed already"
+    path = project.shown(project.store.bundle_path(name))
+    head = f"{name} is sealed already"
+    if result.changed:
+        head = f"Sealed {name}"
     then = {
         "open": f"Continue it with the prompt from `continuity gen-prompt {quote(name)}`.",
         "awaiting-check": f"It awaits its check: run `continuity done {quote(name)}`, or give it a step with --add.",
         "blocked": "It is blocked, and gets no successor until you seal it with --status open.",
         "done": "It is done; --next reopens it.",
-    }[status]
-    rows = [f"{head}: version {sealed.version}, {counted(len(sealed.bundle.next), 'open step')}, {path}"]
-    data = {"status": "sealed", "line": name, "version": sealed.version, "changed": sealed.changed, "bundle": path}
-    return data, "\n".join([*rows, *_consequences(project, name, sealed), then])
+    }[lines.status(result.bundle)]
+    rows = [f"{head}: version {result.version}, {counted(len(result.bundle.next), 'open step')}, {path}"]
+    rows += [f"  {consequence}" for consequence in _consequences(project, result)]
+    data = {"status": "sealed", "line": name, "version": result.version, "changed": result.changed, "bundle": path}
+    return data, "\n".join([*rows, then])
 
 
-def _consequences(project: Project, name: str, sealed: Sealed) -> list[str]:
+def _consequences(project: Project, result: Result) -> list[str]:
     """What a slip of the hand would show itself by: the wrong step closed, steps replaced, a misspelt file."""
-    redactor = Redactor(project)
-    rows = [
-        f"  {'done' if step in sealed.bundle.done else 'dropped'}: {one_line(redactor.text(name, step), 100)}"
-        for step in sealed.gone
-    ]
-    absent = [path for path, checksum in sealed.bundle.stamp.get("files", {}).items() if checksum == ABSENT]
-    return rows + [f"  no such file yet: {path}" for path in absent if path in sealed.bundle.files]
+    rows = [f"done: {one_line(secrets.mask(step), 100)}" for step in result.effect.closed]
+    rows += result.effect.news()
+    for path, checksum in result.bundle.stamp.get("files", {}).items():
+        if checksum == ABSENT and path in result.bundle.files:
+            rows.append(f"no such file yet: {path}")
+    if result.tree != project.store.tree:
+        rows.append(f"its work is in {result.tree}")
+    return rows
 
 
 @click.command("import")
@@ -149,42 +171,24 @@ def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as
     from continuity.importer.converting import convert
 
     project = common.project().with_valid_config()
-    name = names.existing_or_new(project.store, line)
-    if name in names.listed(project.store):
+    known = in_force.listed(project)
+    name = names.existing_or_new(known, line)
+    if name in known:
         raise Refused("line_exists", f"The line {name} exists. Import under another name, or use `continuity handoff`.")
     text = files.read_text(source, _INPUT_BYTES)
     imported = convert(text, source, goal=goal, next=list(steps) or None, language=project.config.language)
-    inside = handoff_ops.in_tree(project, source)
-    changes = Changes(given=imported.text, origin=source, keys={"files": [inside]} if inside else {})
-    data, sealed = _sealed(project, name, handoff_ops.hand_off(project, name, changes))
+    changes = Changes(given=imported.text, origin=source, keys={})
+    inside = commands.in_tree(project, source)
+    if inside:
+        changes.keys["files"] = [inside]
+    data, sealed = _describe(project, name, commands.hand_off(project, name, changes))
     redactor = Redactor(project)
     mapped = [(redactor.text(name, heading), section) for heading, section in imported.mapped]
     unmapped = [redactor.text(name, heading) for heading in imported.unmapped]
     rows = [f"Mapped: {one_line(heading, 70)} -> {section}" for heading, section in mapped]
-    rows += [f"Not mapped, and left in {source}: {some([one_line(name, 50) for name in unmapped], 20)}"] * bool(
-        unmapped
-    )
-    rows += [f"{source} is outside the tree, so changes to it will not make the line stale."] * (not inside)
+    if unmapped:
+        headings = [one_line(heading, 50) for heading in unmapped]
+        rows.append(f"Not mapped, and left in {source}: {some(headings, 20)}")
+    if not inside:
+        rows.append(f"{source} is outside the tree, so changes to it will not make the line stale.")
     output.report(data | {"mapped": mapped, "unmapped": unmapped}, "\n".join([*rows, sealed]), as_json)
-
-
-@click.command()
-@common.line_argument
-@click.option("--force", is_flag=True, help="Close it without the check, open steps or not.")
-@output.json_option
-def done(line: str, force: bool, as_json: bool) -> None:
-    """Run a line's check, and close the line.
-
-    It closes if the check passes and no step is open.
-
-    \b
-    Example:
-      continuity done billing
-    """
-    project = common.project().with_valid_config()
-    name = names.resolve(project.store, line)
-    # With --json, stdout is for the report alone.
-    sealed = handoff_ops.close(project, name, force=force, output=(sys.stderr if as_json else sys.stdout).fileno())
-    how = sealed.bundle.stamp["closed"]
-    words = {"checked": "its check passed", "unchecked": "it has no check command", "forced": "its check was not run"}
-    output.report({"status": "done", "line": name, "closed": how}, f"Closed {name}: {words[how]}.", as_json)

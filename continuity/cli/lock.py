@@ -10,8 +10,8 @@ from contextlib import suppress
 import click
 
 from continuity.cli import common, output
+from continuity.ops.lines import in_force
 from continuity.ops.lock import commands, leases
-from continuity.store import names
 
 _wait = click.option("--wait", metavar="DURATION", default="0", callback=common.duration, help="Wait this long for it.")
 
@@ -37,7 +37,7 @@ def status(as_json: bool) -> None:
     Example:
       continuity lock status --json
     """
-    held = leases.live(common.project().for_reading())
+    held = leases.live(common.project_of_reader())
     rows = [f"held by {leases.describe(lease)}, in {lease.tree}" for lease in held]
     data = {"locks": [leases.as_json(lease) for lease in held]}
     output.report(data, "\n".join(rows) or "free", as_json)
@@ -65,7 +65,7 @@ def acquire(line: str, owner: str | None, lasting: float, wait: float, as_json: 
       continuity lock acquire billing --owner deploy --for 30m --wait 5m
     """
     project = common.project()
-    line = names.resolve(project.store, line)
+    line = in_force.resolve(project, line)
     lease = commands.acquire(project, line, owner, lasting, wait)
     data = {"status": "acquired", **leases.as_json(lease)}
     output.report(data, f"Acquired: {leases.describe(lease)}.", as_json)
@@ -82,9 +82,11 @@ def release(owner: str | None, force: bool, as_json: bool) -> None:
     Example:
       continuity lock release --owner deploy
     """
-    released = commands.release(common.project(), owner, force)
+    project = common.project()
+    released = commands.release(project, owner, force)
     if not released:
-        output.report({"status": "free", "locks": []}, "The lock was free.", as_json)
+        elsewhere = [f"It is held in {lease.tree}, by {leases.describe(lease)}." for lease in leases.live(project)]
+        output.report({"status": "free", "locks": []}, "\n".join(["This tree's lock was free.", *elsewhere]), as_json)
         return
     rows = [f"Released {lease.line} ({lease.owner})." for lease in released]
     for lease in released:
@@ -108,7 +110,7 @@ def run(line: str, command: tuple[str, ...], wait: float) -> None:
       continuity lock run billing --wait 10m -- make migrate
     """
     project = common.project()
-    line = names.resolve(project.store, line)
+    line = in_force.resolve(project, line)
     code = commands.run(project, line, command, wait)
     if code < 0:
         _die_of(-code)

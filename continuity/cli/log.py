@@ -7,10 +7,10 @@ import click
 from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.ops.automations import display
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
-from continuity.store import names
-from continuity.store.rows import short_id
+from continuity.store.rows import Version, short_id
 from continuity.text import quote
 
 
@@ -26,41 +26,50 @@ def log(line: str, show: str | None, as_json: bool) -> None:
       continuity log billing
       continuity log billing --show 2 | continuity handoff billing -
     """
-    project = common.project().for_reading()
-    # The versions of a bundle that was deleted are still here.
-    name = line if project.db.versions.latest_number(line) else names.resolve(project.store, line, prefix=True)
+    project = common.project_of_reader()
+    if not project.db.versions.latest_number(line):  # a removed line's versions are still here
+        line = in_force.resolve(project, line, prefix=True)
     if show is None:
-        _list(project, name, as_json)
+        _list(project, line, as_json)
         return
-    latest = project.db.versions.latest_number(name)
-    version = project.db.versions.get(name, latest if show == "last" else int(show[:18]) if show.isdecimal() else 0)
-    if version is None:
-        known = f"versions 1 to {latest}" if latest else "no version sealed on this machine"
-        raise Refused("unknown_version", f"{name} has {known}. See `continuity log {quote(name)}`.")
-    text = Redactor(project).document(name, version.text)
+    version = _version(project, line, show)
+    text = Redactor(project).document(line, version.text)
     if as_json:
-        output.print_json({"line": name, "version": version.number, "text": text})
+        output.print_json({"line": line, "version": version.number, "text": text})
     else:
         output.document(text)
 
 
-def _list(project: Project, name: str, as_json: bool) -> None:
-    versions = project.db.versions.on_line(name)
-    hops = display.redacted(project, project.db.automations.on_line(name))
-    events = [
-        (
-            version.time,
-            f"version {version.number}, sealed by {short_id(version.session) or 'hand'}",
-        )
-        for version in versions
-    ]
-    events += [(hop.started or hop.created, f"hop {hop.id} on {hop.host}, {display.headline(hop)}") for hop in hops]
+def _version(project: Project, line: str, wanted: str) -> Version:
+    versions = [version for version in project.db.versions.on_line(line) if version.text]
+    for version in reversed(versions):
+        if wanted in ("last", str(version.number)):
+            return version
+    known = "no version sealed on this machine"
+    if versions:
+        known = f"versions 1 to {versions[-1].number}"
+    raise Refused("unknown_version", f"{line} has {known}. See `continuity log {quote(line)}`.")
+
+
+def _list(project: Project, line: str, as_json: bool) -> None:
+    versions = project.db.versions.on_line(line)
+    hops = display.redacted(project, project.db.automations.on_line(line))
+    events = [(version.time, _describe(version)) for version in versions]
+    for hop in hops:
+        events.append((hop.started or hop.created, f"hop {hop.id} on {hop.host}, {display.headline(hop)}"))
     rows = [f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(when))}  {what}" for when, what in sorted(events)]
     data = {
-        "line": name,
-        "versions": [{"version": v.number, "time": v.time, "session": v.session or None} for v in versions],
+        "line": line,
+        "versions": [{"version": v.number, "time": v.time, "session": v.session or None} for v in versions if v.text],
         "hops": list(map(display.as_json, hops)),
     }
-    output.report(
-        data, "\n".join(rows) or f"Nothing of {name} was sealed on this machine; git may have its history.", as_json
-    )
+    nothing = f"Nothing of {line} was sealed on this machine; git may have its history."
+    output.report(data, "\n".join(rows) or nothing, as_json)
+
+
+def _describe(version: Version) -> str:
+    if not version.text:
+        return "removed"
+    if version.automation and not version.session:
+        return f"version {version.number}, with the steps of hop {version.automation} open again"
+    return f"version {version.number}, sealed by {short_id(version.session) or 'hand'}"

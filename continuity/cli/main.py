@@ -16,6 +16,7 @@ from continuity import __version__
 from continuity.cli import output
 from continuity.errors import Refused
 from continuity.rules import secrets
+from continuity.store import paths
 
 # Each command's module, in the order of a day's use.
 _COMMANDS = {
@@ -24,9 +25,11 @@ _COMMANDS = {
     "state": "state",
     "gen-prompt": "prompt",
     "note": "note",
-    "done": "handoff",
+    "done": "done",
     "log": "log",
     "import": "handoff",
+    "rename": "line",
+    "remove": "line",
     "lock": "lock",
     "auto": "auto",
     "audit": "audit",
@@ -85,6 +88,11 @@ def cli(folder: str | None) -> None:
     """
     if folder:
         os.chdir(folder)
+    store = paths.find(os.curdir)
+    if store and store.former_records():
+        from continuity.ops import migration
+
+        migration.bring_up_to_date(store)
 
 
 def run() -> None:
@@ -133,7 +141,7 @@ def _as_refusal(error: Exception) -> Refused:
         if error.filename:
             cause = f"{error.filename}: {cause}"
         return Refused("io_error", f"{cause}. Mend that and run the command again.")
-    from continuity.store import faults, paths
+    from continuity.store import faults
 
     message = f"This is a fault in continuity: {type(error).__name__}: {error}."
     store = paths.find(os.curdir)

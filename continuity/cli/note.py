@@ -4,7 +4,7 @@ import click
 
 from continuity.cli import common, output
 from continuity.ops import notes
-from continuity.store import names
+from continuity.ops.lines import in_force
 from continuity.store.note_rows import Note
 from continuity.structs import Json
 
@@ -32,7 +32,7 @@ def add(line: str, text: str, replaces: str, as_json: bool) -> None:
       continuity note add billing "Drafts are migrated." --replaces 7c1e90ab
     """
     project = common.project()
-    name = names.resolve(project.store, line)
+    name = in_force.resolve(project, line)
     note_id = notes.add(project, name, text, replaces)
     output.report({"id": note_id, "line": name}, note_id, as_json)
 
@@ -84,7 +84,7 @@ def list_(line: str | None, everything: bool, as_json: bool) -> None:
     project = common.project()
     name = ""
     if line is not None:
-        name = names.resolve(project.store, line, prefix=True)
+        name = in_force.resolve(project, line, prefix=True)
     found = notes.listed(project, name, everything)
     text = "\n".join(map(_row, found))
     output.report(list(map(_as_json, found)), text or "No notes.", as_json)

@@ -4,9 +4,10 @@ import click
 
 from continuity.cli import common, output
 from continuity.ops.install import guarded_hosts
+from continuity.ops.lines import in_force
+from continuity.ops.lines.places import Places
 from continuity.ops.messages import prompt
 from continuity.rules import brakes
-from continuity.store import lines
 
 
 @click.command("gen-prompt")
@@ -21,9 +22,15 @@ def gen_prompt(line: str | None, as_json: bool) -> None:
     Example:
       claude "$(continuity gen-prompt billing)"
     """
-    project = common.project().for_reading().with_valid_config()
+    project = common.project_of_reader().with_valid_config()
     name = prompt.choose(project, line)
     text = prompt.generate(project, name, guarded_hosts(project.store))
-    if why := brakes.against_line(lines.load(project.store, name)):
+    found = in_force.load(project, name)
+    why = brakes.against_line(found)
+    if why:
         output.warn(f"continuity: note that {why}.")
+    if found.bundle:
+        tree = Places(project).of(name, found.bundle.stamp).tree
+        if tree not in (project.store.tree, project.store.root):
+            output.warn(f"continuity: note that its work is in {tree}. Start the session there.")
     output.report({"line": name, "prompt": text}, text, as_json)

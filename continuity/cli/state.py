@@ -8,12 +8,11 @@ import click
 
 from continuity.cli import common, output
 from continuity.errors import Refused
-from continuity.git.tree import Tree
-from continuity.ops.init import place
-from continuity.ops.project import NOT_CONTENT
-from continuity.ops.state import gather as state_ops
-from continuity.ops.state import overview
-from continuity.store import names
+from continuity.ops.lines import in_force
+from continuity.ops.project import Project
+from continuity.ops.state import gather, overview
+from continuity.ops.state.gather import State
+from continuity.store import paths
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
 
@@ -35,27 +34,38 @@ def state(line: str | None, as_json: bool) -> None:
       continuity state
       continuity state --line billing
     """
-    paint = _paint if output.in_colour() else overview.plain
-    store = place(os.getcwd())
-    if line is None and not os.path.isdir(store.dir):
-        git = Tree(store.tree, NOT_CONTENT, 60).statuses()
-        found = state_ops.State(
-            tree=store.tree, locks=[], git=git, lines=[], automations=[], warnings=[overview.NO_STORE]
-        )
-        text = overview.without_store(git, paint)
-    elif line is None:
-        found = state_ops.gather(common.project().for_reading())
+    paint = overview.plain
+    if output.in_colour():
+        paint = _paint
+    if line is not None:
+        found, text = _of_line(line, paint)
+    elif paths.find(os.curdir):
+        found = gather.gather(common.project_of_reader())
         text = overview.overview(found, paint)
     else:
-        from continuity.ops.sessions import caller
-        from continuity.ops.state import briefing
-
-        project = common.project().for_reading()
-        found = state_ops.gather(project, names.resolve(store, line, prefix=True))
-        with suppress(sqlite3.Error, Refused):
-            found.viewer = viewer.id if (viewer := caller.session(project)) else ""
-        text = briefing.render(project, found, paint=paint)
+        found = _without_store()
+        text = overview.without_store(found.git, paint)
     if as_json:
-        output.print_json(state_ops.as_json(found, detailed=line is not None))
+        from continuity.ops.state.as_json import render
+
+        output.print_json(render(found, detailed=line is not None))
     else:
-        output.painted(text)
+        click.echo(text)
+
+
+def _of_line(line: str, paint: overview.Paint) -> tuple[State, str]:
+    from continuity.ops.sessions import caller
+    from continuity.ops.state import briefing
+
+    project = common.project_of_reader()
+    viewer = None
+    with suppress(sqlite3.Error, Refused):
+        viewer = caller.session(project)
+    found = gather.gather(project, in_force.resolve(project, line, prefix=True), viewer)
+    return found, briefing.render(project, found, paint=paint)
+
+
+def _without_store() -> State:
+    store = paths.place(os.curdir)
+    git = Project(store).tree().statuses()
+    return State(tree=store.tree, locks=[], git=git, lines=[], automations=[], warnings=[overview.NO_STORE])

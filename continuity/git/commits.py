@@ -18,8 +18,8 @@ from continuity.git.draft import Draft
 from continuity.git.entries import ABSENT, Conflict
 from continuity.git.staging import RepositoryBlobs, Staging
 from continuity.store import files
-from continuity.store.paths import git_dirs
 from continuity.structs import Struct
+from continuity.system.git_layout import git_dirs
 
 _INDEX_PATIENCE = 10
 

@@ -12,7 +12,7 @@ from continuity.errors import Refused
 from continuity.git import entries, staging
 from continuity.git.command import NO_HOOKS, Git, failure
 from continuity.git.entries import ABSENT, Entry
-from continuity.store.paths import git_dirs
+from continuity.system.git_layout import git_dirs
 from continuity.system.supervising import supervise
 
 _FATAL = 128  # git's own failure, such as a missing identity or key. After a hook's refusal it exits 1.

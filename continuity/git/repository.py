@@ -7,8 +7,8 @@ import os
 from continuity.git.command import REDIRECTING as REDIRECTING
 from continuity.git.command import Git
 from continuity.git.command import GitError as GitError
-from continuity.store.paths import git_dirs
 from continuity.structs import Struct
+from continuity.system.git_layout import git_dirs
 
 _UNDERWAY = {
     "rebase-merge": "rebase in progress",
@@ -96,3 +96,29 @@ class Repository:
             return self.git("cat-file", "blob", f"HEAD:{self.prefix}{path}")
         except GitError:
             return ""
+
+    def has_blob_of(self, path: str) -> bool:
+        """Whether a file's present content was ever staged, committed or stashed."""
+        try:
+            self.git("cat-file", "-e", self.git("hash-object", "--", self.prefix + path).strip())
+        except GitError:
+            return False
+        return True
+
+    def any_branch_has(self, path: str) -> bool:
+        try:
+            refs = self.git("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes").split()
+            wanted = "".join(f"{commit}:{self.prefix}{path}\n" for commit in refs)
+            return "blob" in self.git("cat-file", "--batch-check=%(objecttype)", stdin=wanted).splitlines()
+        except GitError:
+            return False
+
+    def lacks_work_of(self, branch: str) -> bool:
+        """Whether a branch has changes that HEAD has not, by a merge or a squash. False if there is no such branch."""
+        names = ("diff", "--name-only", "--no-renames", "-z")
+        try:
+            its_own = self.git(*names, f"HEAD...refs/heads/{branch}", *self.pathspec).split("\0")
+            differing = self.git(*names, "HEAD", f"refs/heads/{branch}", *self.pathspec).split("\0")
+        except GitError:
+            return False
+        return any(set(its_own).intersection(differing))

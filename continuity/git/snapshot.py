@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 
 from continuity.git.repository import GitError, Repository, Status
-from continuity.store.paths import git_dirs
+from continuity.system.git_layout import git_dirs
 
 KEPT = 20
 _LARGEST = 8 << 20  # of the untracked files

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from continuity.git.repository import GitError, Repository, Status
-from continuity.store.paths import ancestors
+from continuity.system import git_layout
 
 
 class Tree:
@@ -16,14 +16,17 @@ class Tree:
         self._statuses: dict[str, Status] | None = None
 
     def _find(self) -> dict[str, Repository]:
-        # A repository of dotfiles is not that of every folder in the home.
-        home = os.path.realpath(os.path.expanduser("~"))
-        above = (folder for folder in ancestors(self.path) if folder == self.path or folder != home)
-        if top := next(filter(_is_top, above), None):
+        top = git_layout.top_of(self.path)
+        if top and git_layout.is_work_tree(top):
             return {".": Repository(top, self.path, self.left_out, self.patience)}
-        names = sorted(os.listdir(self.path)) if os.path.isdir(self.path) else []
-        tops = {name: os.path.join(self.path, name) for name in names if name not in self.left_out}
-        return {name: Repository(top, top, self.left_out, self.patience) for name, top in tops.items() if _is_top(top)}
+        if not os.path.isdir(self.path):
+            return {}
+        found = {}
+        for name in sorted(os.listdir(self.path)):
+            folder = os.path.join(self.path, name)
+            if name not in self.left_out and git_layout.has_repository(folder):
+                found[name] = Repository(folder, folder, self.left_out, self.patience)
+        return found
 
     def statuses(self) -> dict[str, Status]:
         if self._statuses is None:
@@ -54,9 +57,3 @@ class Tree:
 
     def from_top(self, repository: str, path: str) -> str:
         return ("" if repository == "." else f"{repository}/") + path.removeprefix(self.repositories[repository].prefix)
-
-
-def _is_top(folder: str) -> bool:
-    """Codex can leave an empty `.git` folder behind, which is no repository."""
-    git = os.path.join(folder, ".git")
-    return os.path.isfile(git) or os.path.exists(os.path.join(git, "HEAD"))

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from continuity.errors import Refused
 from continuity.git.command import NO_HOOKS, Git
 from continuity.store import files
-from continuity.store.paths import git_dirs
+from continuity.system.git_layout import git_dirs
 
 _IDENTITY = ("-c", "user.name=continuity", "-c", "user.email=continuity@localhost")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
 from continuity.checksum import checksum
 from continuity.errors import Refused
@@ -12,28 +11,10 @@ from continuity.git import trial
 from continuity.git.command import PATIENCE, Git, GitError
 from continuity.git.repository import Repository
 from continuity.git.tree import Tree
-from continuity.store import paths
+from continuity.system import git_layout
 from continuity.text import harmless, some
 
 _ILLEGAL = re.compile(r"[\x00-\x20\x7f~^:?*\[\\/]+|@\{|\.\.+|^\.|\.$|\.(?=lock$)")
-
-
-def top_of(folder: str) -> str:
-    """The top of the working tree that holds `folder`; empty outside a repository."""
-    return next((top for top in paths.ancestors(folder) if os.path.exists(_git_file(top, "HEAD"))), "")
-
-
-def twins(folder: str) -> list[str]:
-    """`folder`, and the same place in each other worktree of its repository."""
-    if not (top := top_of(folder)):
-        return [folder]
-    common = paths.git_dirs(top)[1]
-    links, linked = [common] if os.path.basename(common) == ".git" else [], os.path.join(common, "worktrees")
-    for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else ():
-        with suppress(OSError), open(os.path.join(linked, name, "gitdir"), "rb") as file:
-            links.append(os.path.join(linked, name, os.fsdecode(file.read(8192)).rstrip("\r\n")))
-    tops = (os.path.realpath(os.path.dirname(link)) for link in links)
-    return list(dict.fromkeys([folder, *(other + folder[len(top) :] for other in tops)]))
 
 
 def prefix(top: str, folder: str) -> str:
@@ -89,7 +70,7 @@ def holding(top: str, branch: str) -> str:
     path = _registered(Git(top), branch)
     if path and os.path.exists(os.path.join(path, ".git")):
         return os.path.realpath(path)
-    for other in twins(top):
+    for other in git_layout.twins(top):
         if trial.branch_of(other) == branch:
             return other
     return ""
@@ -120,7 +101,7 @@ def add(top: str, path: str, branch: str) -> str:
 def remove(worktree: str, left_out: tuple[str, ...] = ()) -> bool:
     """Ignored files and `left_out` go with it. Returns whether its branch went too: only if another has its commits."""
     top = _repository_top(worktree)
-    own, common = paths.git_dirs(top)
+    own, common = git_layout.git_dirs(top)
     if own == common:
         raise Refused("main_worktree", f"{top} is the repository's main worktree, which is never removed.")
     trial.recover(top)
@@ -153,7 +134,3 @@ def _registered(git: Git, branch: str) -> str:
     if not git.resolve(ref):  # as a pattern it would match the branches below that name
         return ""
     return git.line("for-each-ref", "--format=%(worktreepath)", ref)
-
-
-def _git_file(top: str, name: str) -> str:
-    return os.path.join(paths.git_dirs(top)[0], name)

@@ -9,6 +9,8 @@ from continuity.ops.lock import leases
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.store.session import Session
 
+_SWITCHING = frozenset(("checkout", "switch", "branch", "init"))
+
 
 def after_tool(hook: Invocation) -> None:
     project = hook.project
@@ -28,6 +30,8 @@ def after_tool(hook: Invocation) -> None:
             _speak(hook, session)
     if session.line in edited:
         bundle_edits.note_handoff(project, session)
+    if session.is_unattended_hop:
+        _follow_own_switch(hook, session)
     if session.due and session.automation:
         from continuity.ops.automations import chain
 
@@ -44,7 +48,7 @@ def _take_in(hook: Invocation, session: Session, call: Call, result: Result) -> 
     _mention_being_unbound(hook, session, call)
     if call.kind == "edit" and result.failed:
         return []
-    targets = write_targets.of(project.store, call)
+    targets = write_targets.of(project, call)
     if targets.trees:
         session.count_write()
     if call.kind == "edit":
@@ -56,6 +60,15 @@ def _take_in(hook: Invocation, session: Session, call: Call, result: Result) -> 
     if targets.sealing:
         return bundle_edits.notice(project, session)
     return []
+
+
+def _follow_own_switch(hook: Invocation, session: Session) -> None:
+    commands = [words for call in hook.event.calls for words in call.commands]
+    named = {word for words in commands if not _SWITCHING.isdisjoint(words) for word in words}
+    if named:
+        from continuity.ops.automations import chain
+
+        chain.follow_branches(hook.project, session.automation, named)
 
 
 def _speak(hook: Invocation, session: Session) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from continuity.hook import repeats, write_targets
 from continuity.hook.invocation import Invocation
 from continuity.hook.write_targets import Targets
@@ -20,7 +22,8 @@ if TYPE_CHECKING:
 def before_tool(hook: Invocation) -> None:
     project = hook.project
     call = hook.event.calls[0]
-    targets = write_targets.of(project.store, call)
+    targets = write_targets.of(project, call)
+    bundle_edits.seal_persons_edit(project, project.db.sessions.get(hook.event.session))
     with hook.session() as session:
         if not repeats.from_subagent(hook, session):
             session.announce_call(is_new=not call.id or call.id not in session.running)
@@ -38,11 +41,20 @@ def _admit(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
     # Where it cannot reach the record, a sealing command edits the bundle and leaves the sealing to us.
     bundles = targets.lines + targets.sealing
     session.start_call(repeats.call_key(call), call.kind, bundles, writes=bool(targets.trees or bundles))
+    if session.line and (session.line in targets.lines or _reads_bundle(hook, session, call)):
+        bundle_edits.put_right(project, session, session.line)
     for line in bundles:
         bundle_edits.watch(project, session, line)
     if session.line:
         for tree in targets.trees:
             leases.take(project, leases.of_session(project, session, tree), leases.holders(session.id))
+
+
+def _reads_bundle(hook: Invocation, session: Session, call: Call) -> bool:
+    file_name = os.path.basename(hook.project.store.bundle_path(session.line))
+    if call.shell:
+        return not call.writes and file_name in call.shell
+    return any(os.path.basename(path) == file_name for path in call.paths)
 
 
 def _refusal(hook: Invocation, session: Session, call: Call, targets: Targets) -> Text:
@@ -112,7 +124,7 @@ def _show_new_state(hook: Invocation, session: Session) -> Text:
 
 def _gated(hook: Invocation, session: Session, call: Call, targets: Targets) -> str:
     overdue = session.is_asked_to_hand_off and session.calls - session.due_calls > CALLS_OF_GRACE
-    if not (overdue and targets.trees) or hook.event.agent or not hook.is_unattended(session):
+    if not (overdue and targets.trees) or hook.event.agent or not session.is_unattended:
         return ""
     from continuity.shell.classify import only_commits
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from continuity.hook.invocation import Invocation
+from continuity.ops.lines import in_force
 from continuity.ops.sealing import drafts
 from continuity.ops.sessions import bundle_edits
 from continuity.ops.state import briefing, gather
@@ -21,7 +22,9 @@ def state_of(hook: Invocation, session: Session) -> Callable[[], str]:
     line = session.line
     session.receive_state(project.db.versions.latest_number(line))
     if line not in session.edited:
-        drafts.refresh(project.store, line)
+        if project.store.drafts:
+            drafts.refresh(project.store, line, in_force.text(project, line))
+        bundle_edits.put_right(project, session, line)
         bundle_edits.watch(project, session, line, afresh=True)
 
     def render() -> str:

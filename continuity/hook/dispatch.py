@@ -52,6 +52,10 @@ def _answer(store: paths.Store, host: str, payload: bytes) -> Json | None:
     here = paths.find(event.cwd)
     if here and here.root == store.root:
         store = here
+    if store.former_records():
+        from continuity.ops import migration
+
+        migration.bring_up_to_date(store, PATIENCE)
     if hosts.load(host).TRAITS.confined:
         store.confine_to(os.path.realpath(os.curdir))
     hook = Invocation(Project(store, patience=PATIENCE), event)

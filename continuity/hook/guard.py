@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from continuity.hook.invocation import Invocation
-from continuity.ops.sessions import context_size
+from continuity.ops.sessions import bundle_edits, context_size
 from continuity.rules import tiers
 from continuity.store.session import Session
 from continuity.system.clock import elapsed
@@ -70,6 +70,7 @@ def request(hook: Invocation, session: Session, why: str, missing: str = "") -> 
     template = "open-line"
     if session.line:
         template = "hand-off"
+        bundle_edits.put_right(hook.project, session, session.line)
     path = hook.project.store.draft_path(session.line or "LINE")
     return hook.template(template, why=why, missing=missing, line=session.line, path=path)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from continuity.hook.invocation import Invocation
 from continuity.ops.automations import lifecycle
+from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
 from continuity.ops.sessions import binding
-from continuity.store import lines
 from continuity.store.rows import Automation
 from continuity.store.session import Session
 from continuity.text import quote
@@ -34,7 +34,7 @@ def _start_scheduled(hook: Invocation, automation: Automation) -> None:
     from continuity.ops.automations import chain, hops
 
     project = hook.project
-    branches = project.in_tree(automation.tree).tree().branches()  # before the transaction, which others wait for
+    branches = project.tree(automation.tree).branches()  # before the transaction, which others wait for
     with project.db.transaction():
         current = project.db.automations.get(automation.id)
         if current is None or current.status not in lifecycle.WAITING:
@@ -57,7 +57,7 @@ def _start_scheduled(hook: Invocation, automation: Automation) -> None:
 def _become(hook: Invocation, session: Session, hop: Automation) -> None:
     project = hook.project
     binding.bind(project, session, hop.line)
-    session.become_hop(hop.id, project.budget(lines.load(project.store, hop.line).bundle))
+    session.become_hop(hop.id, project.budget(in_force.load(project, hop.line).bundle))
     with lifecycle.changing(project, hop) as current:
         current.session = session.id
     leases.pass_to(project, hop.id, session)

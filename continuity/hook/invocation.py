@@ -71,12 +71,6 @@ class Invocation:
             return None
         return self.project.db.automations.get(session.automation)
 
-    def is_unattended(self, session: Session) -> bool:
-        if session.automation or session.attended:
-            return session.is_unattended_hop
-        attended, _ = self.host.autonomy(self.event)
-        return not attended
-
     def calls_scheduler(self, call: Call) -> bool:
         tool = self.host.TRAITS.scheduler_tool
         return bool(tool) and call.tool.endswith(tool)

@@ -7,10 +7,11 @@ import re
 
 from continuity.hook import guard, repeats
 from continuity.hook.invocation import Invocation
+from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.rules import anchor
-from continuity.store import lines, names
+from continuity.store import names
 from continuity.store.session import Session
 from continuity.text import clip, size
 
@@ -46,7 +47,7 @@ def _carry_line_on(hook: Invocation, session: Session) -> None:
     for hop in project.db.automations.active_on(earlier.line):
         if hop.id != earlier.automation and status.is_at_work(hop):
             return
-    if lines.load(project.store, earlier.line).status == "done" or unsaved_work.has_changes(project, earlier):
+    if in_force.load(project, earlier.line).status == "done" or unsaved_work.has_changes(project, earlier):
         return
     binding.bind(project, session, earlier.line)
     hook.tell_user("carried_on", line=earlier.line)
@@ -54,7 +55,7 @@ def _carry_line_on(hook: Invocation, session: Session) -> None:
 
 
 def _introduce(hook: Invocation) -> None:
-    open_lines = [line.name for line in lines.unfinished(hook.project.store)]
+    open_lines = [line.name for line in in_force.unfinished(hook.project)]
     if not open_lines:
         return
     shown = open_lines[:_MOST_NAMES]
@@ -76,8 +77,9 @@ def prompt(hook: Invocation) -> None:
     typed = event.person and not _starts_a_hop(hook)
     if hook.refusal:
         return
+    attended, _ = hook.host.autonomy(event)
     with hook.session() as session:
-        session.begin_turn()
+        session.begin_turn(headless=not attended)
         if typed and event.prompt.strip() not in session.scheduled:
             _person_typed(hook, session)
         if binding.is_superseded(hook.project, session) and not session.owed_state:
@@ -133,7 +135,7 @@ def _anchored_line(hook: Invocation) -> str:
     anchors = anchor.anchored_names(hook.event.prompt)
     if not anchors:
         return ""
-    known = names.listed(hook.project.store)
+    known = in_force.listed(hook.project)
     found = {_first_known(known, spellings) for spellings in anchors[:_MOST_ANCHORS]} - {""}
     if len(found) == 1:
         return found.pop()

@@ -18,6 +18,7 @@ def turn_ends(hook: Invocation) -> None:
     project = hook.project
     event = hook.event
     _await_last_reply(hook)
+    bundle_edits.seal_persons_edit(project, project.db.sessions.get(event.session))
     noticed = []
     with hook.session() as session:
         guard.check(hook, session)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from continuity.errors import Refused
 from continuity.hook import guard, successor
 from continuity.hook.invocation import Invocation
+from continuity.ops.lines import in_force
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.rules import stop
 from continuity.rules.stop import MOST_BLOCKS
-from continuity.store import lines
 from continuity.store.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from continuity.rules.stop import Missing, Why
+
+_MOST_NEWS = 20
 
 
 def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> None:
@@ -26,7 +29,9 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
         successor.withdraw(hook, session)
     # Asked before sealing, which would rewrite the file under an agent that is about to write it.
     if action == "ask_for_handoff":
-        hook.block(guard.request(hook, session, facts.why, facts.missing), MOST_BLOCKS)
+        with hook.session() as session:
+            request = guard.request(hook, session, facts.why, facts.missing)
+        hook.block(request, MOST_BLOCKS)
         return
     own_is_sealed = _seal(hook, session)
     if hook.refusal:
@@ -86,17 +91,20 @@ def _has_line_moved_on(hook: Invocation, session: Session) -> bool:
         return True
     if binding.forbidden(project, session, session.line):
         return True
-    return lines.load(project.store, session.line).status == "done"
+    return in_force.load(project, session.line).status == "done"
 
 
 def _seal(hook: Invocation, session: Session) -> bool:
     """False if the session's own bundle was refused. A refusal goes back to the model while blocks remain."""
     if not session.edited:
         return True
-    refusals = bundle_edits.seal_edited(hook.project, session)
-    if not session.due:
-        for line in session.edited.keys() - refusals.keys():
-            _say_sealed(hook, session, line)
+    results = bundle_edits.seal_edited(hook.project, session, can_be_asked=session.blocks < MOST_BLOCKS)
+    refusals = {}
+    for line, result in results.items():
+        if isinstance(result, Refused):
+            refusals[line] = result
+        else:
+            _say_sealed(hook, session, line, result.effect.news())
     if not refusals:
         return True
     causes = " ".join(error.message for error in refusals.values())
@@ -111,7 +119,11 @@ def _seal(hook: Invocation, session: Session) -> bool:
     return session.line not in refusals
 
 
-def _say_sealed(hook: Invocation, session: Session, line: str) -> None:
+def _say_sealed(hook: Invocation, session: Session, line: str, news: list[str]) -> None:
+    if news:
+        hook.tell_user("sealed_news", line=line, news="; ".join(news[:_MOST_NEWS]))
+    if session.due:  # the notice of its successor says the rest
+        return
     if session.process and line == session.line:  # only then does /clear carry the line on
         hook.tell_user("sealed_clear", line=line)
     else:

@@ -11,9 +11,10 @@ from continuity.durations import show_duration
 from continuity.hook import scheduler
 from continuity.hook.invocation import Invocation
 from continuity.ops.automations import chain, display, hops, launchers, lifecycle
+from continuity.ops.lines import in_force
 from continuity.ops.sessions import binding
 from continuity.rules import brakes, verdict
-from continuity.store import enrolment, lines
+from continuity.store import enrolment
 from continuity.store.rows import Automation
 from continuity.store.session import Session
 
@@ -121,6 +122,6 @@ def _notice(hook: Invocation, session: Session, successor: Automation) -> str:
 def _announce_next_hop(hook: Invocation, hop: Automation) -> None:
     """Cancelling any hop of a chain stops it, so this one's id will do."""
     launcher = launchers.of(hop)
-    if launcher.HEADLESS or brakes.against_line(lines.load(hook.project.store, hop.line)):
+    if launcher.HEADLESS or brakes.against_line(in_force.load(hook.project, hop.line)):
         return
     hook.tell_user(launcher.NOTICE, line=hop.line, id=hop.id, delay=show_duration(hook.project.config.automation_delay))

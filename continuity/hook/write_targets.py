@@ -6,7 +6,7 @@ import os
 import re
 
 from continuity.hosts.values import Call
-from continuity.ops.project import NOT_CONTENT
+from continuity.ops.project import NOT_CONTENT, Project
 from continuity.store import paths
 from continuity.store.paths import DESK, STORE, Store
 from continuity.structs import Struct
@@ -26,7 +26,8 @@ class Targets(Struct):
     copy: str = ""  # the line whose bundle it edits in the wrong place: a worktree's copy, or outside its sandbox
 
 
-def of(store: Store, call: Call) -> Targets:
+def of(project: Project, call: Call) -> Targets:
+    store = project.store
     targets = Targets(trees=[], files=[], lines=[], sealing=[])
     if call.writes:
         for path in call.paths:
@@ -36,18 +37,19 @@ def of(store: Store, call: Call) -> Targets:
         targets.trees.append(store.tree)
     if "continuity" in call.shell:
         _add_commands(targets, call)
-    targets.lines = _as_known(store, targets.lines)
-    targets.sealing = _as_known(store, targets.sealing)
+    targets.lines = _as_known(project, targets.lines)
+    targets.sealing = _as_known(project, targets.sealing)
     targets.trees = list(dict.fromkeys(targets.trees))
     return targets
 
 
-def _as_known(store: Store, spellings: list[str]) -> list[str]:
+def _as_known(project: Project, spellings: list[str]) -> list[str]:
     if not spellings:
         return []
+    from continuity.ops.lines import in_force
     from continuity.store import names
 
-    known = names.listed(store)
+    known = in_force.listed(project)
     return [names.same(known, name) or name for name in spellings if not names.fault(name)]
 
 

@@ -182,7 +182,7 @@ def _live(note: Note) -> Note:
 def _searched_files(project: Project) -> list[str]:
     store = project.store
     found = []
-    for name in names.listed(store):
+    for name in names.in_folder(store.path("lines")):
         found += [store.bundle_path(name), store.draft_path(name)]
     with suppress(OSError):  # texts that sealing refused or replaced
         found += sorted(entry.path for entry in os.scandir(store.run_path("drafts")))

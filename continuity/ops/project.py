@@ -10,6 +10,7 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.store import config, database, files, paths
 from continuity.store.paths import Store
+from continuity.system import git_layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +30,11 @@ class Project:
     """`patience` is the longest that any one wait may take; `cwd` is where paths are shown from."""
 
     def __init__(self, store: Store, cwd: str = "", patience: float = 60) -> None:
-        self.store, self.cwd, self.patience = store, cwd, patience
+        self.store = store
+        self.cwd = cwd
+        self.patience = patience
         self.git_answers = True
+        self.only_reads = False
         self.reload_config()
 
     def reload_config(self) -> None:
@@ -38,12 +42,23 @@ class Project:
 
     @cached_property
     def db(self) -> database.Database:
+        if self.only_reads and not self.store.is_writable():
+            return self._copy_of_database()
+        if self.only_reads and not os.path.exists(self.store.database_path()):
+            return database.empty()
         return database.connect(self.store, self.patience)
+
+    def _copy_of_database(self) -> database.Database:
+        """One in an earlier format, or in its earlier place, cannot be brought up to date from here."""
+        for folder in (self.store.record, *self.store.former_records()):
+            path = os.path.join(folder, paths.DATABASE)
+            if os.path.exists(path):
+                return database.copy_of(path, self.patience)
+        return database.empty()
 
     def for_reading(self) -> Project:
         """Readers create nothing, so they work on a read-only store."""
-        if not os.path.exists(self.store.database_path()):
-            self.db = database.empty()
+        self.only_reads = True
         return self
 
     def with_valid_config(self) -> Project:
@@ -58,11 +73,11 @@ class Project:
         twin.db = self.db
         return twin
 
-    def tree(self) -> Tree:
-        """The working tree as it is now."""
+    def tree(self, path: str = "") -> Tree:
+        """The working tree, or another of the store's, as it is now."""
         from continuity.git.tree import Tree
 
-        return Tree(self.store.tree, NOT_CONTENT, self.patience)
+        return Tree(path or self.store.tree, NOT_CONTENT, self.patience)
 
     def content(self) -> str:
         """Empty if git cannot say. It is not asked again then: in a huge tree each try costs all our patience."""
@@ -105,6 +120,6 @@ def open_project(cwd: str) -> Project:
         raise Refused("no_store", f"There is no {paths.STORE}/ in {cwd} or above it. Run `continuity init`.")
     cwd = os.path.realpath(cwd)
     if not os.access(store.dir, os.W_OK):  # in a sandbox, whose hooks have handed out drafts
-        desks = (folder for folder in paths.ancestors(cwd) if os.path.isdir(os.path.join(folder, paths.DESK)))
+        desks = (folder for folder in git_layout.ancestors(cwd) if os.path.isdir(os.path.join(folder, paths.DESK)))
         store.confine_to(next(desks, store.tree))
     return Project(store, cwd)

@@ -43,13 +43,6 @@ def against_hop(*, steps_changed: bool, tree_changed: bool, gave_up: bool, born_
     return ""
 
 
-def closed_steps(before: tuple[str, ...], open_now: list[str], newly_done: int) -> tuple[str, ...]:
-    """Rewording a step closes nothing: the list must have shrunk, or the list of done things grown."""
-    if newly_done <= 0 and len(open_now) >= len(before):
-        return ()
-    return tuple(step for step in before if step not in open_now)
-
-
 def launcher(configured: str, host: Traits, *, attended: bool, in_tmux: bool, chosen: bool, may_edit: bool) -> str:
     """Nothing invisible starts after an attended session unless its user chose that."""
     if host.scheduler_tool and configured != "manual":

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 
-from continuity.git.repository import GitError
 from continuity.ops.automations import chain, conclusion, hops, lifecycle
 from continuity.ops.automations.launchers.common import HEARTBEAT, LONGEST_WAIT
 from continuity.ops.lock import leases
@@ -69,7 +68,6 @@ def _report(project: Project, automation: Automation, obstacle: str) -> None:
 
 def _start(project: Project, automation_id: str) -> Automation | None:
     """None if it has ended instead, or someone has got in first."""
-    planted = _is_planted(project)
     with project.db.transaction():
         automation = _pending(project, automation_id)
         if automation is None or _other_writer(project, automation):
@@ -80,8 +78,6 @@ def _start(project: Project, automation_id: str) -> Automation | None:
                 lifecycle.move(project, automation.id, "missed", error.message)
                 return None
         why = chain.brake(project, automation)
-        if planted:
-            why = "git tracks .continuity/run/, so a repository may have written this; run `continuity doctor`"
         if not os.path.isdir(automation.tree):
             why = f"its tree is gone: {automation.tree}"
         if why:
@@ -90,14 +86,6 @@ def _start(project: Project, automation_id: str) -> Automation | None:
         if hops.take_lease(project, automation):
             return None
         return hops.begin(project, automation)
-
-
-def _is_planted(project: Project) -> bool:
-    repository = project.in_tree(project.store.root).tree().repositories.get(".")
-    try:
-        return bool(repository and repository.git("ls-files", "--", project.store.run_path()))
-    except GitError:
-        return False
 
 
 def _other_branch(project: Project, automation: Automation) -> str:

@@ -10,6 +10,7 @@ from continuity.errors import Refused
 from continuity.store import files, queries
 from continuity.store.paths import Store
 from continuity.store.table import Table
+from continuity.structs import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,11 +36,13 @@ class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.pinned: tuple[str, int] | None = None
+        self.found_format = FORMAT
         self.sessions = queries.Sessions(connection)
         self.threads = queries.Threads(connection)
         self.leases = queries.Leases(connection)
         self.marks = queries.Marks(connection)
         self.versions = queries.Versions(connection)
+        self.superseded = queries.SupersededTexts(connection)
         self.automations = queries.Automations(connection)
         self.transitions = queries.Transitions(connection)
         self.compactions = queries.Compactions(connection)
@@ -77,9 +80,15 @@ class Database:
         (verdict,) = self.connection.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        for table in vars(self).values():
-            if isinstance(table, Table):
-                table.all()
+        for table in self._tables():
+            table.all()
+
+    def absorb(self, other: Database) -> None:
+        for own, others in zip(self._tables(), other._tables(), strict=True):
+            own.absorb(others)
+
+    def _tables(self) -> list[Table[Struct]]:
+        return [table for table in vars(self).values() if isinstance(table, Table)]
 
     def upgrade(self) -> None:
         from continuity.store import schema
@@ -101,14 +110,30 @@ def connect(store: Store, patience: float) -> Database:
     # The default journal, unlike WAL, can be read where nothing can be written.
     database = Database(_Connection(path, patience))
     database.connection.execute("PRAGMA synchronous = NORMAL")
+    _bring_up_to_date(database, path)
+    return database
+
+
+def copy_of(path: str, patience: float) -> Database:
+    """In memory, and in the latest format. The file is left as it is."""
+    copy = Database(_Connection(":memory:"))
+    with closing(_Connection(path, patience)) as source:
+        source.execute("BEGIN")
+        source.execute("SELECT count(*) FROM sqlite_master").fetchall()  # a backup would wait for a writer for ever
+        source.backup(copy.connection)
+    _bring_up_to_date(copy, path)
+    return copy
+
+
+def _bring_up_to_date(database: Database, path: str) -> None:
     (version,) = database.connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT:
         raise Refused("newer_format", f"A newer continuity wrote {path} (format {version}). Upgrade yours.")
     if version < 1:
         raise sqlite3.DatabaseError("it is empty")
+    database.found_format = version
     if version < FORMAT:
         database.upgrade()
-    return database
 
 
 def _create(store: Store, path: str, patience: float) -> None:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from continuity.errors import Refused
 from continuity.store.paths import STORE, Store, is_within
 from continuity.structs import Json
+from continuity.system import git_layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,14 +80,18 @@ def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
 
 def _out_of_sight(folder: str) -> str:
     """Where to write aside: what a killed writer leaves among the documents must not show in git."""
-    store = os.path.dirname(folder)
-    run = os.path.join(store, "run")
-    beside = os.path.basename(store) == STORE and os.access(run, os.W_OK)
-    return run if beside and os.stat(run).st_dev == os.stat(folder).st_dev else folder
+    store, shelf = os.path.split(folder)
+    if os.path.basename(store) != STORE or shelf not in ("lines", "notes"):
+        return folder
+    aside = os.path.join(store, ".tmp")
+    if os.path.islink(aside):
+        return folder
+    private_folder(aside)
+    return aside
 
 
 def pack(value: Json) -> bytes:
-    """Compressed, since run/ lies in the tree: an agent's `grep -r` must not find its own words in our state."""
+    """Compressed, since the record lies under the tree: an agent's `grep -r` must not find its words in it."""
     return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
 
 
@@ -136,5 +141,7 @@ def locked(path: str, patience: float = 60) -> Iterator[None]:
 def documents_locked(store: Store, patience: float) -> Iterator[None]:
     """The one lock under which documents change. It is always taken before the database's."""
     private_folder(store.run_path())
+    if not store.has_main_worktree and git_layout.pointer(store.home_path()) != store.root:
+        write_bytes(store.home_path(), os.fsencode(store.root))
     with locked(store.run_path("documents.lock"), patience):
         yield

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from continuity.errors import Refused
-from continuity.store.paths import Store
 
 _DEVICES = ("con", "prn", "aux", "nul", "conin$", "conout$", *(f"{p}{n}" for p in ("com", "lpt") for n in range(10)))
 _MAX_BYTES = 120
@@ -30,54 +29,64 @@ def fault(name: str) -> str:
         return 'a name has no control character and none of / \\ : * ? " < > |'
     if name[0] in ".-" or name[-1] == "." or name != name.strip():
         return "a name neither starts with a dot, dash or space, nor ends with a dot or space"
-    return "Windows reserves it" if fold(name).partition(".")[0].rstrip() in _DEVICES else ""
+    if fold(name).partition(".")[0].rstrip() in _DEVICES:
+        return "Windows reserves it"
+    return ""
 
 
-def listed(store: Store, folder: str = "lines") -> list[str]:
+def in_folder(folder: str) -> list[str]:
     try:
-        entries = os.listdir(store.path(folder))
+        entries = os.listdir(folder)
     except FileNotFoundError:
         return []
-    return sorted((entry[:-3] for entry in entries if entry.endswith(".md") and entry[0] != "."), key=fold)
+    found = (entry.removesuffix(".md") for entry in entries if entry.endswith(".md") and entry[0] != ".")
+    return sorted(found, key=fold)
 
 
-def same(names: list[str], name: str) -> str:
-    """The one of `names` that `name` spells, or an empty string."""
+def same(known: list[str], name: str) -> str:
+    """The one of `known` that `name` spells, or an empty string."""
+    if name in known:
+        return name
     folded = fold(name)
-    matches = [name] if name in names else [known for known in names if fold(known) == folded]
-    return matches[0] if len(matches) == 1 else ""
+    matches = [other for other in known if fold(other) == folded]
+    if len(matches) == 1:
+        return matches[0]
+    return ""
 
 
-def same_or_begun(names: list[str], name: str) -> str:
-    """The one of `names` that `name` spells or starts, or an empty string. Refuses if it starts several."""
-    found = same(names, name)
-    if found or not name:
-        return found
-    starts = [known for known in names if fold(known).startswith(fold(name))]
-    if len(starts) > 1:
-        raise Refused("ambiguous_line", f"{name!r} fits several lines: {', '.join(starts)}. Give the whole name.")
-    return next(iter(starts), "")
-
-
-def resolve(store: Store, name: str, *, prefix: bool = False) -> str:
-    names = listed(store)
-    found = same(names, name)
-    if prefix:
-        found = same_or_begun(names, name)
+def same_or_begun(known: list[str], name: str) -> str:
+    """The one of `known` that `name` spells or, failing that, begins; else an empty string."""
+    found = same(known, name)
     if found:
         return found
-    choices = f"The lines are: {', '.join(names)}. Give one in full, or" if names else "There is none yet:"
+    begun = [other for other in known if name and fold(other).startswith(fold(name))]
+    if len(begun) > 1:
+        raise Refused("ambiguous_line", f"{name!r} fits several lines: {', '.join(begun)}. Give the whole name.")
+    return next(iter(begun), "")
+
+
+def resolve(known: list[str], name: str, *, prefix: bool = False) -> str:
+    found = same(known, name)
+    if prefix:
+        found = same_or_begun(known, name)
+    if found:
+        return found
+    choices = "There is none yet:"
+    if known:
+        choices = f"The lines are: {', '.join(known)}. Give one in full, or"
     raise Refused(
         "unknown_line",
         f'No line is named {name!r}. {choices} open one with `continuity handoff LINE --goal "..." --next "..."`.',
     )
 
 
-def existing_or_new(store: Store, name: str) -> str:
+def existing_or_new(known: list[str], name: str) -> str:
     import unicodedata
 
-    if found := same(listed(store), name):
+    found = same(known, name)
+    if found:
         return found
-    if why := fault(name):
+    why = fault(name)
+    if why:
         raise Refused("bad_line_name", f"A line cannot be named {name!r}: {why}. Choose another name.")
     return unicodedata.normalize("NFC", name)

@@ -50,7 +50,7 @@ def path(store: Store, line: str) -> str:
 
 def lines(store: Store) -> list[str]:
     """Those that have a notes file or a record, which may hold no note."""
-    return sorted({*names.listed(store, "notes"), *note_record.lines(store)}, key=names.fold)
+    return sorted({*names.in_folder(store.path("notes")), *note_record.lines(store)}, key=names.fold)
 
 
 def load(store: Store, line: str) -> list[Note]:

@@ -1,29 +1,61 @@
-"""Where things are: the store, the working tree, the user's own folders and the shipped data."""
+"""Where things are: the store, its record, the working tree, the user's own folders and the shipped data."""
+
+from __future__ import annotations
 
 import os
+
+from continuity.system import git_layout
+from continuity.system.git_layout import ancestors
 
 STORE = ".continuity"
 # Drafts of a session whose sandbox is a subfolder. Under the name of the store, it would be taken for one.
 DESK = ".continuity-drafts"
+DATABASE = "state.db"
+_HOME = "home"
 
 
 class Store:
-    """`root` holds the store. `tree` is the working tree in use: `root`, or its twin in a linked worktree."""
+    """`root` holds the store's files. `tree` is the working tree in use: `root`, or its twin in a linked worktree."""
 
     def __init__(self, root: str, tree: str = "") -> None:
-        self.root, self.tree = root, tree or root
+        self.root = root
+        self.tree = tree or root
         self.dir = os.path.join(root, STORE)
+        # Out of reach of every git command that works on a tree.
+        self.record = self.path("run")
+        # Without one, as in a bare repository, one of the linked worktrees holds the files.
+        self.has_main_worktree = True
+        top = git_layout.top_of(root)
+        if top:
+            own, common = git_layout.git_dirs(top)
+            self.has_main_worktree = own == common
+            if os.path.isdir(common):
+                self.record = _record(common, root[len(top) :])
         # Where an agent edits bundles, if its sandbox cannot write to the store.
-        self.drafts = "" if self.tree == root else os.path.join(self.tree, STORE, "drafts")
+        self.drafts = ""
+        if self.tree != root:
+            self.drafts = os.path.join(self.tree, STORE, "drafts")
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.dir) or os.path.exists(self.database_path())
+
+    def is_writable(self) -> bool:
+        """A host's sandbox may keep the git folder, or the main worktree, read-only."""
+        folders = (next(filter(os.path.exists, ancestors(path))) for path in (self.dir, self.record))
+        return all(os.access(folder, os.W_OK) for folder in folders)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.dir, *parts)
 
     def run_path(self, *parts: str) -> str:
-        return self.path("run", *parts)
+        return os.path.join(self.record, *parts)
 
     def database_path(self) -> str:
-        return self.run_path("state.db")
+        return self.run_path(DATABASE)
+
+    def home_path(self) -> str:
+        """Where a record with no main worktree says which worktree holds the files."""
+        return self.run_path(_HOME)
 
     def log_path(self, automation: str) -> str:
         return self.run_path("logs", f"{automation}.log")
@@ -32,18 +64,25 @@ class Store:
         return self.path("lines", f"{line}.md")
 
     def draft_path(self, line: str) -> str:
-        return os.path.join(self.drafts, f"{line}.md") if self.drafts else self.bundle_path(line)
+        if self.drafts:
+            return os.path.join(self.drafts, f"{line}.md")
+        return self.bundle_path(line)
 
     def confine_to(self, folder: str) -> None:
         if folder != self.tree and is_within(folder, self.tree) and not is_within(folder, self.dir):
             self.drafts = os.path.join(folder, DESK)
 
+    def former_records(self) -> list[str]:
+        """Where format 1 kept its run state, as a tree with no git still does."""
+        folders = {os.path.join(folder, STORE, "run") for folder in (self.root, self.tree)}
+        return [folder for folder in sorted(folders) if folder != self.record and os.path.isdir(folder)]
 
-def ancestors(folder: str) -> list[str]:
-    found = [folder]
-    while (parent := os.path.dirname(found[-1])) != found[-1]:
-        found.append(parent)
-    return found
+
+def _record(common: str, inner: str) -> str:
+    """`inner` is the store's place in its worktree: empty, or a path that starts with a separator."""
+    if not inner:
+        return os.path.join(common, "continuity")
+    return os.path.join(common, "continuity", "in" + inner, ".record")
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -51,42 +90,64 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def find(folder: str) -> Store | None:
-    """The nearest store above `folder`; a linked worktree uses the main worktree's, even if it has a copy."""
-    chain = ancestors(os.path.realpath(folder))
-    top, main = linked_worktree(chain)
-    inside = chain[: chain.index(top) + 1] if top else []
-    twins = [(main + tree[len(top) :], tree) for tree in inside]
-    twins += [(root, top) for root in ancestors(main)[1:] if not is_within(top, root)] if top else []
-    for root, tree in [*twins, *((root, root) for root in chain)]:
-        if os.path.isdir(os.path.join(root, STORE)):
+    """The nearest store above `folder`. All worktrees of a repository use one, though each may have a copy."""
+    for root, tree, record in _candidates(os.path.realpath(folder)):
+        if os.path.isdir(os.path.join(root, STORE)) or (record and os.path.exists(os.path.join(record, DATABASE))):
             return Store(root, tree)
     return None
 
 
-def linked_worktree(chain: list[str]) -> tuple[str, str]:
-    """The linked worktree that a chain of ancestors starts in, and its main worktree; else two empty strings."""
-    for folder in chain:
-        if os.path.lexists(os.path.join(folder, ".git")):
-            own, common = git_dirs(folder)
-            if own != common and os.path.basename(common) == ".git":
-                return folder, os.path.dirname(common)
-            if own == os.path.join(folder, ".git"):
-                break
-    return "", ""
+def place(folder: str) -> Store:
+    """The store that `folder` has, else where a new one belongs: at the top of the repository, or in `folder`."""
+    folder = os.path.realpath(folder)
+    top = git_layout.top_of(folder) or folder
+    root, tree, _ = _candidates(top)[0]
+    return find(folder) or Store(root, tree)
 
 
-def git_dirs(top: str) -> tuple[str, str]:
-    """A worktree's own git folder and the one that it shares, read without starting git."""
-    own = _pointer(os.path.join(top, ".git"), "gitdir: ") or os.path.join(top, ".git")
-    return own, _pointer(os.path.join(own, "commondir"), "") or own
+def _candidates(folder: str) -> list[tuple[str, str, str]]:
+    """Each root that a store may have, likeliest first, with the tree that goes with it and any record in git."""
+    found = []
+    above_main: list[tuple[str, str, str]] = []
+    top = git_layout.top_of(folder)
+    for tree in ancestors(folder):
+        if top and not is_within(tree, top):
+            found += above_main
+            above_main = []
+            top = git_layout.top_of(tree)
+        if not top:
+            found.append((tree, tree, ""))
+            continue
+        own, common = git_layout.git_dirs(top)
+        inner = tree[len(top) :]
+        record = _record(common, inner)
+        main = git_layout.main_worktree(common)
+        if not main:
+            found.append((*_without_main(top, common, inner), record))
+            continue
+        found.append((main + inner, tree, record))
+        if own != common and tree == top:
+            above_main = [(root, top, "") for root in ancestors(main)[1:] if not is_within(top, root)]
+            above_main.append((tree, tree, ""))
+    return found + above_main
 
 
-def _pointer(path: str, prefix: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        target = os.fsdecode(file.read(8192)).rstrip("\r\n").removeprefix(prefix)
-    return os.path.realpath(os.path.join(os.path.dirname(path), target))
+def _without_main(top: str, common: str, inner: str) -> tuple[str, str]:
+    """The root and the tree. The files stay in the worktree that first had them, for as long as that exists."""
+    tree = top + inner
+    worktrees = git_layout.linked_worktrees(common)
+    if not worktrees:
+        return tree, tree
+    is_work_tree = git_layout.is_work_tree(top)
+    roots = [worktree + inner for worktree in worktrees]
+    if is_work_tree:
+        roots.insert(0, tree)
+    home = git_layout.pointer(os.path.join(_record(common, inner), _HOME))
+    if not (home and git_layout.git_dirs(home.removesuffix(inner))[1] == common):
+        home = next((root for root in roots if os.path.isdir(os.path.join(root, STORE))), roots[0])
+    if is_work_tree:
+        return home, tree
+    return home, home
 
 
 def user_config(*parts: str) -> str:
@@ -99,13 +160,15 @@ def user_cache(*parts: str) -> str:
 
 def _user_folder(variable: str, default: str) -> str:
     chosen = os.environ.get(variable, "")
-    return os.path.join(
-        chosen if os.path.isabs(chosen) else os.path.expanduser(os.path.join("~", default)), "continuity"
-    )
+    if not os.path.isabs(chosen):
+        chosen = os.path.expanduser(os.path.join("~", default))
+    return os.path.join(chosen, "continuity")
 
 
 def shipped(*parts: str) -> str:
     """A file under `templates/` or `hooks/`: inside the package in a wheel, beside it in a checkout."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     data = os.path.join(package, "_data")
-    return os.path.join(data if os.path.isdir(data) else os.path.dirname(package), *parts)
+    if not os.path.isdir(data):
+        data = os.path.dirname(package)
+    return os.path.join(data, *parts)

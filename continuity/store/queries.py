@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from continuity.store.rows import Automation, Compaction, Lease, Mark, Thread, Transition, Version
+from continuity.store.rows import Automation, Compaction, Lease, Mark, Superseded, Thread, Transition, Version
 from continuity.store.session import Session
 from continuity.store.table import Table
 
@@ -17,6 +17,9 @@ class Sessions(Table[Session]):
 
     def newest_first(self) -> list[Session]:
         return self._where("1 ORDER BY seen DESC")
+
+    def on_line(self, line: str) -> list[Session]:
+        return self._where("line = ?", line)
 
     def latest_on(self, line: str) -> Session | None:
         return self._first("line = ? ORDER BY seen DESC", line)
@@ -76,9 +79,19 @@ class Versions(Table[Version]):
     def latest(self, line: str) -> Version | None:
         return self._first("line = ? ORDER BY number DESC", line)
 
+    def lines(self) -> list[str]:
+        """Removed ones too."""
+        return [line for (line,) in self._execute("SELECT DISTINCT line FROM versions")]
+
     def latest_number(self, line: str) -> int:
         found = self._execute("SELECT max(number) FROM versions WHERE line = ?", [line])
         return found.fetchone()[0] or 0
+
+
+class SupersededTexts(Table[Superseded]):
+    name = "superseded"
+    kind = Superseded
+    keys = ("line", "digest")
 
 
 class Automations(Table[Automation]):

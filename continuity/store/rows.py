@@ -49,9 +49,20 @@ class Version(Struct):
     number: int
     time: float
     digest: str
-    text: str
+    text: str  # empty: the line was removed
     session: str = ""
     automation: str = ""
+    tree: str = ""  # that its work is in; empty for the store's root, wherever that has been moved
+    closed: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+
+
+class Superseded(Struct):
+    """A text that a line's file once held."""
+
+    line: str
+    digest: str
+    version: int  # that it was sealed as; 0 for a proposal that sealing rewrote
 
 
 class Automation(Struct):
@@ -93,11 +104,13 @@ class Automation(Struct):
     outcome: Json | None = None  # how its turn ended, for a hop whose process stays on
     sealed: bool = False
     steps: tuple[str, ...] = ()
-    done_before: int = 0
+    step: str = ""  # the one that it was given, as it is now worded
     commits: dict[str, str] | None = None  # by repository
     content: str = ""
     snapshots: tuple[str, ...] = ()  # repositories in which `refs/continuity/<id>` was saved
     closed_steps: tuple[str, ...] = ()
+    dropped_steps: tuple[str, ...] = ()
+    tried: tuple[str, ...] = ()  # changes to its bundle that were not accepted
     files: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
 

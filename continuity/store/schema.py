@@ -22,7 +22,8 @@ _STEPS = (
     """,
     """
     CREATE TABLE transitions (number INTEGER PRIMARY KEY, automation, data);
-    CREATE INDEX transitions_by_automation ON transitions (automation)
+    CREATE INDEX transitions_by_automation ON transitions (automation);
+    CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest))
     """,
 )
 

@@ -47,6 +47,7 @@ class Session(Struct):
     state_at: int | None = None  # the number of calls made when a hook first delivered state
     automation: str = ""  # the one that started it
     attended: bool = False  # a person has typed into this hop
+    headless: bool = False  # its host says that nobody is at it
     budget: int | None = None
     requests: tuple[str, ...] = ()  # unbound: a person's first and latest
     scheduled: tuple[str, ...] = ()
@@ -72,6 +73,7 @@ class Session(Struct):
     created: tuple[str, ...] = ()
     handoff: str = ""  # the tree's content when it last updated its bundle
     handoff_at: float = 0
+    asked_about_steps: bool = False  # it has been told once that it left open steps out
 
     # The guard
     size: int | None = None
@@ -91,6 +93,10 @@ class Session(Struct):
     @property
     def is_unattended_hop(self) -> bool:
         return bool(self.automation) and not self.attended
+
+    @property
+    def is_unattended(self) -> bool:
+        return self.is_unattended_hop or (self.headless and not self.attended)
 
     @property
     def is_asked_to_hand_off(self) -> bool:
@@ -150,6 +156,13 @@ class Session(Struct):
         self.owed_state = True
         self.requests = ()
 
+    def follow_line(self, name: str) -> None:
+        """Its line has been renamed, or removed if there is no name."""
+        self.drop_edit(self.line)
+        self.watched = {}
+        self.line = name
+        self.owed_state = bool(name)
+
     def become_hop(self, automation: str, budget: int) -> None:
         self.automation = automation
         self.attended = False
@@ -179,7 +192,8 @@ class Session(Struct):
 
     # Turns and calls
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, *, headless: bool) -> None:
+        self.headless = headless
         self.in_turn = True
         self.awaiting_agents = False
         self.state_unread = False
@@ -267,6 +281,15 @@ class Session(Struct):
 
     def drop_edit(self, line: str) -> None:
         self.edited.pop(line, None)
+
+    def lose_edit(self, line: str) -> None:
+        """Git has taken it away before it was sealed."""
+        self.drop_edit(line)
+        if line == self.line:
+            self.forget_handoff()
+
+    def be_asked_about_steps(self) -> None:
+        self.asked_about_steps = True
 
     def create_line(self, line: str) -> None:
         self.created = _without_repeats([*self.created, line])

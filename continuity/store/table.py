@@ -46,6 +46,12 @@ class Table(Generic[Row]):
         slots = ", ".join("?" * len(values))
         self._execute(f"REPLACE INTO {self.name} VALUES ({slots})", values)
 
+    def absorb(self, other: Table[Row]) -> None:
+        """Takes the rows of `other` whose keys are not here yet."""
+        for row in other.all():
+            if self.get(*(getattr(row, key) for key in self.keys)) is None:
+                self.put(row)
+
     def drop(self, *key: object) -> None:
         self._drop_where(self._by_key(), *key)
 

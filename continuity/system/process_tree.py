@@ -63,3 +63,21 @@ def descends_from(ancestor: Json) -> bool:
     with suppress(psutil.Error):
         return any(parent.pid == ancestor["pid"] for parent in psutil.Process().parents())
     return False
+
+
+def end_alone(target: Json) -> dict[str, str]:
+    """Ends a process but not its children, and returns the environment that it had; none if it was not ended."""
+    import psutil
+
+    if not process.is_alive(target):
+        return {}
+    try:
+        found = psutil.Process(target["pid"])
+        environment = found.environ()
+        found.kill()
+    except psutil.Error:
+        return {}
+    deadline = time.monotonic() + 5
+    while process.is_alive(target) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return environment

@@ -122,7 +122,7 @@ def test_the_store_adds_what_a_transcript_lacks(project):
 
 
 def test_damaged_run_state_stops_nothing(project):
-    project.write(".continuity/run/state.db", "not a database" * 100)
+    project.write(".git/continuity/state.db", "not a database" * 100)
     project.write(".continuity/config.yaml", "guard: [")
     report = project.json("audit", hop("billing", "s1").save(project.folder / "t.jsonl"), "--html", "page.html")
     assert ids(report) == ["s1"]

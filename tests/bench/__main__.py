@@ -104,7 +104,7 @@ def command_cases(scene):
         return [scene.command("note", "retract", added.output.strip(), "--why", "wrong")]
 
     def cold():
-        subprocess.run(["rm", "-rf", scene.root / ".continuity/run/cache"], check=True)
+        subprocess.run(["rm", "-rf", scene.root / ".git/continuity/cache"], check=True)
         return [scene.command("state")]
 
     def show():

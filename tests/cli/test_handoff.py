@@ -23,7 +23,7 @@ def shown(box):
 
 
 def kept(box):
-    return [path.read_bytes() for path in box.root.glob(".continuity/run/drafts/*")]
+    return [path.read_bytes() for path in box.root.glob(".git/continuity/drafts/*")]
 
 
 def test_names(project):
@@ -53,7 +53,7 @@ def test_hashes_that_look_like_numbers_survive(project):
 def test_a_rewrite_drops_no_check_or_constraint_sealed_or_not(billing, only_in_git):
     if only_in_git:
         billing.commit()
-        shutil.rmtree(billing.root / ".continuity/run")
+        shutil.rmtree(billing.root / ".git/continuity")
     billing.bundle().write_text("## Goal\nThe goal of billing\n## Next\n- [x] Round\n")
     billing.write("vat.py", "changed\n")
     line = shown(billing)

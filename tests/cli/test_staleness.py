@@ -26,6 +26,7 @@ def restamp(box, name, **changes):
         return f"stamp: {json.dumps(json.loads(found[1]) | changes)}"
 
     box.bundle(name).write_text(re.sub("stamp: (.*)", changed, box.bundle(name).read_text()))
+    box.forget_record()
 
 
 def test_an_edit_counts_committed_or_not_and_until_it_is_undone(feature):

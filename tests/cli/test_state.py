@@ -129,10 +129,10 @@ def test_text_is_intact_under_any_locale(sandbox, locale):
 
 @pytest.mark.parametrize("run_state", [True, False])
 def test_readers_work_on_a_read_only_store(lines, run_state):
-    store = lines.root / ".continuity"
+    store = lines.root
     lines.bundle().write_text("## Goal\nThe goal of billing\n## Next\n- Edited\n")
     if not run_state:
-        shutil.rmtree(store / "run")
+        lines.forget_record()
     for arguments in ("state", "state --line billing", "gen-prompt billing", "note list", "log billing"):
         done = read_only(lines, store, *arguments.split())
         assert (done.returncode, done.stderr) == (0, "")
@@ -152,7 +152,7 @@ def test_a_sandboxed_worktree_writes_a_draft_that_loses_nothing(lines):
 def test_deleting_run_loses_no_bundle_or_note(lines):
     lines.run("note", "add", "billing", "A fact")
     before = lines.json("state")
-    shutil.rmtree(lines.root / ".continuity/run")
+    shutil.rmtree(lines.root / ".git/continuity")
     assert lines.json("state") == before
     assert "not the sealed one" in lines.run("handoff", "billing", "--goal", "Other", code=1).stderr
 
@@ -160,7 +160,7 @@ def test_deleting_run_loses_no_bundle_or_note(lines):
 @pytest.mark.parametrize("junk", [b"", b"junk" * 4096])
 def test_damaged_run_state_is_said_and_the_lock_is_not_called_free(lines, junk):
     lines.run("state")
-    for path in [lines.root / ".continuity/run/state.db", *lines.root.glob(".continuity/run/cache/**/*.cache")]:
+    for path in [lines.root / ".git/continuity/state.db", *lines.root.glob(".git/continuity/cache/**/*.cache")]:
         path.write_bytes(junk)
     lines.bundle().write_text("## Goal\nThe goal of billing\n## Next\n- Edited\n")
     for arguments in ([], ["--line", "billing"]):

@@ -44,6 +44,7 @@ def test_stamps_that_conflict_in_a_merge_only_need_sealing_again(project):
         project.bundle().write_text(project.bundle().read_text().replace(f". {step}\n", f". {branch}\n"))
         project.run("handoff", "billing")
         project.commit()
+        project.forget_record()
     project.git("merge", "left", check=False)
     assert "<<<<<<<" in project.bundle().read_text()
     line = project.line("billing")

@@ -38,7 +38,7 @@ class Relay:
     def statuses(self):
         self.world.wait_idle(180)
         self.world.model.check()
-        faults = self.repo / ".continuity/run/faults.log"
+        faults = self.repo / ".git/continuity/faults.log"
         assert not faults.exists(), faults.read_text()
         return [automation["status"] for automation in self.json("auto", "list")]
 

@@ -105,9 +105,9 @@ def test_a_whole_rewrite_keeps_keys_and_constraints(project):
 
 def test_a_refusal_goes_back_to_the_model_twice_at_most(lines):
     agent = lines.agent("billing")
-    agent.write(lines.bundle(), "## Goal\nSomething else\n## Next\n- x\n")
+    agent.write(lines.bundle(), "## Goal\nSomething else\n## Next\n<<<<<<< HEAD\n- x\n=======\n- y\n>>>>>>> b\n")
     answers = [agent.stop() for _ in range(4)]
-    assert ["not the sealed one" in answer.refusal for answer in answers] == [True, True, False, False]
+    assert ["conflict" in answer.refusal for answer in answers] == [True, True, False, False]
     assert "not sealed" in answers[2].notice and not answers[3]
     assert "Something else" in lines.bundle().read_text()
     assert "The goal of billing" in lines.run("log", "billing", "--show", "last").stdout
@@ -176,7 +176,7 @@ def test_hooks_do_nothing_unless_enrolled_and_switched_on(lines):
 def test_damaged_run_state_lets_the_host_work(project):
     project.open_line()
     agent = project.agent("billing")
-    (project.root / ".continuity/run/state.db").write_bytes(b"")
+    (project.root / ".git/continuity/state.db").write_bytes(b"")
     assert not agent.reply(900_000).write("a.txt") and not agent.stop()
 
 

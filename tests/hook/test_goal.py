@@ -65,5 +65,5 @@ def test_no_tool_output_is_stored_and_a_search_does_not_find_our_state(lines):
     agent, secret = lines.agent(), uuid.uuid4().hex
     agent.use("Grep", {"pattern": "a-needle-in-the-haystack"}, lambda: secret)
     assert secret not in str([lines.rows("threads"), lines.rows("sessions")])
-    files = [path for path in (lines.root / ".continuity/run").rglob("*") if path.is_file()]
+    files = [path for path in (lines.root / ".git/continuity").rglob("*") if path.is_file()]
     assert not any(word in path.read_bytes() for path in files for word in (b"a-needle-in", b"Round in vat"))

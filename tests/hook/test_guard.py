@@ -89,7 +89,7 @@ def test_two_blocks_at_most_then_the_line_is_marked_and_nothing_starts(lines, ac
     assert [bool(answer.refusal) for answer in answers[:3]] == [True, True, False] and not any(answers[3:])
     assert "nothing was started" in answers[2].notice and statuses(lines) == []
     assert "left no handoff" in lines.line("billing")["stale"][0]
-    [kept] = (lines.root / ".continuity/run/salvage").iterdir()
+    [kept] = (lines.root / ".git/continuity/salvage").iterdir()
     assert "a.txt" in kept.read_text() and "LAST WORDS" in kept.read_text()
     assert kept.name in lines.run("state", "--line", "billing").stdout
 
@@ -97,7 +97,7 @@ def test_two_blocks_at_most_then_the_line_is_marked_and_nothing_starts(lines, ac
 def test_no_block_if_the_count_cannot_be_stored(project):
     project.open_line()
     agent = project.agent("billing").reply(FULL)
-    (project.root / ".continuity/run/state.db-journal").mkdir()
+    (project.root / ".git/continuity/state.db-journal").mkdir()
     assert not agent.stop()
 
 

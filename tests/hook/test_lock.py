@@ -186,7 +186,7 @@ def test_a_draft_does_not_overwrite_a_newer_bundle(lines):
     lines.run("handoff", "billing", "--next", "From a person")
     assert "changed after this draft was made" in agent.stop().refusal
     assert lines.line("billing")["next"] == ["From a person"]
-    [kept] = (lines.root / ".continuity/run/drafts").iterdir()
+    [kept] = (lines.root / ".git/continuity/drafts").iterdir()
     assert "From the side" in kept.read_text()
 
 

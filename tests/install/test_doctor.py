@@ -158,7 +158,7 @@ def test_a_later_worktree_without_hooks(sandbox, host):
 
 
 def test_tracked_run_state(box):
-    box.git("add", "-f", ".continuity/run")
+    box.git("add", "-f", ".git/continuity")
     assert "git rm -r --cached" in found(box)["run_state_tracked"]
 
 
@@ -208,7 +208,7 @@ def test_a_retracted_note_is_withheld_and_unreadable_notes_are_a_fault(box):
     box.open_line()
     note = box.run("note", "add", "billing", "ZEBRA rounds down").stdout.strip()
     box.run("note", "retract", note, "--why", "Wrong.")
-    box.write(".continuity/run/faults.log", "2027-01-02 10:00:00 continuity 0.1, hook: ZEBRA rounds down\n")
+    box.write(".git/continuity/faults.log", "2027-01-02 10:00:00 continuity 0.1, hook: ZEBRA rounds down\n")
     box.write(box.bundle(), "---\nstatus: ZEBRA rounds down\n---\n## Goal\nRound.\n")
     assert found(box).keys() == {"broken_bundle", "recent_faults"}
     assert "ZEBRA" not in box.run("doctor", code=1).stdout
@@ -232,7 +232,7 @@ def bad_row(path):
 @pytest.mark.parametrize("damage", [empty, overwritten, bad_row])
 def test_damaged_run_state_is_moved_aside(box, damage):
     box.open_line()
-    damage(path := box.root / ".continuity/run/state.db")
+    damage(path := box.root / ".git/continuity/state.db")
     damaged = path.read_bytes()
     assert "doctor --repair" in found(box)["damaged_run_state"]
     assert path.read_bytes() == damaged
@@ -254,7 +254,7 @@ def test_repair_beside_a_runner_ends_it_only_if_the_state_is_damaged(box, delay)
     box.run("doctor", "--repair")
     assert all(map(process.is_alive, started))
 
-    with closing(sqlite3.connect(box.root / ".continuity/run/state.db", timeout=30)) as db, db:
+    with closing(sqlite3.connect(box.root / ".git/continuity/state.db", timeout=30)) as db, db:
         db.execute("INSERT INTO versions VALUES ('other', 1, '', '{')")
     assert "a running hop too" in found(box, "ok", "--repair")["repaired"]
     wait_for(lambda: not any(map(process.is_alive, started)))
@@ -263,7 +263,7 @@ def test_repair_beside_a_runner_ends_it_only_if_the_state_is_damaged(box, delay)
 
 def test_repair_clears_faults_and_leaves_sound_state(box):
     box.open_line()
-    box.write(".continuity/run/faults.log", "2027-01-02 10:00:00 continuity 0.1, hook: disk on fire\n")
+    box.write(".git/continuity/faults.log", "2027-01-02 10:00:00 continuity 0.1, hook: disk on fire\n")
     assert "disk on fire" in found(box)["recent_faults"]
     assert not found(box, "fault", "--repair")
     assert not box.faults() and box.rows("versions")

@@ -58,7 +58,7 @@ def test_it_does_not_wait_for_input_that_never_comes(project):
 
 def test_it_never_fails(sandbox):
     assert sandbox.run("statusline").stdout == ""
-    sandbox.write(".continuity/run/state.db", "")
+    sandbox.write(".git/continuity/state.db", "")
     assert "continuity doctor" in sandbox.run("statusline").stdout
 
 

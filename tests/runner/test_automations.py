@@ -147,8 +147,9 @@ def test_a_repository_cannot_choose_a_command_or_lift_a_limit(relay):
     relay.write(".continuity/config.yaml", "automation: {max_per_day: 999, notify: touch x}")
     assert relay.json("auto", "add", "billing", code=1)["reason"] == "bad_config"
     relay.write(".continuity/config.yaml", "")
+    (relay.root / ".git/continuity").rename(relay.root / ".continuity/run")
     relay.git("add", "-f", ".continuity/run/state.db")
-    assert statuses(run(relay, "step")) == ["refused"] and relay.journal("start") == []
+    assert "not sealed on this machine" in relay.run("auto", "add", "billing", code=1).stderr
 
 
 def test_without_hooks_nothing_is_started(relay):
@@ -285,7 +286,7 @@ def test_deleting_the_run_state_ends_hops_and_runners_though_it_is_made_anew(rel
     relay.run("auto", "add", "search")
     waiter = next(row for row in relay.rows("automations") if row["line"] == "search")["runner"]
     try:
-        shutil.move(relay.root / ".continuity/run", relay.home / "old")
+        shutil.move(relay.root / ".git/continuity", relay.home / "old")
         relay.run("handoff", "billing")
         wait_for(lambda: not any(map(process.is_alive, (hop["runner"], hop["process"], child, waiter))))
     finally:

@@ -19,7 +19,7 @@ sqlite3.Connection = sqlite3.connect = Connection
 def test_a_first_handoff_needs_no_optional_part_of_sqlite(project):
     site = project.write(project.folder / "site" / "sitecustomize.py", WITHOUT_SERIALIZE).parent
     project.env["PYTHONPATH"] = str(site)
-    assert not (project.root / ".continuity/run/state.db").exists()
+    assert not (project.root / ".git/continuity/state.db").exists()
 
     project.open_line("billing")
 

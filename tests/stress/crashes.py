@@ -74,7 +74,7 @@ class Scene:
         self.must("handoff", "billing")
         self.must("lock", "acquire", "billing", "--owner", "me")
         self.must("lock", "release", "--owner", "me")
-        with closing(sqlite3.connect(box.root / ".continuity/run/state.db")) as database:
+        with closing(sqlite3.connect(box.root / ".git/continuity/state.db")) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 

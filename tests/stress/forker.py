@@ -16,7 +16,7 @@ from contextlib import contextmanager
 
 from tests.support import CHECKOUT
 
-WARM = ("cli.main", "cli.lock", "cli.note", "cli.handoff", "cli.state", "ops.seal", "hook.dispatch", "hook.handover")
+WARM = ("cli.main", "cli.lock", "cli.note", "cli.handoff", "cli.state", "hook.dispatch", "hook.stop_handoff")
 WRITING = {"write", "flush", "fsync", "chmod", "replace", "unlink", "mkdir", "flock", "execute"}
 
 

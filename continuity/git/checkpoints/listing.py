@@ -12,7 +12,7 @@ from continuity.errors import Refused
 from continuity.git.command import Git, failure
 from continuity.git.entries import folders_of
 from continuity.git.tree import Tree
-from continuity.store.paths import git_dirs
+from continuity.system.git_layout import git_dirs
 
 # What a `.gitignore` would name, where there is no git to read one.
 _GENERATED = frozenset(

@@ -8,8 +8,8 @@ import re
 
 from continuity.hosts.claude import TRAITS
 from continuity.hosts.setup import Setup
-from continuity.store import paths
 from continuity.structs import Json
+from continuity.system import git_layout
 from continuity.untrusted import mapping, text
 
 _OLDEST = "2.1.101"
@@ -32,7 +32,7 @@ SETUP = _Claude()
 
 def _version(program: str) -> str:
     """From the npm package that holds the program or lies beside it, or from a file or folder named by version."""
-    chain = paths.ancestors(os.path.realpath(program))
+    chain = git_layout.ancestors(os.path.realpath(program))
     beside = os.path.join(chain[1], "node_modules", _PACKAGE)
     for folder in (*chain[1:3], beside):
         manifest = _manifest(folder)

@@ -8,9 +8,9 @@ import os
 import re
 
 from continuity.hosts.setup import Hook, Installation, Setup, path_key
-from continuity.store import paths
 from continuity.store.paths import Store
 from continuity.structs import Json
+from continuity.system import git_layout
 from continuity.text import some
 from continuity.untrusted import mapping
 
@@ -40,7 +40,7 @@ def _trusts_project(records: Json, store: Store) -> bool:
     for folder, entry in mapping(records.get("projects")).items():
         if mapping(entry).get("trust_level") == "trusted":
             trusted.add(path_key(folder))
-    folders = (*paths.ancestors(store.tree), *paths.ancestors(store.root))
+    folders = (*git_layout.ancestors(store.tree), *git_layout.ancestors(store.root))
     return any(path_key(folder) in trusted for folder in folders)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from continuity.hosts.setup import Installation, Setup, path_key
-from continuity.store import paths
 from continuity.structs import Json
+from continuity.system import git_layout
 
 
 class _Gemini(Setup):
@@ -30,7 +30,7 @@ def _nearest_rule(records: Json, tree: str) -> object:
         if rule == "TRUST_PARENT":
             folder = os.path.dirname(folder)
         rules[path_key(folder)] = rule
-    for folder in paths.ancestors(tree):
+    for folder in git_layout.ancestors(tree):
         rule = rules.get(path_key(folder))
         if rule:
             return rule

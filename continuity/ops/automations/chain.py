@@ -9,9 +9,9 @@ from continuity.errors import Refused
 from continuity.hosts.values import Outcome
 from continuity.ops.automations import launchers, lifecycle, status
 from continuity.ops.automations.lifecycle import WAITING
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.rules import brakes
-from continuity.store import lines
 from continuity.store.rows import Automation
 from continuity.system import clock, process
 from continuity.text import quote
@@ -36,7 +36,10 @@ def new(project: Project, line: str, host: str) -> Automation:
 
 def after(project: Project, earlier: Automation) -> Automation:
     """The next of a chain, on the same terms."""
-    automation = new(project.in_tree(earlier.tree), earlier.line, earlier.host)
+    from continuity.ops.lines.places import Places
+
+    automation = new(project.in_tree(Places(project).surviving(earlier.tree)), earlier.line, earlier.host)
+    automation.branches = earlier.branches
     automation.launcher = earlier.launcher
     automation.model = earlier.model
     automation.mode = earlier.mode
@@ -50,7 +53,7 @@ def after(project: Project, earlier: Automation) -> Automation:
 
 def brake(project: Project, automation: Automation) -> str:
     """Why it may not start; empty if it may."""
-    line = lines.load(project.store, automation.line)
+    line = in_force.load(project, automation.line)
     today = project.db.automations.count_started(time.time() - _DAY)
     why = brakes.against_line(line) or brakes.against_chain(project.config, automation.idle_hops, today)
     if why:
@@ -108,6 +111,18 @@ def withdraw(project: Project, automation_id: str, reason: str) -> None:
         if previous:
             with lifecycle.changing(project, previous) as unlinked:
                 unlinked.successor = ""
+
+
+def follow_branches(project: Project, automation_id: str, named: set[str]) -> None:
+    """A chain follows a switch only to a branch that its hop's own command named. Its user may have made any other."""
+    hop = project.db.automations.get(automation_id)
+    if hop is None:
+        return
+    names = {word.rpartition("/")[2] for word in named}
+    for repository, branch in project.tree(hop.tree).branches().items():
+        if repository not in hop.branches or branch.rpartition("/")[2] in names:
+            with lifecycle.changing(project, hop) as current:
+                current.branches[repository] = branch
 
 
 def ensure_runner(project: Project, automation_id: str) -> None:

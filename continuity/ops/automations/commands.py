@@ -7,6 +7,7 @@ import time
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.ops.automations import chain, conclusion, lifecycle, status
+from continuity.ops.lines import places
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules import brakes, verdict
@@ -20,7 +21,7 @@ _SHORTEST_ID = 4
 def add(project: Project, line: str, host: str, delay: float, until_done: bool) -> Automation:
     """For a user who asks for a hop, and so has chosen it."""
     conclusion.settle(project)
-    automation = chain.new(project, line, host)
+    automation = chain.new(places.project_of(project, line), line, host)
     automation.due = time.time() + delay
     automation.chosen = True
     automation.until_done = automation.until_done or until_done
@@ -106,8 +107,6 @@ def resume(project: Project) -> list[Automation]:
 def _resume(project: Project, old: Automation) -> Automation | None:
     again = chain.after(project, old)
     again.due = time.time()
-    if not old.started:  # it still waits for its own branch; one that ran may have changed branch itself
-        again.branches = old.branches
     with project.db.transaction():
         current = project.db.automations.get(old.id)
         if current is None or not status.can_resume(current):

@@ -6,6 +6,7 @@ import time
 
 from continuity.hosts.values import Outcome
 from continuity.ops.automations import chain, hops, lifecycle, reasons, status
+from continuity.ops.lines.places import Places
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import bundle_edits, unsaved_work
@@ -65,6 +66,7 @@ def _sequel(project: Project, hop: Automation, found: Verdict) -> tuple[Automati
 def reopen(project: Project, hop: Automation) -> Automation:
     """Gives a missed hop that had handed off a new runner, which concludes it. The caller holds a transaction."""
     with lifecycle.changing(project, hop) as current:
+        current.tree = Places(project).surviving(current.tree)
         current.runner = None
         current.outcome = current.outcome or {}
     lifecycle.move(project, hop.id, "running")

@@ -33,14 +33,15 @@ def as_json(automation: Automation) -> Json:
     return {key: getattr(automation, key) for key in _JSON_KEYS}
 
 
-def redacted(project: Project, found: list[Automation]) -> list[Automation]:
+def redacted(project: Project, found: list[Automation], redactor: Redactor | None = None) -> list[Automation]:
     """As they stand and fit to show: a reason may quote a hop's words, and steps are a bundle's."""
-    redactor = Redactor(project)
+    redactor = redactor or Redactor(project)
     shown = []
     for automation in found:
         copy = Automation(**vars(status.as_it_stands(project, automation)))
         copy.reason = redactor.text(copy.line, copy.reason)
         copy.closed_steps = tuple(redactor.text(copy.line, step) for step in copy.closed_steps)
+        copy.dropped_steps = tuple(redactor.text(copy.line, step) for step in copy.dropped_steps)
         shown.append(copy)
     return shown
 

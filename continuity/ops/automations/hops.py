@@ -7,11 +7,11 @@ import time
 from continuity import hosts
 from continuity.ops.automations import chain, lifecycle
 from continuity.ops.automations.launchers.common import HEARTBEAT
+from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
 from continuity.rules import brakes
-from continuity.store import lines
 from continuity.store.rows import Automation, Lease
 from continuity.store.session import MOST_FILES, Session
 from continuity.system import clock
@@ -39,7 +39,7 @@ def take_lease(project: Project, hop: Automation) -> Lease | None:
 
 def begin(project: Project, automation: Automation) -> Automation:
     """The caller has taken its lease, in the same transaction."""
-    bundle = lines.load(project.store, automation.line).bundle
+    bundle = in_force.load(project, automation.line).bundle
     lifecycle.move(project, automation.id, "running")
     with lifecycle.changing(project, automation) as hop:
         hop.started = time.time()
@@ -47,7 +47,7 @@ def begin(project: Project, automation: Automation) -> Automation:
         hop.timeout = project.config.automation_timeout
         if bundle:
             hop.steps = tuple(bundle.next)
-            hop.done_before = len(bundle.done)
+            hop.step = bundle.next[0]
     return hop
 
 
@@ -55,7 +55,7 @@ def prepare(project: Project, hop: Automation) -> None:
     """Records the tree as the hop finds it, and saves what git could not otherwise bring back."""
     from continuity.git import content, snapshot
 
-    tree = project.in_tree(hop.tree).tree()
+    tree = project.tree(hop.tree)
     saved = []
     # A hop often may not commit, so what earlier ones made is untracked. The user's untracked files are left alone.
     made = {path for earlier in project.db.automations.on_line(hop.line) for path in earlier.files}
@@ -72,24 +72,15 @@ def prepare(project: Project, hop: Automation) -> None:
 
 
 def record_changes(project: Project, hop: Automation) -> Automation:
-    files = project.in_tree(hop.tree).tree().changed_since(hop.commits or {}, hop.started)
-    closed = _closed_steps(project, hop)
+    files = project.tree(hop.tree).changed_since(hop.commits or {}, hop.started)
     with lifecycle.changing(project, hop) as current:
         current.files = tuple(files[:MOST_FILES])
-        current.closed_steps = closed
     return current
-
-
-def _closed_steps(project: Project, hop: Automation) -> tuple[str, ...]:
-    bundle = lines.load(project.store, hop.line).bundle
-    if bundle is None:
-        return ()
-    return brakes.closed_steps(hop.steps, bundle.next, len(bundle.done) - hop.done_before)
 
 
 def goes_on(project: Project, name: str, hop: Automation | None, session: Session | None) -> bool:
     """After a handoff: if the session's own guard fired or, with `until_done`, while steps remain."""
-    line = lines.load(project.store, name)
+    line = in_force.load(project, name)
     if line.status == "done":
         return False
     if session and session.wants_successor:
@@ -103,9 +94,9 @@ def successor_of(project: Project, hop: Automation) -> tuple[Automation, str]:
     project = project.in_tree(hop.tree)
     successor = chain.after(project, hop)
     successor.idle_hops = hop.idle_hops + 1
-    if _closed_steps(project, hop):
+    if hop.closed_steps:
         successor.idle_hops = 0
-    line = lines.load(project.store, hop.line)
+    line = in_force.load(project, hop.line)
     session = project.db.sessions.get(hop.session)
     if session:
         successor.model = successor.model or session.model

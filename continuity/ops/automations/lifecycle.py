@@ -75,12 +75,12 @@ def changing(project: Project, automation: Automation) -> Iterator[Automation]:
         project.db.automations.put(stored)
 
 
-def start_runner(project: Project, automation: Automation) -> Automation:
+def start_runner(project: Project, automation: Automation, environment: dict[str, str] | None = None) -> Automation:
     """In the caller's transaction, which the runner waits for. If that is rolled back, it finds nothing to do."""
     from continuity.ops.automations import processes
 
     with changing(project, automation) as current:
-        current.runner = processes.start_runner(project.store, current.id)
+        current.runner = processes.start_runner(project.store, current.id, environment)
     return current
 
 

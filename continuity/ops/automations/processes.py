@@ -22,7 +22,7 @@ def clean_environment() -> dict[str, str]:
     return {key: value for key, value in os.environ.items() if not any(fnmatchcase(key, p) for p in patterns)}
 
 
-def start_runner(store: Store, automation: str) -> Json | None:
+def start_runner(store: Store, automation: str, environment: dict[str, str] | None = None) -> Json | None:
     # A host waits for every holder of its hook's pipes, so the runner gets none.
     runner = subprocess.Popen(
         [sys.executable, "-P", "-Xutf8", "-m", RUNNER, store.root, automation],
@@ -30,7 +30,7 @@ def start_runner(store: Store, automation: str) -> Json | None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=os.path.abspath(os.sep),
-        env=clean_environment(),
+        env=environment or clean_environment(),
         **detachment(),
     )
     runner.returncode = 0  # it is not ours to wait for

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from continuity import hosts
 from continuity.hosts.values import Outcome
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.rules import brakes, secrets
 from continuity.rules.verdict import Verdict
-from continuity.store import lines
 from continuity.store.rows import Automation
 from continuity.text import some
 
@@ -21,7 +21,7 @@ def explain(project: Project, hop: Automation, found: Verdict, outcome: Outcome)
 
 
 def _finished(project: Project, hop: Automation, reason: str) -> str:
-    line = lines.load(project.store, hop.line)
+    line = in_force.load(project, hop.line)
     if line.status == "done":
         return "it closed the line"
     return "; ".join(filter(None, [reason, brakes.against_line(line)]))
@@ -46,7 +46,7 @@ def _signs_of_failure(project: Project, hop: Automation, outcome: Outcome) -> li
 
 def how_to_allow(project: Project, hop: Automation, denied: tuple[str, ...] = ()) -> str:
     """The setting for the line's check, or else for the first command that the hop was denied."""
-    bundle = lines.load(project.store, hop.line).bundle
+    bundle = in_force.load(project, hop.line).bundle
     wanted = ""
     if bundle:
         wanted = bundle.verify

@@ -27,6 +27,8 @@ def details(project: Project, automation_id: str, hops: list[Automation]) -> Jso
         "ended": hop.ended or None,
         "tool_calls": session.calls if session else None,
         "closed_steps": list(hop.closed_steps),
+        "dropped_steps": list(hop.dropped_steps),
+        "tried": list(hop.tried),
         "files": list(hop.files),
         "denied": list(hop.denied),
         "allow": how_to_allow(project, hop, hop.denied) if hop.denied else None,
@@ -51,6 +53,8 @@ def text(facts: Json, hops: list[Automation]) -> str:
         "status": [display.headline(hop)],
         "ran": [_run(hop, facts["tool_calls"])] if hop.started else [],
         "closed": [one_line(step, 100) for step in hop.closed_steps],
+        "dropped": [one_line(step, 100) for step in hop.dropped_steps],
+        "tried": [f"{attempt}; the old one stands" for attempt in hop.tried],
         "changed": [some(hop.files, 12)] if hop.files else [],
         "denied": [some(hop.denied, 5), f"To allow it: {facts['allow']}"] if hop.denied else [],
         "restore": [

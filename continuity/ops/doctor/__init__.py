@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 
 from continuity.durations import show_duration
-from continuity.ops import init
 from continuity.ops.doctor import host_checks, store_checks
 from continuity.ops.doctor.finding import Finding, Firing, fault
 from continuity.ops.install import layouts
+from continuity.store import paths
 from continuity.structs import Json, Struct
 
 
@@ -44,7 +44,7 @@ class Diagnosis(Struct):
 
 
 def examine(cwd: str, *, repair: bool = False) -> Diagnosis:
-    store = init.place(cwd)
+    store = paths.place(cwd)
     findings, sessions = store_checks.check(store, repair)
     hooks = []
     for host in layouts.every():

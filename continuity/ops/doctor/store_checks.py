@@ -11,9 +11,10 @@ from contextlib import closing, suppress
 from continuity.errors import Refused
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
 from continuity.ops.install import exclude
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
-from continuity.store import database, enrolment, faults, files, lines, paths
+from continuity.store import database, enrolment, faults, files, paths
 from continuity.store.paths import Store
 from continuity.store.session import Session
 from continuity.text import quote
@@ -28,7 +29,7 @@ _PATIENCE = 10
 
 def check(store: Store, repair: bool) -> tuple[list[Finding], list[Session]]:
     """Also returns the sessions on record, newest first."""
-    if not os.path.isdir(store.dir):
+    if not store.exists():
         message = f"There is no {paths.STORE}/ here or above."
         return [fault("no_store", message, "Run `continuity install`.")], []
 
@@ -40,7 +41,7 @@ def check(store: Store, repair: bool) -> tuple[list[Finding], list[Session]]:
     if trouble:
         findings.append(trouble)
     findings += _set_up(store)
-    findings += _contents(Project(store))
+    findings += _contents(Project(store).for_reading())
 
     if all(finding.level == "ok" for finding in findings):
         message = f"{store.dir} is enrolled; its config, bundles, notes and run state are sound."
@@ -104,11 +105,12 @@ def _set_up(store: Store) -> Iterator[Finding]:
     if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0"):
         message = "CONTINUITY_OFF silences the hooks of hosts that this shell starts."
         yield warning("silenced", message, "Unset it.")
-    run = store.run_path()
-    if exclude.is_tracked(run):
-        message = f"{run} is for this machine only, but git tracks it."
+    in_tree = store.path("run")
+    if exclude.is_tracked(in_tree):
+        message = f"git tracks {in_tree}, which is for one machine only, so it is not read."
         fix = f"Run `git rm -r --cached {paths.STORE}/run` in {store.root}, and commit."
         yield fault("run_state_tracked", message, fix)
+    run = store.run_path()
     if os.path.exists(run) and not os.access(run, os.W_OK):
         message = f"{run} cannot be written."
         yield fault("cannot_write", message, "Mend its owner and permissions.")
@@ -126,7 +128,7 @@ def _contents(project: Project) -> Iterator[Finding]:
 def _documents(project: Project) -> Iterator[Finding]:
     for error in project.config_errors:
         yield fault("bad_config", error.message, "")
-    for line in lines.unfinished(project.store):
+    for line in in_force.unfinished(project):
         if line.status == "broken":
             fix = f"Edit it; `continuity log {quote(line.name)}` lists earlier versions."
             yield fault("broken_bundle", line.error, fix)

@@ -22,6 +22,7 @@ from continuity.ops.install import (
 from continuity.ops.install.layouts import Layout, Place
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
+from continuity.store import paths
 from continuity.store.config import Config, load_uncached
 from continuity.store.paths import Store
 from continuity.structs import Struct
@@ -36,8 +37,8 @@ class Choices(Struct):
 
 def install(cwd: str, names: list[str], choices: Choices) -> Report:
     chosen = layouts.named(names) or _present()
-    store = init.place(cwd)
-    is_new = not os.path.isdir(store.dir)
+    store = paths.place(cwd)
+    is_new = not store.exists()
     in_project = _is_a_project(store, choices)
     config = load_uncached(store, hosts.NAMES)
 
@@ -78,7 +79,7 @@ def _present() -> list[Layout]:
 def _is_a_project(store: Store, choices: Choices) -> bool:
     """A store in the home folder would claim every folder under it."""
     home = os.path.realpath(os.path.expanduser("~"))
-    if os.path.isdir(store.dir) or store.root != home:
+    if store.exists() or store.root != home:
         return True
     if not choices.user or choices.unattended:
         advice = "Run this in a project, or run `continuity install --user` with no --unattended."

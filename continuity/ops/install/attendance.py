@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from continuity import hosts
 from continuity.ops.install.layouts import Layout
-from continuity.store import enrolment, lines
+from continuity.ops.lines import in_force
+from continuity.ops.project import Project
+from continuity.store import enrolment
 from continuity.store.config import Config
 from continuity.store.paths import Store
 
@@ -45,7 +47,7 @@ def _way_back(host: Layout) -> str:
 
 def _checks(store: Store) -> list[str]:
     checks = []
-    for line in lines.unfinished(store):
+    for line in in_force.unfinished(Project(store).for_reading()):
         if line.bundle and line.bundle.verify:
             checks.append(line.bundle.verify)
     return checks

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 
-from continuity.git import worktrees
 from continuity.git.repository import GitError, Repository
 from continuity.ops.install.plan import Plan
-from continuity.store import paths
+from continuity.system import git_layout
 
 _MARK = "# continuity: for this machine only"
 
@@ -52,7 +51,7 @@ def remove(plan: Plan, path: str) -> None:
 
 def _top(path: str) -> str:
     """Of the repository that holds `path`; empty if none does."""
-    return worktrees.top_of(os.path.dirname(os.path.realpath(path)))
+    return git_layout.top_of(os.path.dirname(os.path.realpath(path)))
 
 
 def _relative(path: str, top: str) -> str:
@@ -60,7 +59,7 @@ def _relative(path: str, top: str) -> str:
 
 
 def _exclude_file(top: str) -> str:
-    _, common = paths.git_dirs(top)
+    _, common = git_layout.git_dirs(top)
     return os.path.join(common, "info", "exclude")
 
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 from continuity import hosts
 from continuity.errors import Refused
-from continuity.git import worktrees
 from continuity.store import paths
 from continuity.store.paths import Store
 from continuity.structs import Json, Struct
+from continuity.system import git_layout
 
 
 class Layout(Struct):
@@ -66,7 +66,7 @@ class Layout(Struct):
         return Place(host=self, folder=os.path.join(tree, self.folder))
 
     def for_project(self, store: Store) -> Place:
-        if self.worktrees_share:
+        if self.worktrees_share and store.has_main_worktree:
             return self.for_tree(store.root)
         return self.for_tree(store.tree)
 
@@ -77,7 +77,7 @@ class Layout(Struct):
     def in_trees(self, root: str) -> list[Place]:
         """Without the user's own file, which a project in the home folder would name too."""
         users = os.path.realpath(self.for_user().path)
-        places = map(self.for_tree, worktrees.twins(root))
+        places = map(self.for_tree, git_layout.twins(root))
         return [place for place in places if os.path.realpath(place.path) != users]
 
     def places(self, root: str) -> list[Place]:

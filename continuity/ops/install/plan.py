@@ -12,6 +12,7 @@ from continuity.errors import Refused
 from continuity.ops.install import settings
 from continuity.store import files, paths
 from continuity.structs import Struct
+from continuity.system import git_layout
 from continuity.text import split_bom, without_bom
 from continuity.untrusted import mapping
 
@@ -136,7 +137,7 @@ class Plan:
 
     def _prune(self, start: str) -> None:
         with suppress(OSError):
-            for folder in paths.ancestors(start):
+            for folder in git_layout.ancestors(start):
                 if os.listdir(folder):
                     return
                 if self.hollows_in(folder).pop(_ITSELF, None) is not None:
@@ -175,7 +176,7 @@ def _obstacle(change: Change) -> str:
 
 
 def _nearest_existing(path: str) -> str:
-    return next(filter(os.path.lexists, paths.ancestors(path)))
+    return next(filter(os.path.lexists, git_layout.ancestors(path)))
 
 
 def _hollows_path() -> str:

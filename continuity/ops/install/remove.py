@@ -6,22 +6,21 @@ import os
 import sqlite3
 
 from continuity.errors import Refused
-from continuity.ops import init
 from continuity.ops.install import exclude, installers, layouts, settings, slash_command, status_line
 from continuity.ops.install.layouts import Layout, Place
 from continuity.ops.install.plan import Plan, one_at_a_time
 from continuity.ops.install.report import Report
 from continuity.ops.project import Project
-from continuity.store import enrolment
+from continuity.store import enrolment, paths
 from continuity.store.paths import Store
 from continuity.text import counted, some
 
 
 def uninstall(cwd: str, names: list[str], *, user: bool = False, dry_run: bool = False) -> Report:
     """The user's own hooks stay while another project relies on them, unless `user` is set."""
-    store = init.place(cwd)
+    store = paths.place(cwd)
     chosen = layouts.named(names) or layouts.every()
-    others = [root for root in other_roots(store.root) if os.path.isdir(Store(root).dir)]
+    others = [root for root in other_roots(store.root) if Store(root).exists()]
 
     with one_at_a_time(dry_run):
         installed = installers.hooked_hosts(store.root)
@@ -52,7 +51,7 @@ def uninstall(cwd: str, names: list[str], *, user: bool = False, dry_run: bool =
             if kept_for_others and not remaining:
                 enrolment.choose(store.root, chosen=False)
 
-    if os.path.isdir(store.dir):
+    if store.exists():
         plan.remark(f"Bundles and notes stay in {store.dir}.")
     if not names:
         chosen = leaving

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 
 from continuity.ops.install.layouts import Layout
 from continuity.store import paths
+from continuity.system import git_layout
 
 # Each always exits 0 and keeps errors quiet: to a host, a missing program can mean "deny" or "keep going".
 # `test` is for fish, which drops the whole line over a missing program. `cat` takes the input that Python did not.
@@ -125,7 +126,7 @@ def _git_bash() -> str:
     git = shutil.which("git")
     if not git:
         return ""
-    for folder in paths.ancestors(git)[2:4]:
+    for folder in git_layout.ancestors(git)[2:4]:
         bash = os.path.join(folder, "bin", "bash.exe")
         if os.path.isfile(bash):
             return bash

@@ -79,7 +79,7 @@ def release(project: Project, owner: str | None, force: bool) -> list[Lease]:
         held = leases.live(project)
         here = [lease for lease in held if lease.tree == project.store.tree]
         if force:
-            chosen = here
+            chosen = here + [lease for lease in held if not os.path.isdir(lease.tree)]
         elif owner:
             chosen = [lease for lease in held if lease.owner == owner]
         else:

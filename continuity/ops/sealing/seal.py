@@ -1,4 +1,4 @@
-"""Sealing: validate a bundle, stamp it, and keep the version."""
+"""Sealing: complete and validate a bundle, weigh it as a proposal, stamp it, and add it to the record."""
 
 from __future__ import annotations
 
@@ -10,128 +10,187 @@ from contextlib import suppress
 from continuity.bundle import document
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
-from continuity.git.tree import Tree
 from continuity.ops import notes as note_ops
 from continuity.ops.automations import lifecycle
+from continuity.ops.lines import in_force, versions
+from continuity.ops.lines.in_force import Sealed
+from continuity.ops.lines.places import Places
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
-from continuity.ops.sealing import carry_over, drafts, stamps
-from continuity.ops.sealing.carry_over import Earlier
+from continuity.ops.sealing import drafts, proposals, stamping
+from continuity.ops.sealing.proposals import Author, Effect
 from continuity.ops.sessions import binding
-from continuity.store import files, lines
-from continuity.store.rows import Version
-from continuity.store.session import MOST_FILES, Session
-from continuity.structs import Json, Struct
+from continuity.rules import proposal, secrets
+from continuity.store import files, lines, notes
+from continuity.store.rows import Automation, Version
+from continuity.store.session import Session
+from continuity.structs import Struct
 from continuity.text import quote
-from continuity.untrusted import mapping
 
 
 class Request(Struct):
     line: str
+    author: Author
     compose: Callable[[str], str] | None = None  # from the text as edited to the text to seal
     given: tuple[str, str] | None = None  # a document that `compose` lays over the bundle, and where it came from
     replaces: bool = False  # `compose` may drop words that were typed into the file
+    afresh: bool = False  # a new line under the name of one that is over
     new_goal: bool = False
+    moves_here: bool = False  # the line's work is in this tree from now on, if nothing else has changed
     note: str = ""
     closed: str = ""  # how the line was closed: checked | unchecked | forced
-    session: Session | None = None
     content: str | None = None  # the tree's content when the session wrote the bundle, if that was earlier
 
 
-class Sealed(Struct):
+class Result(Struct):
     bundle: Bundle
     version: int
     changed: bool
-    gone: list[str]  # steps that were open before, and are not now
+    effect: Effect
+    tree: str  # that the line's work is in
 
 
-def seal(project: Project, request: Request) -> Sealed:
+class _Texts(Struct):
+    committed: str
+    stored: str = ""  # in force
+    edited: str = ""  # as it was last edited from this tree
+
+
+def seal(project: Project, request: Request) -> Result:
     try:
         return _seal(project, request)
     except Refused as error:
         raise Redactor(project).refusal(request.line, error) from None
 
 
-def _seal(project: Project, request: Request) -> Sealed:
-    store, name, origin = project.store, request.line, lines.origin(request.line)
-    if request.session and (why := binding.forbidden(project, request.session, name)):
-        raise Refused("not_yours", why)
+def _seal(project: Project, request: Request) -> Result:
+    name = request.line
+    origin = lines.origin(name)
+    session = request.author.session
+    if session:
+        _refuse_if_forbidden(project, session, name)
     # Whatever is slow comes before the lock.
-    tree, db = project.tree(), project.db
-    tree.statuses()
-    committed = carry_over.committed(project, name)
-    if request.session and request.content is None:
+    places = Places(project)
+    places.tree(project.store.tree).statuses()
+    texts = _Texts(committed=in_force.committed(project, name))
+    if session and request.content is None:
         request.content = project.content()
+    before = project.db.versions.latest_number(name)
     with project.documents_locked():
-        on_disk, edited = _texts(project, request)
-        latest, intact = db.versions.latest(name), carry_over.as_sealed(project, name, on_disk)
-        previous = intact or carry_over.last_sealed(project, name, committed)
-        text = _composed(request, edited, previous)
-        _check_goal(_validated(text, edited, request), previous, committed, request)
+        _read(project, request, texts)
+        previous = _previous(project, request, texts)
+        text = _composed(project, request, texts.edited, previous)
+        _check_goal(_validated(text, texts.edited, request), previous, texts.committed, request)
+        text, effect = proposals.weigh(project, name, text, previous, request.author)
         text, closing_note = document.take_closing_note(text, origin)
         new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
         bundle = document.parse(text, origin)
-        text = document.with_stamp(text, origin, _stamp(project, tree, bundle, previous, request))
+        stamp, tree = stamping.stamp(project, places, bundle, previous, _occasion(request))
+        text = document.with_stamp(text, origin, stamp)
         lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
-        overwritten = {on_disk if edited != on_disk else "", edited if request.replaces else ""}
-        for unsealed in overwritten - {"", text, previous.text if previous else ""}:
-            drafts.keep(store, name, unsealed.encode())
+        _keep_overwritten(project, request, texts, text, previous)
         noted = note_ops.add_new(project, name, new_notes)
-        version = _commit(project, request, text, on_disk, bundle)
-        drafts.hand_out(store, name, text)
-        changed = noted or text != on_disk or latest is None or version != latest.number
-        gone = [step for step in (previous.bundle.next if previous else ()) if step not in bundle.next]
-        return Sealed(bundle=lines.parse(store, name, text), version=version, changed=changed, gone=gone)
+        with suppress(Refused):  # notes that cannot be read stay as they are, and `state` says so
+            notes.keep(project.store, name)
+        with project.db.transaction():
+            version = _add_version(project, request, text, bundle.digest, tree, effect)
+            versions.supersede(project, version, {bundle.digest, *_digests(texts)})
+            _credit(project, request, version, effect, bundle, is_new=previous is None)
+            _write_file(project, name, text)
+        drafts.hand_out(project.store, name, text)
+    return Result(
+        bundle=lines.parse(project.store, name, text),
+        version=version.number,
+        changed=noted or text != texts.stored or version.number != before,
+        effect=effect,
+        tree=tree,
+    )
 
 
-def _texts(project: Project, request: Request) -> tuple[str, str]:
-    """The stored bundle, and the bundle as edited from this tree. A given document may replace a broken one."""
-    store, name = project.store, request.line
+def _refuse_if_forbidden(project: Project, session: Session, name: str) -> None:
+    why = binding.forbidden(project, session, name)
+    if why:
+        raise Refused("not_yours", why)
+
+
+def _occasion(request: Request) -> stamping.Occasion:
+    author = request.author
+    return stamping.Occasion(
+        line=request.line,
+        session=author.session,
+        hop=author.hop,
+        closed=request.closed,
+        moves_here=request.moves_here,
+    )
+
+
+def _read(project: Project, request: Request, texts: _Texts) -> None:
+    """A given document may replace a broken bundle."""
+    if request.afresh:
+        return
+    name = request.line
+    session = request.author.session
     try:
-        on_disk, edited = drafts.stored(store, name), drafts.working_text(store, name)
+        stored = in_force.text(project, name, typed=bool(session and name in session.edited))
+        edited = drafts.working_text(project.store, name, stored)
         if request.given:
             document.parse(edited, lines.origin(name))
     except Refused as error:
         if not request.given or error.reason in ("superseded", "newer_format"):
             raise
-        drafts.keep_unreadable(store, name)
-        return "", ""
-    return on_disk, edited
+        drafts.keep_files(project.store, name)
+        return
+    texts.stored = stored
+    texts.edited = edited
 
 
-def _composed(request: Request, edited: str, previous: Earlier | None) -> str:
-    if not request.compose:
-        return carry_over.completed(request.line, edited, previous)
-    if previous and not edited.strip():
+def _previous(project: Project, request: Request, texts: _Texts) -> Sealed | None:
+    """What nobody watched is held against the record alone: a stamp in a file or a commit proves nothing."""
+    name = request.line
+    if request.afresh:
+        return None
+    if request.author.unattended and in_force.recorded(project, name):
+        return in_force.recorded(project, name)
+    return in_force.as_sealed(project, name, texts.stored) or in_force.last_sealed(project, name, texts.committed)
+
+
+def _composed(project: Project, request: Request, edited: str, previous: Sealed | None) -> str:
+    if request.compose and previous and not edited.strip():
         return request.compose(previous.text)
-    return request.compose(carry_over.completed(request.line, edited, previous))
+    text = in_force.completed(project, request.line, edited, previous)
+    if request.compose:
+        return request.compose(text)
+    return text
 
 
 def _validated(text: str, edited: str, request: Request) -> Bundle:
     """A fault is reported where it was typed: carrying over moves lines."""
     origin = lines.origin(request.line)
     try:
-        return document.validate(text, origin)
+        return _checked(text, origin, partial=False)
     except Refused as error:
         for typed in filter(None, (request.given, (edited, origin))):
             try:
-                document.validate(*typed, partial=True)
+                _checked(*typed, partial=True)
             except Refused as own:
                 if own.reason == error.reason:
                     raise own from None
         raise
 
 
-def _goal_of(text: str) -> str:
-    with suppress(Refused):
-        return document.parse(text, "").goal
-    return ""
+def _checked(text: str, origin: str, partial: bool) -> Bundle:
+    secrets.refuse(text, origin)
+    return document.validate(text, origin, partial=partial)
 
 
-def _check_goal(bundle: Bundle, previous: Earlier | None, committed: str, request: Request) -> None:
-    if previous is None or request.new_goal or bundle.goal.split() == previous.bundle.goal.split():
+def _check_goal(bundle: Bundle, previous: Sealed | None, committed: str, request: Request) -> None:
+    """An unattended author's new goal is not refused, but set aside."""
+    if previous is None or request.new_goal or request.author.unattended:
         return
-    if bundle.goal.split() != _goal_of(committed).split():
+    accepted = [previous.bundle.goal.split()]
+    with suppress(Refused):
+        accepted.append(document.parse(committed, "").goal.split())
+    if bundle.goal.split() not in accepted:
         name = quote(request.line)
         raise Refused(
             "goal_changed",
@@ -141,73 +200,76 @@ def _check_goal(bundle: Bundle, previous: Earlier | None, committed: str, reques
         )
 
 
-def _files(tree: Tree, bundle: Bundle, previous: Earlier | None, request: Request) -> list[str]:
-    if outside := [path for path in bundle.files if not stamps.is_inside(path)]:
-        raise Refused("bad_file", f"`files` lists {outside[0]}. Give paths inside the tree, from its top: {tree.path}")
-    if bundle.files:
-        return bundle.files
-    touched = dict.fromkeys([*(request.session.files if request.session else ()), *tree.uncommitted()])
-    touched = dict.fromkeys(path for path in touched if path.isprintable())
-    before = list(mapping(previous.bundle.stamp.get("files"))) if previous and not previous.bundle.files else []
-    # Committing a file does not end the next steps' resting on it.
-    return before if touched.keys() <= set(before) else list(touched)[:MOST_FILES]
+def _keep_overwritten(project: Project, request: Request, texts: _Texts, text: str, previous: Sealed | None) -> None:
+    unsealed = set()
+    if texts.edited != texts.stored:
+        unsealed.add(texts.stored)
+    if request.replaces:
+        unsealed.add(texts.edited)
+    if previous:
+        unsealed.discard(previous.text)
+    for lost in unsealed - {"", text}:
+        drafts.keep(project.store, request.line, lost.encode())
 
 
-def _stamp(project: Project, tree: Tree, bundle: Bundle, previous: Earlier | None, request: Request) -> Json:
-    """The old stamp for as long as it is true, so that sealing twice changes nothing."""
-    stamp = stamps.make(tree, bundle, _files(tree, bundle, previous, request))
-    old = previous.bundle.stamp if previous else {}
-    if old.get("digest") == bundle.digest and old.get("closed") and not request.closed:
-        return old
-    stamp |= {"session": request.session.id} if request.session else {}
-    stamp |= {"closed": request.closed} if request.closed else {}
-    if all(old.get(key) == stamp.get(key) for key in ("digest", "files", "closed")):
-        marks = [mark for mark in project.db.marks.on_line(request.line) if mark.changed]
-        if not stamps.judge(tree, {request.line: old}, marks)[request.line].stale:
-            return old
-    return stamp
+def _digests(texts: _Texts) -> set[str]:
+    digests = set()
+    for text in {texts.committed, texts.stored, texts.edited} - {""}:
+        with suppress(Refused):
+            digests.add(document.parse(text, "").digest)
+    return digests
 
 
-def _commit(project: Project, request: Request, text: str, on_disk: str, bundle: Bundle) -> int:
-    db, name = project.db, request.line
-    with db.transaction():
-        session = request.session and db.sessions.get(request.session.id)
-        automation = db.automations.get(session.automation if session else _automation_here())
-        if automation and (automation.line, automation.status) != (name, "running"):
-            automation = None
-        latest = db.versions.latest(name)
-        if latest is None or latest.text != text:
-            latest = Version(
-                line=name,
-                number=latest.number + 1 if latest else 1,
-                time=time.time(),
-                digest=bundle.digest,
-                text=text,
-                session=session.id if session else "",
-                automation=automation.id if automation else "",
-            )
-            db.versions.put(latest)
-        db.marks.drop_line(name)
-        if automation:
-            with lifecycle.changing(project, automation) as hop:
-                hop.sealed = True
-        if session:
-            _credit(project, session, request, latest.number, new=not on_disk)
-        if text != on_disk:
-            files.write_text(project.store.bundle_path(name), text)
-    return latest.number
+def _add_version(project: Project, request: Request, text: str, digest: str, tree: str, effect: Effect) -> Version:
+    if tree == project.store.root:
+        tree = ""
+    latest = project.db.versions.latest(request.line)
+    if latest and latest.text == text and latest.tree == tree:
+        return latest
+    version = versions.add(project, request.line, text, digest)
+    version.tree = tree
+    version.closed = tuple(effect.closed)
+    version.dropped = tuple(effect.dropped)
+    if request.author.session:
+        version.session = request.author.session.id
+    if request.author.hop:
+        version.automation = request.author.hop.id
+    project.db.versions.put(version)
+    return version
 
 
-def _automation_here() -> str:
-    return os.environ.get(binding.AUTOMATION_VARIABLE, "")
+def _credit(project: Project, request: Request, version: Version, effect: Effect, bundle: Bundle, is_new: bool) -> None:
+    project.db.marks.drop_line(request.line)
+    author = request.author
+    if author.hop and author.hop.line == request.line:
+        _credit_hop(project, author.hop, effect, bundle)
+    if author.session is None:
+        return
+    with project.changing(author.session) as session:
+        if not session.line and len(author.session.edited) < 2:  # several at once name no line
+            binding.bind(project, session, request.line)
+        if session.line == request.line:
+            session.seal_own_line(version.number, request.content or "", time.time())
+        elif is_new:
+            session.create_line(request.line)
+        session.drop_edit(request.line)
 
 
-def _credit(project: Project, session: Session, request: Request, version: int, new: bool) -> None:
-    if not session.line and len((request.session or session).edited) < 2:  # several at once name no line
-        binding.bind(project, session, request.line)
-    if session.line == request.line:
-        session.seal_own_line(version, request.content or "", time.time())
-    elif new:
-        session.create_line(request.line)
-    session.drop_edit(request.line)
-    project.db.sessions.put(session)
+def _credit_hop(project: Project, hop: Automation, effect: Effect, bundle: Bundle) -> None:
+    with lifecycle.changing(project, hop) as current:
+        if current.status != "running":
+            raise Refused("not_yours", f"Automation {hop.id} is {current.status}, so it may no longer seal its line.")
+        put_back = proposal.without(bundle.next, proposal.without(current.steps, current.closed_steps))
+        current.sealed = True
+        current.step = effect.given
+        current.closed_steps = (*proposal.without(current.closed_steps, put_back), *effect.closed)
+        current.dropped_steps = (*current.dropped_steps, *effect.dropped)
+        current.tried = tuple(dict.fromkeys([*current.tried, *effect.tried]))
+
+
+def _write_file(project: Project, name: str, text: str) -> None:
+    path = project.store.bundle_path(name)
+    with suppress(Refused):
+        if os.path.lexists(path) and lines.read_file(path, within=project.store.dir) == text:
+            return
+    files.write_text(path, text)

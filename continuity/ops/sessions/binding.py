@@ -42,13 +42,17 @@ def is_superseded(project: Project, session: Session) -> bool:
 
 def forbidden(project: Project, session: Session, line: str) -> str:
     """Why this session may not change that line's bundle; empty if it may."""
-    exists = os.path.exists(project.store.bundle_path(line))
-    if exists and session.line and line not in (session.line, *session.created):
+    if session.line and line not in (session.line, *session.created) and _exists(project, line):
         return phrase(project, "other_bundle", line=session.line, other=line)
     holder = leases.enforced_against(project, session, "", line)
     if holder:
         return phrase(project, "lock_busy", holder=leases.describe(holder))
     return ""
+
+
+def _exists(project: Project, line: str) -> bool:
+    latest = project.db.versions.latest(line)
+    return os.path.exists(project.store.bundle_path(line)) or bool(latest and latest.text)
 
 
 def prune(project: Project) -> None:

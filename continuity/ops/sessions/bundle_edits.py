@@ -1,17 +1,21 @@
 """Noticing that a session has edited a bundle, by whatever tool, and sealing what it edited.
 
-Nothing is sealed in mid-turn: a host refuses to write a file that has changed since the agent read it.
+Its edits are not sealed in mid-turn: a host refuses to write a file that has changed since the agent read it.
 """
 
 from __future__ import annotations
 
-import os
 import time
+from contextlib import suppress
 
 from continuity.errors import Refused
 from continuity.ops.project import Project
 from continuity.store import files
 from continuity.store.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from continuity.ops.sealing.seal import Result
 
 
 def watch(project: Project, session: Session, line: str, *, afresh: bool = False) -> None:
@@ -32,6 +36,26 @@ def look_afresh(project: Project, session: Session) -> None:
         watch(project, session, line, afresh=True)
 
 
+def put_right(project: Project, session: Session, line: str) -> None:
+    """Before a session reads or edits its bundle, the file holds what is in force, whatever git has done to it.
+
+    Not sooner: a changed file would stand in the way of the checkout or the rebase that the agent is in the middle of.
+    """
+    if line in session.edited:
+        return
+    from continuity.ops.lines import in_force
+    from continuity.ops.sealing import drafts
+
+    path = project.store.draft_path(line)
+    before = files.signature(path)
+    if not project.store.drafts:
+        in_force.put_right(project, line)
+    elif drafts.edited(project.store, line) is None:
+        drafts.hand_out(project.store, line, in_force.text(project, line))
+    if files.signature(path) != before:
+        session.watch(path, line, files.signature(path))
+
+
 def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -> list[str]:
     """The lines whose bundles have been edited since the last look. `aimed_at`: those that a call set out to write."""
     found = []
@@ -40,26 +64,34 @@ def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -
         if signature == seen:
             continue
         session.watch(path, line, signature)
-        if not signature:
-            continue
-        if line in aimed_at or not _is_as_sealed(project, line, path):
+        if signature and _is_edit(project, line, path, aimed=line in aimed_at):
             session.edit_bundle(line, path)
             found.append(line)
-        if not seen and line != session.line:
+        elif session.edited.get(line) == path:
+            session.lose_edit(line)
+        if signature and not seen and line != session.line and _is_new_line(project, session, line):
             session.create_line(line)
     return found
 
 
-def _is_as_sealed(project: Project, line: str, path: str) -> bool:
-    """Then the change was somebody's sealing, not this session's edit."""
+def _is_edit(project: Project, line: str, path: str, aimed: bool) -> bool:
+    """Rather than git's doing, or somebody's sealing."""
+    from continuity.ops.lines import in_force
+    from continuity.store import lines
+
     latest = project.db.versions.latest(line)
-    if latest is None:
-        return False
-    sealed = latest.text.encode(errors="replace")
-    if os.path.getsize(path) != len(sealed):
-        return False
-    with open(path, "rb") as file:
-        return file.read() == sealed
+    try:
+        text = lines.read_file(path)
+        if path == project.store.bundle_path(line) and in_force.is_file_behind(project, line, typed=aimed):
+            return False
+    except (Refused, OSError):
+        return True  # sealing will say what is wrong with it
+    return aimed or latest is None or text != latest.text
+
+
+def _is_new_line(project: Project, session: Session, line: str) -> bool:
+    latest = project.db.versions.latest(line)
+    return latest is None or not latest.text or latest.session == session.id
 
 
 def note_handoff(project: Project, session: Session) -> Session:
@@ -70,25 +102,49 @@ def note_handoff(project: Project, session: Session) -> Session:
     return current
 
 
-def seal_edited(project: Project, session: Session) -> dict[str, Refused]:
-    """Returns the refusals, by line."""
+def seal_edited(project: Project, session: Session, *, can_be_asked: bool = False) -> dict[str, Result | Refused]:
+    """Returns how it went, by line."""
+    from continuity.ops.sealing.proposals import Author
     from continuity.ops.sealing.seal import Request, seal
 
-    refusals = {}
+    author = Author(session=session, unattended=session.is_unattended, can_be_asked=can_be_asked)
+    if session.is_unattended_hop:
+        author.hop = project.db.automations.get(session.automation)
+    results: dict[str, Result | Refused] = {}
     for line in session.edited:
         try:
-            seal(project, Request(line=line, session=session, content=session.handoff))
+            results[line] = seal(project, Request(line=line, author=author, new_goal=True, content=session.handoff))
         except Refused as error:
-            refusals[line] = error
+            results[line] = error
     with project.changing(session) as current:
         for line in session.edited:
             watch(project, current, line, afresh=True)
-    return refusals
+    return results
 
 
 def seal_leftovers(project: Project, session: Session) -> None:
-    """For a session that ended in mid-turn. An edit that is refused stays on disk, where `state` shows it."""
+    """For a hop that ended in mid-turn."""
     if session.in_turn and session.wrote_this_turn:
-        notice(project, session)
+        with project.changing(session) as session:
+            notice(project, session)
     if session.edited:
         seal_edited(project, session)
+
+
+def seal_persons_edit(project: Project, session: Session | None) -> None:
+    """A hop's bundle that changed while the hop ran no call was changed by a person, whose edit is no proposal."""
+    if session is None or not session.is_unattended_hop or session.running or session.line in session.edited:
+        return
+    line = session.line
+    path = project.store.bundle_path(line)
+    signature = files.signature(path)
+    if not signature or session.watched.get(path, [line, signature]) == [line, signature]:
+        return
+    from continuity.ops.sealing.proposals import Author
+    from continuity.ops.sealing.seal import Request, seal
+
+    if _is_edit(project, line, path, aimed=False):
+        with suppress(Refused):  # it may be half typed
+            seal(project.in_tree(project.store.root), Request(line=line, author=Author(), new_goal=True))
+    with project.changing(session) as current:
+        current.watch(path, line, files.signature(path))

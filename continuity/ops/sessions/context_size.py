@@ -36,19 +36,18 @@ def measure(session: Session) -> bool:
     """Takes in what the transcript has gained, and says whether that shows a compaction which no hook announced."""
     host = hosts.load(session.host)
     floor = session.scanned
-    session.scanned = transcript.size_of(session.transcript)
+    session.scan_to(transcript.size_of(session.transcript))
     if floor > session.scanned:  # the file was replaced
         floor = 0
     older = host.readings(session.transcript, floor)
     latest = next(older, None)
     if latest is None:
         return False
-    session.size = latest.size
-    session.window = latest.window or session.window
+    session.take_size(latest.size)
     if host.TRAITS.announces_compaction:
-        session.model = session.model or latest.model
+        session.use_model(session.model or latest.model, latest.window)
         return False
-    session.model = latest.model or session.model
+    session.use_model(latest.model, latest.window)
     if not floor:
         return False
     return latest.size is None or any(reading.size is None for reading in older)
@@ -56,8 +55,8 @@ def measure(session: Session) -> bool:
 
 def forget_size(session: Session) -> None:
     """The host may announce a compaction before it records it, so nothing written so far is to be believed."""
-    session.size = None
-    session.scanned = transcript.size_of(session.transcript)
+    session.take_size(None)
+    session.scan_to(transcript.size_of(session.transcript))
 
 
 def learn_compaction(project: Project, session: Session) -> None:

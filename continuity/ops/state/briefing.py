@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from continuity.bundle.values import Bundle
 from continuity.durations import show_duration
+from continuity.ops.lines import in_force
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.state import overview
@@ -38,6 +39,8 @@ def render(project: Project, found: State, limit: int | None = None, paint: Pain
     rows += overview.block(
         "line", [f"{harmless(line.name)}: {paint(one_line(verdict, 400 if limit else 10**5), style)}{unsaid}"], paint
     )
+    if line.is_elsewhere:
+        rows += overview.block("tree", [harmless(phrase(project, "work_is_in", tree=line.place.tree))], paint)
     warnings = [warning for warning in (line.error, *line.warnings, *found.warnings) if warning]
     rows += overview.block(
         "warn", [paint(one_line(warning, 250), "warn") for warning in warnings[: limit and _MOST_ROWS]], paint
@@ -72,6 +75,7 @@ def _sections(project: Project, line: LineState, bundle: Bundle, limit: int | No
         ("notes", "\n".join(shown)),
         ("closing_note", bundle.closing_note),
         ("done", "\n".join(f"- {step}" for step in bundle.done[-_RECENTLY_DONE:])),
+        ("dropped", "\n".join(f"- {step}: {reason}" for step, reason in bundle.dropped)),
         ("other", "\n\n".join("\n".join(filter(None, section)) for section in bundle.other)),
     ]
 
@@ -94,9 +98,7 @@ def _fitted(
 
 
 def _last_sealed(project: Project, line: str) -> Bundle | None:
-    from continuity.ops.sealing import carry_over
-
-    earlier = carry_over.last_sealed(project, line, carry_over.committed(project, line))
+    earlier = in_force.last_sealed(project, line, in_force.committed(project, line))
     return earlier.bundle if earlier else None
 
 
@@ -106,7 +108,7 @@ def purpose(project: Project, session: Session) -> str:
         requests = zip(("first_request", "latest_request"), map(secrets.mask, session.requests), strict=False)
         return _fitted(project, list(requests), None, "")
     path = project.store.draft_path(session.line)
-    edited = lines.load(project.store, session.line).bundle
+    edited = in_force.load(project, session.line).bundle
     # An unsealed edit may be just the drift that pinning is there to stop, so only its steps are believed.
     sealed = edited if edited and lines.is_sealed(edited) else _last_sealed(project, session.line) or edited
     if sealed is None:

@@ -1,4 +1,4 @@
-"""Gathering the first screen's facts. Every user's text in the result has been through withholding."""
+"""Gathering the first screen's facts. Every user's text in the result has been redacted."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.git.repository import Status
 from continuity.ops.automations import display, status
+from continuity.ops.lines import in_force
+from continuity.ops.lines.places import Place, Places, describe_absence
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
@@ -23,7 +25,6 @@ from continuity.store.rows import Automation, Lease, Mark
 from continuity.store.session import Session
 from continuity.structs import Json, Struct
 from continuity.text import quote
-from continuity.untrusted import text
 
 
 class LineState(Struct):
@@ -31,8 +32,10 @@ class LineState(Struct):
     status: str
     path: str
     draft: str = ""
-    bundle: Bundle | None
-    sealed: bool
+    place: Place
+    is_elsewhere: bool = False  # its work is in another tree than the one that it is looked at from
+    bundle: Bundle | None = None
+    sealed: bool = False
     error: str
     verdict: Verdict
     warnings: list[str]
@@ -53,155 +56,141 @@ class State(Struct):
 
 def gather(project: Project, only: str = "", viewer: Session | None = None) -> State:
     """With `only`, nothing of any other line but a lease that is in its way."""
-    store, tree = project.store, project.tree()
-    warnings = [f"{error.message} Until then the last good values apply." for error in project.config_errors]
-    run = _run_state(project, warnings)
-    held, marks, automations = run or ([], [], [])
-    loaded = [lines.load(store, only)] if only else lines.unfinished(store)
-    found = [_as_it_stands(project, line, ask_git=bool(only)) for line in loaded]
-    redactor = Redactor(project)
-    verdicts = stamps.judge(tree, {line.name: line.bundle.stamp if line.bundle else {} for line in found}, marks)
-    if faults.is_recent(store):
-        warnings.append(f"A fault was logged in {project.shown(faults.path(store))}. Run `continuity doctor`.")
-    if not enrolment.has(store.root):
-        warnings.append("Hooks do nothing in this store until you run `continuity install`.")
-    for automation in automations:
-        automation.reason = redactor.text(automation.line, automation.reason)
-    return State(
-        tree=store.tree,
-        locks=[lease for lease in held if not only or competes(lease, store.tree, only)],
-        git=tree.statuses(),
-        lines=[_line(project, line, verdicts[line.name], marks, redactor, bool(only), viewer) for line in found],
-        automations=[automation for automation in automations if only in ("", automation.line)],
-        warnings=warnings,
-        run_known=run is not None,
-        viewer=viewer.id if viewer else "",
-    )
+    return _Gathering(project, only, viewer).state()
 
 
-def _run_state(project: Project, warnings: list[str]) -> tuple[list[Lease], list[Mark], list[Automation]] | None:
-    try:
-        if os.path.isdir(folder := project.store.run_path()) and not os.access(folder, os.X_OK):
-            raise Refused(
-                "io_error", f"You may not read {project.shown(folder)}. The lock and automations are unknown."
-            )
-        held = leases.live(project)
-        return held, unsaved_work.abandoned(project, held), status.recent(project)
-    except sqlite3.Error as error:
-        warnings.append(f"{database.explain(error).message} The lock and automations are unknown.")
-    except Refused as error:
-        warnings.append(error.message)
-    project.db = database.empty()
-    return None
+class _Gathering:
+    def __init__(self, project: Project, only: str, viewer: Session | None) -> None:
+        self.project = project
+        self.only = only
+        self.viewer = viewer
+        self.places = Places(project)
+        self.redactor = Redactor(project)
+        self.marks: list[Mark] = []
 
+    def state(self) -> State:
+        project = self.project
+        state = State(tree=project.store.tree, locks=[], git={}, lines=[], automations=[], warnings=[])
+        state.warnings += [f"{error.message} Until then the last good values apply." for error in project.config_errors]
+        self._add_run_state(state)
+        if faults.is_recent(project.store):
+            log = project.shown(faults.path(project.store))
+            state.warnings.append(f"A fault was logged in {log}. Run `continuity doctor`.")
+        if not enrolment.has(project.store.root):
+            state.warnings.append("Hooks do nothing in this store until you run `continuity install`.")
+        if self.viewer:
+            state.viewer = self.viewer.id
+        tree = state.tree
+        if self.only:
+            state.lines = self._lines([in_force.load(project, self.only)])
+            if state.lines[0].is_elsewhere:
+                tree = state.lines[0].place.tree
+            state.locks = [lease for lease in state.locks if competes(lease, tree, self.only)]
+        else:
+            state.lines = self._lines(in_force.unfinished(project))
+        state.git = self.places.tree(tree).statuses()
+        return state
 
-def _as_it_stands(project: Project, line: Line, ask_git: bool) -> Line:
-    """The overview does not ask git, which would cost a call for each line."""
-    if line.bundle is None or lines.is_sealed(line.bundle):
-        return line
-    from continuity.ops.sealing import carry_over
+    def _add_run_state(self, state: State) -> None:
+        project = self.project
+        try:
+            _require_access(project)
+            held = leases.live(project)
+            self.marks = unsaved_work.abandoned(project, held)
+            wanted = [automation for automation in status.recent(project) if self.only in ("", automation.line)]
+            state.automations = display.redacted(project, wanted, self.redactor)
+            state.locks = held
+            return
+        except sqlite3.Error as error:
+            state.warnings.append(f"{database.explain(error).message} The lock and automations are unknown.")
+        except Refused as error:
+            state.warnings.append(error.message)
+        state.run_known = False
+        project.db = database.empty()
 
-    earlier = carry_over.last_sealed(project, line.name, carry_over.committed(project, line.name) if ask_git else "")
-    if earlier is None:
-        return line
-    try:
-        bundle = carry_over.bundle(project, line.name, line.bundle, earlier)
-    except Refused as error:
-        return Line(name=line.name, status="broken", error=error.message)
-    drifted = earlier.bundle.goal.split() != bundle.goal.split()
-    return Line(name=line.name, status=lines.status(bundle), bundle=bundle, goal_drifted=drifted)
+    def _lines(self, found: list[Line]) -> list[LineState]:
+        """Each is judged in its own tree."""
+        places = {}
+        stamps_by_tree: dict[str, dict[str, Json]] = {}
+        for line in found:
+            stamp = {}
+            if line.bundle:
+                stamp = line.bundle.stamp
+            place = self.places.of(line.name, stamp)
+            places[line.name] = place
+            stamps_by_tree.setdefault(place.tree, {})[line.name] = stamp
+        verdicts: dict[str, Verdict] = {}
+        for tree, its_stamps in stamps_by_tree.items():
+            verdicts |= stamps.judge(self.places.tree(tree), its_stamps, self.marks)
+        return [self._line(line, places[line.name], verdicts[line.name]) for line in found]
 
+    def _line(self, line: Line, place: Place, verdict: Verdict) -> LineState:
+        project = self.project
+        name = line.name
+        summary = self.redactor.summary(name)
+        if summary.error:
+            line = Line(name=name, status="broken", error=f"its text is held back: {summary.error}")
+        shown = LineState(
+            name=name,
+            status=line.status,
+            path=project.shown(project.store.bundle_path(name)),
+            place=place,
+            is_elsewhere=self._is_elsewhere(place),
+            error=self.redactor.message(name, line.error),
+            verdict=verdict,
+            warnings=self._warnings(line, place),
+            notes=self.redactor.latest_notes(name),
+            withheld=len(summary.dead),
+        )
+        if project.store.drafts:
+            shown.draft = project.shown(project.store.draft_path(name))
+        if line.bundle:
+            shown.bundle, conflicts = self.redactor.bundle(name, self._shown_parts(line.bundle))
+            shown.sealed = lines.is_sealed(line.bundle)
+            shown.warnings += conflicts
+        for mark in self.marks:
+            if mark.line == name and mark.salvage:
+                shown.warnings.append(f"what that session left is in {project.shown(mark.salvage)}")
+        return shown
 
-def _line(
-    project: Project,
-    line: Line,
-    verdict: Verdict,
-    marks: list[Mark],
-    redactor: Redactor,
-    detailed: bool,
-    viewer: Session | None,
-) -> LineState:
-    store = project.store
-    summary = redactor.summary(line.name)
-    if summary.error:
-        line = Line(name=line.name, status="broken", error=f"its text is held back: {summary.error}")
-    kept = [project.shown(mark.salvage) for mark in marks if mark.line == line.name and mark.salvage]
-    bundle, conflicts = redactor.bundle(line.name, _shown(line.bundle, detailed)) if line.bundle else (None, [])
-    return LineState(
-        name=line.name,
-        status=line.status,
-        path=project.shown(store.bundle_path(line.name)),
-        draft=project.shown(store.draft_path(line.name)) if store.drafts else "",
-        bundle=bundle,
-        sealed=bool(line.bundle and lines.is_sealed(line.bundle)),
-        error=redactor.message(line.name, line.error),
-        verdict=verdict,
-        warnings=[*_warnings(line, viewer), *conflicts, *(f"what that session left is in {path}" for path in kept)],
-        notes=redactor.latest_notes(line.name),
-        withheld=len(summary.dead),
-    )
+    def _is_elsewhere(self, place: Place) -> bool:
+        """A session in a worktree is not sent to the main one: its work takes the line along."""
+        store = self.project.store
+        if self.viewer and place.tree == store.root:
+            return False
+        return place.tree != store.tree
 
-
-def _warnings(line: Line, viewer: Session | None) -> list[str]:
-    if (bundle := line.bundle) is None:
-        return []
-    found, name = [], quote(line.name)
-    if not lines.is_sealed(bundle):
-        if not (viewer and line.name in viewer.edited):  # else the end of its turn seals it
+    def _warnings(self, line: Line, place: Place) -> list[str]:
+        bundle = line.bundle
+        if bundle is None:
+            return []
+        name = quote(line.name)
+        found = []
+        if place.is_away:
+            found.append(describe_absence(line.name, place))
+        if line.file_is_behind:
+            found.append("its file is missing or is an earlier version, as after a git reset; the latest is in force")
+        sealed_by_hook = self.viewer and line.name in self.viewer.edited
+        if not (lines.is_sealed(bundle) or sealed_by_hook):
             found.append(f"not sealed: `continuity handoff {name}` seals the file as edited")
         if line.goal_drifted:
             found.append(f"its Goal is not the sealed one, which `continuity log {name} --show last` has")
-    if bundle.status == "done" and bundle.next and line.status != "done":
-        found.append("it says `status: done` but lists open steps")
-    if line.status == "done" and text(bundle.stamp.get("closed")) != "checked":
-        found.append("closed without a check")
-    return found
+        if bundle.status == "done" and bundle.next and line.status != "done":
+            found.append("it says `status: done` but lists open steps")
+        if line.status == "done" and bundle.stamp.get("closed") != "checked":
+            found.append("closed without a check")
+        return found
+
+    def _shown_parts(self, bundle: Bundle) -> Bundle:
+        """What the overview does not show is dropped rather than searched."""
+        if self.only:
+            return bundle
+        texts: Json = dict.fromkeys(("constraints", "decisions", "dead_ends", "closing_note", "verify"), "")
+        lists: Json = {"files": [], "done": [], "dropped": [], "other": []}
+        return Bundle(**vars(bundle) | texts | lists)
 
 
-def _shown(bundle: Bundle, detailed: bool) -> Bundle:
-    """What the overview does not show is dropped rather than searched."""
-    if detailed:
-        return bundle
-    texts: Json = dict.fromkeys(("constraints", "decisions", "dead_ends", "closing_note", "verify"), "")
-    lists: Json = {"files": [], "done": [], "other": []}
-    return Bundle(**vars(bundle) | texts | lists)
-
-
-def as_json(state: State, detailed: bool = False) -> Json:
-    return {
-        "locks": list(map(leases.as_json, state.locks)),
-        "git": [_git_json(path, status) for path, status in state.git.items()],
-        "lines": [_line_json(line, detailed) for line in state.lines],
-        "automations": list(map(display.as_json, state.automations)),
-        "warnings": state.warnings,
-    }
-
-
-def _git_json(path: str, status: Status) -> Json:
-    return {
-        "path": path,
-        "branch": status.branch or None,
-        "commit": status.commit or None,
-        "changed": len(status.changed),
-        "untracked": len(status.untracked),
-        "remarks": status.remarks,
-        "error": status.error or None,
-    }
-
-
-def _line_json(line: LineState, detailed: bool) -> Json:
-    bundle = line.bundle
-    details = ("verify", "constraints", "done", "decisions", "dead_ends") if detailed and bundle else ()
-    return {
-        "name": line.name,
-        "status": line.status,
-        "goal": bundle.goal if bundle else None,
-        "next": bundle.next if bundle else [],
-        "bundle": line.path,
-        "stale": line.verdict.stale,
-        "notes": [{"id": note.id, "text": note.text} for note in line.notes],
-        "sealed": line.sealed,
-        "remarks": [*line.warnings, *line.verdict.mentions],
-        "error": line.error or None,
-        **{key: getattr(bundle, key) for key in details},
-    }
+def _require_access(project: Project) -> None:
+    folder = project.store.run_path()
+    if os.path.isdir(folder) and not os.access(folder, os.X_OK):
+        raise Refused("io_error", f"You may not read {project.shown(folder)}. The lock and automations are unknown.")

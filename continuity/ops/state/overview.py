@@ -114,6 +114,8 @@ def _line_rows(lines: list[LineState], paint: Paint) -> list[str]:
     for line, cells, (_, style) in zip(lines, table, verdicts, strict=True):
         name, verdict, step = map(pad, cells, widths)
         rows.append(f"  {paint(name, 'name')}  {paint(verdict, style)}  {step}  {paint(harmless(line.path), 'dim')}")
+        if line.is_elsewhere:
+            rows.append(f"    {paint(harmless(f'in {line.place.tree}'), 'dim')}")
         rows += [f"    {paint(one_line(problem, 400), 'warn')}" for problem in (line.error, *line.warnings) if problem]
     return rows
 

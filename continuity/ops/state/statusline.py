@@ -104,8 +104,8 @@ def _add_lock(status: Status, project: Project, tree: str, session_id: str | Non
 
 def _add_fill(status: Status, project: Project, session: Session, given: StatusInput) -> None:
     """As the guard would at its next hook; the session is not saved."""
-    session.transcript = given.transcript or session.transcript
-    session.window = given.window or session.window
+    session.follow(given.transcript)
+    session.use_model("", given.window)
     context_size.measure(session)
     status.size = session.size
     status.handoff_at = context_size.handoff_point(project, session)

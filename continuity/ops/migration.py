@@ -1,0 +1,143 @@
+"""Moving run state from `.continuity/run/` into the record in the git folder.
+
+Format 1 kept it there, and so does a tree until it gets a repository. Each step can be run again, so after a kill
+the next command or hook finishes the move.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+
+from continuity.errors import Refused
+from continuity.git.repository import GitError
+from continuity.ops.automations import lifecycle
+from continuity.ops.lines import versions
+from continuity.ops.project import Project
+from continuity.store import database, faults, files, notes
+from continuity.store.database import Database
+from continuity.store.paths import DATABASE, Store
+from continuity.store.rows import Version
+from continuity.system import process_tree
+
+_MOVING = "moving.db"
+_KEPT = ("logs", "salvage", "drafts", "notes", "checkpoints", "faults.log")
+
+
+def bring_up_to_date(store: Store, patience: float = 60) -> None:
+    """Where nothing can be written, readers look at the old place."""
+    for folder in store.former_records():
+        if store.is_writable() and not os.path.islink(folder) and not _is_planted(store, folder):
+            _move(Project(store, patience=patience), folder)
+
+
+def _is_planted(store: Store, folder: str) -> bool:
+    """What a repository brought along must not pass for something that was sealed on this machine."""
+    repository = Project(store).tree(_owner(folder).root).repositories.get(".")
+    with suppress(GitError):
+        return bool(repository and repository.git("ls-files", "--", folder))
+    return False
+
+
+def _owner(folder: str) -> Store:
+    """Each worktree of a bare repository used to have a store of its own."""
+    return Store(os.path.dirname(os.path.dirname(folder)))
+
+
+def _move(project: Project, folder: str) -> None:
+    db = project.db  # made before the lock, which making it takes
+    with project.documents_locked():
+        if not os.path.isdir(folder):
+            return
+        environments = _retire_database(project, folder)
+        for name in _KEPT:
+            _move_files(os.path.join(folder, name), project.store.run_path(name))
+        owner = _owner(folder)
+        for line in notes.lines(owner):
+            with suppress(Refused):  # an unreadable file stays as it is, and `state` says so
+                notes.keep(owner, line)
+        moving = os.path.join(folder, _MOVING)
+        if os.path.exists(moving):
+            with closing(database.copy_of(moving, project.patience)) as old, db.transaction():
+                _take_in(project, old, owner)
+                for automation in old.automations.active():
+                    if automation.id in environments:
+                        lifecycle.start_runner(project, automation, environments[automation.id])
+            os.unlink(moving)
+        shutil.rmtree(folder)
+
+
+def _retire_database(project: Project, folder: str) -> dict[str, dict[str, str]]:
+    """Ends its runners, though not their hops, and returns the environment that each had.
+
+    A runner that we cannot end leaves by itself, and starts nothing, once the database has lost its name.
+    """
+    path = os.path.join(folder, DATABASE)
+    if not os.path.exists(path):
+        return {}
+    environments = {}
+    try:
+        with closing(database.copy_of(path, project.patience)) as old:
+            old.verify()
+            for automation in old.automations.active():
+                if automation.runner:
+                    environments[automation.id] = process_tree.end_alone(automation.runner)
+        database.copy_of(path, project.patience).close()  # which undoes what a runner had half written
+    except sqlite3.DatabaseError as error:
+        if database.explain(error).reason != "damaged_run_state":
+            raise
+        aside = project.store.run_path(f"{DATABASE}.damaged-{os.urandom(4).hex()}")
+        shutil.move(path, aside)
+        faults.record(project.store, f"moving {path}, which is damaged and is now {aside}", error.with_traceback(None))
+        return {}
+    os.replace(path, os.path.join(folder, _MOVING))
+    return {automation: environment for automation, environment in environments.items() if environment}
+
+
+def _move_files(source: str, target: str) -> None:
+    """One by one, so that a running hop keeps writing to its log."""
+    if os.path.islink(source):
+        return
+    if os.path.isfile(source):
+        files.private_folder(os.path.dirname(target))
+        shutil.move(source, target)
+    elif os.path.isdir(source):
+        os.makedirs(target, exist_ok=True)
+        for name in os.listdir(source):
+            _move_files(os.path.join(source, name), os.path.join(target, name))
+
+
+def _take_in(project: Project, old: Database, owner: Store) -> None:
+    for mark in old.marks.all():
+        if mark.salvage:
+            mark.salvage = project.store.run_path("salvage", os.path.basename(mark.salvage))
+            old.marks.put(mark)
+    for line in old.versions.lines():
+        _merge_versions(project, old.versions.on_line(line), owner, was_format_1=old.found_format == 1)
+    project.db.absorb(old)
+
+
+def _merge_versions(project: Project, found: list[Version], owner: Store, was_format_1: bool) -> None:
+    line = found[0].line
+    known = project.db.versions.on_line(line)
+    times = {version.time for version in known}
+    new = [version for version in found if version.time not in times]
+    if not new:
+        return
+    if owner.root != project.store.root:
+        for version in new:
+            version.tree = owner.root
+    merged = known + new
+    if known:
+        merged.sort(key=lambda version: version.time)
+    # In format 1, deleting its file was the way to remove a line. If the file comes back, so does the line.
+    deleted = was_format_1 and not known and not os.path.lexists(owner.bundle_path(line))
+    for number, version in enumerate(merged, 1):
+        version.number = number
+        project.db.versions.put(version)
+        if not deleted:
+            versions.supersede(project, version, {version.digest})
+    if deleted:
+        versions.mark_removed(project, line, set())
