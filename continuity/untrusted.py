@@ -29,6 +29,12 @@ def count(value: object) -> int:
     return 0
 
 
+def amount(value: object) -> float | None:
+    if isinstance(value, int | float) and 0 <= value < 1 << 53:
+        return value
+    return None
+
+
 def within(value: object, *keys: str) -> Json:
     """The object that lies under these keys, each inside the one before."""
     for key in keys:

@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,14 @@ def lines(project):
     project.open_line("search")
     yield project
     assert not project.faults()
+
+
+@pytest.fixture
+def in_los_angeles(monkeypatch):
+    if not hasattr(time, "tzset"):
+        pytest.skip("needs a time zone that can be set")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "America/Los_Angeles")
+        time.tzset()
+        yield "America/Los_Angeles"
+    time.tzset()

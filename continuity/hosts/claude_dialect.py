@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from continuity.hosts.values import EventKind, ToolKind
 
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
-_NOT_TYPED = (SIGNATURE, "Stop hook feedback:", "<task-notification>", "<hook_prompt")
+_NOT_TYPED = (
+    SIGNATURE,
+    "Stop hook feedback:",
+    "<task-notification>",
+    "<hook_prompt",
+    "Your claude.ai usage limit has reset.",
+    "Your claude.ai usage is available again",
+)
 
 
 def base_event(host: str, kinds: Mapping[str, EventKind], payload: Json) -> Event | None:

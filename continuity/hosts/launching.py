@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import json
+import sys
+
 from continuity.hosts.transcript import records_in
-from continuity.hosts.values import Launch, Outcome
+from continuity.hosts.values import Launch
+from continuity.shell.classify import effect_of
+from continuity.shell.posix import split
 from continuity.structs import Json
 
-_LONGEST_ERROR = 300
-_LIMIT_WORDS = ("rate_limit", "rate limit", "usage_limit", "usage limit", "overloaded", "resource_exhausted", "quota")
-LIMIT_STATUSES = (429, 503, 529)
+ANY_CHECK = "<check command>"
+USE_A_SCRIPT = (
+    "move the check into a script, as no rule of this host allows it and nothing more, "
+    "and name that with `continuity handoff LINE --verify`"
+)
+# In a rule `*` is a wildcard that cannot be escaped, and the others end the rule or are read as escapes.
+_SPECIAL_IN_A_RULE = "*()\\\n"
+# On Windows a host is a batch file, whose arguments `cmd` reads as code.
+_SPECIAL_TO_CMD = '"%!^&|<>'
 
 
 def option(flag: str, value: str) -> list[str]:
@@ -45,21 +56,34 @@ def last_plain_line(output: str) -> str:
     return line
 
 
-def failed(error: str, limited: bool) -> Outcome:
-    return Outcome(error=error[:_LONGEST_ERROR], limited=limited)
+def exact_commands(check: str) -> list[str]:
+    """Each of its commands, as a rule must spell it; none if such rules would allow something else too."""
+    script = split(check)
+    if script.opaque or script.expands:
+        return []
+    for index, command in enumerate(script.typed):
+        if not fits_a_rule(command):
+            return []
+        # A rule for the `sh` of `cat check | sh` would allow it with any other input.
+        if index in script.fed and effect_of(command).writes:
+            return []
+    return list(dict.fromkeys(script.typed))
 
 
-def says_limit(error: str) -> bool:
-    """Only for a host's own errors: a model may say anything."""
-    folded = error.lower()
-    if any(words in folded for words in _LIMIT_WORDS):
-        return True
-    words = {word.strip(":(),") for word in folded.split()}
-    return any(str(status) in words for status in LIMIT_STATUSES)
+def fits_a_rule(command: str) -> bool:
+    return not any(sign in command for sign in _SPECIAL_IN_A_RULE)
 
 
-def use_a_script(construct: str) -> str:
-    return (
-        f"move the check into a script, as this host's narrow rules allow no {construct}, "
-        "and name that with `continuity handoff LINE --verify`; `continuity auto add` then prints its rule"
-    )
+def allow_options(commands: list[str]) -> list[str]:
+    if sys.platform == "win32" and any(sign in "".join(commands) for sign in _SPECIAL_TO_CMD):
+        return []
+    return [f"--allowedTools=Bash({command})" for command in commands]
+
+
+def allow_setting(check: str, commands: list[str], folder: str) -> str:
+    if check and not commands:
+        return USE_A_SCRIPT
+    rules = ["Edit", "Write"]
+    rules += [f"Bash({command})" for command in commands or [ANY_CHECK]]
+    listed = json.dumps(rules, ensure_ascii=False)
+    return f'add {listed} to "permissions.allow" in {folder}/settings.local.json'

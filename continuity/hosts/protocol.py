@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
+from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome, Reply, StatusInput, Traits, Usage
 from continuity.structs import Json
 
@@ -46,13 +47,19 @@ class Hooked(Protocol):
 
 
 class Launched(Protocol):
-    """`hosts/<name>/launching.py`: starting a session, and learning how it ended."""
+    """`hosts/<name>/launching.py`: starting a session, following it, and learning how it ended."""
 
     def arguments(self, launch: Launch) -> list[str]:
         """A fresh session's arguments. Headless, the prompt comes on stdin; otherwise it is appended."""
 
     def session_variables(self, environ: Mapping[str, str]) -> tuple[str, ...]:
         """Glob patterns for the variables that a successor must not inherit."""
+
+    def progress(self, record: Json, so_far: Progress) -> None:
+        """Folds in one line of a headless run's output."""
+
+    def transcript_progress(self, path: str, so_far: Progress) -> None:
+        """Folds in the tokens that the transcript has gained, on a host whose output has them only at its end."""
 
     def outcome(self, output: str) -> Outcome:
         """What the end of a headless run's output says went wrong."""
@@ -62,6 +69,9 @@ class Launched(Protocol):
 
     def how_to_allow(self, command: str) -> str:
         """The setting that lets a headless session edit and run `command` (which may be empty)."""
+
+    def sandboxed(self, program: str, mode: str, argv: list[str]) -> list[str] | None:
+        """What runs `argv` in the sandbox of a session in that mode; None if it has none that a command can use."""
 
 
 class Host(Hooked, Launched, Protocol):

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     # read: a file. look: it changes nothing. wait: it waits or polls.
     CallKind = Literal["edit", "read", "search", "look", "wait", "command", "agent", "other"]
     ToolKind = CallKind | Literal["shell"]  # a shell's calls are each of their command's kind
+    # limit: a usage limit. overload: worth a retry after a pause. spent: `Launch.max_cost_usd` stopped it.
+    Trouble = Literal["", "limit", "overload", "billing", "login", "spent"]
+    Figure = Literal["tokens", "cost_usd", "credits"]  # a field of `Progress`
     EventKind = Literal[
         "start",
         "prompt",
@@ -37,6 +40,7 @@ class Traits(Struct):
     command: str  # the program; empty where the host's own scheduler starts sessions
     session_variable: str = ""  # holds the session's id in the agent's shell
     edit_modes: tuple[str, ...]  # permission modes that edit without asking, mildest first
+    measures: tuple[Figure, ...] = ()  # what a headless run reports of its use
     announces_compaction: bool = True
     marks_subagents: bool = True
     confined: bool = False  # its sandbox writes only below the folder that the session started in
@@ -128,9 +132,17 @@ class Launch(Struct):
     headless: bool
     model: str = ""
     mode: str = ""
+    allow: str = ""  # an approved check, which it may run if the host can allow that and no more
+    max_cost_usd: float | None = None  # kept by a headless run of a host that measures `cost_usd`
 
 
 class Outcome(Struct):
     error: str = ""
-    limited: bool = False  # a usage limit or an overload, which is worth a retry
+    trouble: Trouble = ""
+    resets_at: float | None = None  # when a limit ends, if the host says
     denied: tuple[str, ...] = ()
+
+    @property
+    def limited(self) -> bool:
+        """It is worth trying again later."""
+        return self.trouble in ("limit", "overload")

@@ -15,6 +15,8 @@ _LONGEST = 1 << 20
 
 class Script(Struct):
     commands: list[tuple[str, ...]]
+    typed: list[str]  # each command as it was typed, without the redirections at its ends
+    fed: list[int]  # the commands that get input from a pipe or a redirection, by index
     targets: list[str]  # files that output is redirected to
     opaque: bool = False  # it runs something that `commands` does not show, or could not be read
     expands: bool = False  # a variable or brace expansion may turn into any argument
@@ -30,8 +32,10 @@ class _Scanner:
     def __init__(self, line: str) -> None:
         self.line = line
         self.at = 0
-        self.script = Script(commands=[], targets=[])
+        self.script = Script(commands=[], typed=[], fed=[], targets=[])
         self.words: list[str] = []
+        self.first = 0  # where those words start
+        self.last = 0  # and end
         self.documents: list[_Document] = []  # whose text starts after this row
 
     def scan(self) -> Script:
@@ -57,8 +61,12 @@ class _Scanner:
         start = self.at
         word = self.word()
         is_descriptor = self.line[start : self.at].isdigit() and self.line.startswith(("<", ">"), self.at)
-        if not is_descriptor:
-            self.words.append(word)
+        if is_descriptor:
+            return
+        if not self.words:
+            self.first = start
+        self.words.append(word)
+        self.last = self.at
 
     def skip_to(self, char: str) -> str:
         start = self.at
@@ -73,7 +81,12 @@ class _Scanner:
             self.script.opaque = True
         if self.words:
             self.script.commands.append(tuple(self.words))
+            self.script.typed.append(self.line[self.first : self.last])
             self.words = []
+        if char == "|" and self.line.startswith("|", self.at):
+            self.at += 1
+        elif char == "|":
+            self.script.fed.append(len(self.script.commands))
         while char == "\n" and self.documents:
             self.here_document(self.documents.pop(0))
 
@@ -89,6 +102,8 @@ class _Scanner:
     def redirection(self) -> None:
         operator = next(each for each in _OPERATORS if self.line.startswith(each, self.at))
         self.at += len(operator)
+        if "<" in operator:
+            self.script.fed.append(len(self.script.commands))
         while self.line.startswith((" ", "\t"), self.at):
             self.at += 1
         start = self.at
@@ -162,21 +177,5 @@ def _is_plain_variable(line: str, brace: int) -> bool:
 
 def split(line: str) -> Script:
     if len(line) > _LONGEST:
-        return Script(commands=[], targets=[], opaque=True)
+        return Script(commands=[], typed=[], fed=[], targets=[], opaque=True)
     return _Scanner(line).scan()
-
-
-def spellings(line: str) -> list[str]:
-    """What hosts match their rules against: each simple command as typed, and without variables and redirections."""
-    import re
-
-    quoted = r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\""""
-    simple_command = rf"(?:{quoted}|[<>]&|&>|[^;&|()\n])+"
-    assignments = rf"(?:\w+=(?:{quoted}|\S)*+\s+)*"
-    before_redirections = rf"(?:{quoted}|(?! [\d&]>)[^<>])*"
-    found = []
-    for part in re.findall(simple_command, line):
-        typed = part.strip()
-        bare = re.findall(f"{assignments}({before_redirections})", typed)[0]
-        found += [typed, bare.strip()]
-    return list(dict.fromkeys(filter(None, found)))

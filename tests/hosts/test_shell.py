@@ -6,7 +6,6 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from continuity.shell.classify import effect_of, only_commits, own_commands
-from continuity.shell.posix import spellings
 
 READERS = r"""
 ls -la
@@ -102,19 +101,6 @@ def test_bash_changes_nothing_when_it_runs_what_we_call_read_only(tmp_path, line
     options = {"cwd": tmp_path, "env": {"PATH": "/usr/bin:/bin"}, "capture_output": True, "timeout": 20}
     subprocess.run(["bash", "-c", line], input=b"", **options)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == tree
-
-
-@pytest.mark.parametrize(
-    ("line", "expected"),
-    [
-        ("", []),
-        ("pytest -k 'a; b > c'", ["pytest -k 'a; b > c'"]),
-        ("(cd web && npm test) || true", ["cd web", "npm test", "true"]),
-        ('A="b c" make -j2 2>&1 | tail', ['A="b c" make -j2 2>&1', "make -j2", "tail"]),
-    ],
-)
-def test_the_spellings_that_permission_rules_match(line, expected):
-    assert spellings(line) == expected
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,9 @@ def test_what_a_successor_is_started_with(relay, options, install, config, argum
         assert statuses(automations) == ["manual"] and relay.journal("start") == []
         return
     [start] = relay.journal("start")
-    assert sorted(start["argv"]) == sorted(["-p", "--output-format", "json", "--model=opus", *arguments])
+    assert sorted(start["argv"]) == sorted(
+        ["-p", "--output-format", "stream-json", "--verbose", "--model=opus", *arguments]
+    )
     assert "ANTHROPIC_API_KEY" in start["env"] and not [name for name in start["env"] if name.startswith("CLAUDE")]
     assert start["cwd"] == str(relay.root) and "s2" not in start["prompt"] and len(start["prompt"]) < 1000
 

@@ -21,6 +21,7 @@ TRAITS = Traits(
     command="claude",
     session_variable="CLAUDE_CODE_SESSION_ID",
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
+    measures=("tokens", "cost_usd"),
     flushes_late=True,
     reports_denials=True,
     reports_batches=True,

@@ -1,15 +1,18 @@
-"""Starting Claude Code, and learning how it ended."""
+"""Starting Claude Code, following it, and learning how it ended."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from continuity.hosts import launching
+from continuity.hosts import claude, launching, trouble
+from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome
-from continuity.shell.posix import spellings
 from continuity.structs import Json
-from continuity.untrusted import mappings, text, within
+from continuity.untrusted import amount, count, mapping, mappings, text, within
+
+if TYPE_CHECKING:
+    from continuity.hosts.values import Trouble
 
 _SESSION_VARIABLES = (
     "AI_AGENT",
@@ -27,12 +30,24 @@ _SESSION_VARIABLES = (
     "CLAUDE_PLUGIN_*",
     "CLAUDE_PROJECT_DIR",
 )
+# The `error` of a failed reply, and of StopFailure.
+_ERRORS: dict[str, Trouble] = {
+    "authentication_failed": "login",
+    "billing_error": "billing",
+    "rate_limit": "overload",
+    "server_error": "overload",
+}
+_LIMITS: dict[str, Trouble] = {"usage limit": "limit", "hit your": "limit"}
+_MODEL_TOKENS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
 
 def arguments(launch: Launch) -> list[str]:
     words = []
     if launch.headless:
-        words += ["-p", "--output-format", "json"]
+        words += ["-p", "--output-format", "stream-json", "--verbose"]
+    if launch.headless and launch.max_cost_usd is not None:
+        words.append(f"--max-budget-usd={launch.max_cost_usd}")
+    words += launching.allow_options(launching.exact_commands(launch.allow))
     return words + launching.model_and_mode(launch, "--permission-mode")
 
 
@@ -40,17 +55,55 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
     return _SESSION_VARIABLES
 
 
+def progress(record: Json, so_far: Progress) -> None:
+    if record.get("type") == "assistant":
+        so_far.replied(record)
+        message = mapping(record.get("message"))
+        tokens = _sum(mapping(message.get("usage")), claude.TOKENS)
+        so_far.count_tokens(text(message.get("id")), tokens)
+    elif record.get("type") == "result":  # its `usage` leaves out subagents, but these two are the whole session's
+        models = mapping(record.get("modelUsage")).values()
+        so_far.total_tokens(sum(_sum(mapping(model), _MODEL_TOKENS) for model in models))
+        cost = amount(record.get("total_cost_usd"))
+        if cost is not None:
+            so_far.cost_usd = cost
+
+
+def _sum(figures: Json, keys: tuple[str, ...]) -> int:
+    return sum(count(figures.get(key)) for key in keys)
+
+
+def transcript_progress(path: str, so_far: Progress) -> None:
+    """The output has it all."""
+
+
 def outcome(output: str) -> Outcome:
-    result = launching.last_of(launching.records(output), "result")
+    stream = launching.records(output)
+    result = launching.last_of(stream, "result")
     if not result:
-        return launching.failed(launching.last_plain_line(output), limited=False)
-    error = ""
-    if result.get("is_error"):
-        error = text(result.get("result")) or text(result.get("terminal_reason"))
-    limited = result.get("api_error_status") in launching.LIMIT_STATUSES or launching.says_limit(error)
-    found = launching.failed(error, limited)
+        return trouble.outcome(launching.last_plain_line(output))
+    found = Outcome()
+    if result.get("subtype") == "error_max_budget_usd":
+        found = trouble.outcome("it reached its limit on cost", "spent")
+    elif result.get("is_error"):
+        own = [record for record in stream if not record.get("parent_tool_use_id")]
+        found = _api_error(result, launching.last_of(own, "assistant"))
     found.denied = _denied(result)
     return found
+
+
+def _api_error(result: Json, reply: Json) -> Outcome:
+    error = text(result.get("result")) or text(result.get("terminal_reason"))
+    status = count(result.get("api_error_status"))
+    kind = _ERRORS.get(text(reply.get("error"))) or trouble.by_status(status)
+    limit = within(reply, "api_error_params", "rate_limit_info")
+    return _failed(error, kind, amount(limit.get("resetsAt")))
+
+
+def _failed(error: str, kind: Trouble, resets_at: float | None = None) -> Outcome:
+    if kind == "overload":
+        kind = trouble.by_words(error, _LIMITS) or kind
+    return trouble.outcome(error, kind, resets_at or trouble.reset_time(error))
 
 
 def _denied(result: Json) -> tuple[str, ...]:
@@ -64,18 +117,12 @@ def _denied(result: Json) -> tuple[str, ...]:
 def failure(event: Event) -> Outcome:
     if not event.error:
         return Outcome()
-    limited = event.error == "rate_limit" or launching.says_limit(event.last_message)
-    return launching.failed(event.last_message, limited)
+    return _failed(event.last_message or event.error, _ERRORS.get(event.error, ""))
 
 
 def how_to_allow(command: str) -> str:
-    """Each command of a list or a pipeline needs a rule of its own."""
-    return allow_rules(spellings(command), ".claude")
+    return launching.allow_setting(command, launching.exact_commands(command), ".claude")
 
 
-def allow_rules(commands: list[str], folder: str) -> str:
-    rules = ["Edit", "Write"]
-    for command in commands or ["<check command>"]:
-        rules.append(f"Bash({command})")
-    listed = json.dumps(rules, ensure_ascii=False)
-    return f'add {listed} to "permissions.allow" in {folder}/settings.local.json'
+def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
+    return None

@@ -21,6 +21,7 @@ TRAITS = Traits(
     command="codebuddy",
     session_variable="CODEBUDDY_SESSION_ID",
     edit_modes=("acceptEdits", "bypassPermissions"),
+    measures=("tokens", "credits"),
 )
 
 EVENTS: dict[str, EventKind] = {

@@ -21,6 +21,7 @@ TRAITS = Traits(
     command="codex",
     session_variable="CODEX_SESSION_ID",
     edit_modes=("workspace-write", "danger-full-access"),
+    measures=("tokens",),
     confined=True,
 )
 

@@ -1,12 +1,19 @@
-"""Starting Codex CLI, and learning how it ended."""
+"""Starting Codex CLI, following it, and learning how it ended."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from continuity.hosts import launching
+from continuity.hosts import launching, transcript, trouble
+from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome
-from continuity.untrusted import text, within
+from continuity.shell.posix import split
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, mappings, text, within
+
+if TYPE_CHECKING:
+    from continuity.hosts.values import Trouble
 
 _SESSION_VARIABLES = (
     "CODEX_CI",
@@ -15,9 +22,25 @@ _SESSION_VARIABLES = (
     "CODEX_THREAD_ID",
     "CODEX_TOOL_CALL_ID",
 )
+# The host words its errors itself, and gives no field for their kind.
+_ERRORS: dict[str, Trouble] = {
+    "hit your usage limit": "limit",
+    "quota exceeded": "billing",
+    "out of credits": "billing",
+    "hit your spend cap": "billing",
+    "upgrade to plus": "billing",
+    "missing environment variable": "login",
+    "access token could not be refreshed": "login",
+    "is at capacity": "overload",
+    "experiencing high demand": "overload",
+    "stream disconnected": "overload",
+}
+_STATUS = r"(?:unexpected status|last status:) (\d{3})"
+_SANDBOXES = ("read-only", "workspace-write")
 
 
 def arguments(launch: Launch) -> list[str]:
+    """The check needs no permission: the sandbox runs any command."""
     words = []
     if launch.headless:
         words += ["exec", "--json", "--skip-git-repo-check"]
@@ -28,6 +51,46 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
     return _SESSION_VARIABLES
 
 
+def progress(record: Json, so_far: Progress) -> None:
+    item = mapping(record.get("item"))
+    kind = item.get("type")
+    if record.get("type") == "turn.completed":
+        so_far.total_tokens(_tokens(mapping(record.get("usage"))))
+    elif kind == "agent_message":
+        so_far.said(text(item.get("text")))
+    elif kind == "command_execution":
+        so_far.said(f"Bash {_without_its_shell(text(item.get('command')))}")
+    elif kind == "file_change":
+        paths = [text(change.get("path")) for change in mappings(item.get("changes"))]
+        so_far.said(f"apply_patch {' '.join(paths)}")
+    elif kind == "mcp_tool_call":
+        so_far.called(text(item.get("tool")), mapping(item.get("arguments")))
+
+
+def _without_its_shell(command: str) -> str:
+    match split(command).commands:
+        case [(_, "-lc" | "-c", script)]:
+            return script
+    return command
+
+
+def transcript_progress(path: str, so_far: Progress) -> None:
+    """Each record has the thread's total, so the newest is enough. Subagents have threads of their own."""
+    marks = (b'"thread_token_usage"', b'"total_token_usage"')
+    for end, record in transcript.backward(path, marks, so_far.scanned):
+        total = within(record, "payload", "thread_token_usage") or within(
+            record, "payload", "info", "total_token_usage"
+        )
+        if total:
+            so_far.total_tokens(_tokens(total))
+            so_far.scanned = end
+            return
+
+
+def _tokens(usage: Json) -> int:
+    return count(usage.get("input_tokens")) + count(usage.get("output_tokens"))
+
+
 def outcome(output: str) -> Outcome:
     stream = launching.records(output)
     if stream:
@@ -35,7 +98,8 @@ def outcome(output: str) -> Outcome:
         error = text(within(failed, "error").get("message"))
     else:
         error = launching.last_plain_line(output)
-    return launching.failed(error, launching.says_limit(error))
+    kind = trouble.by_words(error, _ERRORS) or trouble.by_status(trouble.status_in(error, _STATUS))
+    return trouble.outcome(error, kind, trouble.reset_time(error))
 
 
 def failure(event: Event) -> Outcome:
@@ -48,3 +112,12 @@ def how_to_allow(command: str) -> str:
         "the workspace-write sandbox runs it, but keeps .git read-only and the network off; to widen that, set "
         "`hosts: {codex: {args: [--sandbox, workspace-write, --add-dir, <folder>]}}` in your own config.yaml"
     )
+
+
+def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
+    """A mode that is not known is taken for the mildest in which a session can work."""
+    mode = mode or "workspace-write"
+    if mode not in _SANDBOXES:
+        return None
+    # Unlike the `:workspace` profile, this keeps to the user's settings for that sandbox, as the session did.
+    return [program, "sandbox", f"--config=sandbox_mode={mode}", "--", *argv]

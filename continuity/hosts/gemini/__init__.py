@@ -20,6 +20,7 @@ TRAITS = Traits(
     title="Gemini CLI",
     command="gemini",
     edit_modes=("auto_edit", "yolo"),
+    measures=("tokens",),
     announces_compaction=False,  # PreCompress fires before every request
     marks_subagents=False,
 )
@@ -104,7 +105,7 @@ def first_reading(path: str) -> Usage | None:
 
 
 def usage(record: Json) -> Usage | None:
-    for message in reversed(_messages(record)):
+    for message in reversed(messages(record)):
         if _is_summary(message):
             return Usage(size=None)
         size = context_size(mapping(message.get("tokens")))
@@ -117,7 +118,7 @@ def context_size(tokens: Json) -> int:
     return count(tokens.get("total"))
 
 
-def _messages(record: Json) -> list[Json]:
+def messages(record: Json) -> list[Json]:
     """A line is one message, or sets the whole list; an older file is one object with the list."""
     listed = within(record, "$set").get("messages") or record.get("messages")
     return mappings(listed) or [record]

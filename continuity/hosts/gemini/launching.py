@@ -1,14 +1,19 @@
-"""Starting Gemini CLI, and learning how it ended."""
+"""Starting Gemini CLI, following it, and learning how it ended."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from continuity.hosts import launching
+from continuity.hosts import gemini, launching, transcript, trouble
+from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome
-from continuity.shell.posix import spellings
-from continuity.untrusted import flatten, text, within
+from continuity.structs import Json
+from continuity.untrusted import count, mapping, text, within
+
+if TYPE_CHECKING:
+    from continuity.hosts.values import Trouble
 
 _SESSION_VARIABLES = (
     "GEMINI_CLI",
@@ -19,12 +24,21 @@ _SESSION_VARIABLES = (
     "GEMINI_PROJECT_DIR",
     "GEMINI_SESSION_ID",
 )
+_ERRORS: dict[str, Trouble] = {
+    "have exhausted your": "limit",
+    "api key not valid": "login",
+    "must specify the gemini_api_key": "login",
+    "set an auth method": "login",
+    "experiencing high demand": "overload",
+}
+_STATUS = r"(?m)^  status: (\d{3})\b"  # only in the error that it dumps beside the stream
 
 
 def arguments(launch: Launch) -> list[str]:
+    """The check is not allowed: `--allowed-tools` takes only prefixes, and `--policy` displaces the user's rules."""
     words = []
     if launch.headless:
-        words += ["--output-format", "json"]
+        words += ["--output-format", "stream-json"]
     return words + launching.model_and_mode(launch, "--approval-mode")
 
 
@@ -35,16 +49,35 @@ def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
     return _SESSION_VARIABLES
 
 
+def progress(record: Json, so_far: Progress) -> None:
+    """The model's words come in fragments, which say little."""
+    if record.get("type") == "tool_use":
+        so_far.called(text(record.get("tool_name")), mapping(record.get("parameters")))
+    elif record.get("type") == "result":
+        so_far.total_tokens(count(within(record, "stats").get("total_tokens")))
+
+
+def transcript_progress(path: str, so_far: Progress) -> None:
+    """Subagents and side requests are missing from it until the output's last record."""
+    for end, record in transcript.backward(path, (b'"tokens"',), so_far.scanned):
+        so_far.scanned = max(so_far.scanned, end)
+        for message in gemini.messages(record):
+            tokens = gemini.context_size(mapping(message.get("tokens")))
+            so_far.count_tokens(text(message.get("id")), tokens)
+
+
 def outcome(output: str) -> Outcome:
-    """The report is one indented object, after any warnings."""
-    start = output.rfind("\n{\n") + 1
-    try:
-        report, _ = json.JSONDecoder().raw_decode(output[start:])
-    except ValueError:
-        error = launching.last_plain_line(output)
-    else:
-        error = text(within(report, "error").get("message")) or flatten(within(report).get("warnings"))
-    return launching.failed(error, launching.says_limit(error))
+    stream = launching.records(output)
+    if not stream:  # it could not start, and says why in a few lines
+        words = " ".join(output.strip().split("\n")[-2:])
+        return trouble.outcome(words, trouble.by_words(words, _ERRORS))
+    result = launching.last_of(stream, "result")
+    error = text(within(result, "error").get("message"))
+    if not error:  # its loop detector, for one, ends a run as a success
+        warning = text(launching.last_of(stream, "error").get("message"))
+        return trouble.outcome(warning)
+    kind = trouble.by_words(error, _ERRORS) or trouble.by_status(trouble.status_in(output, _STATUS))
+    return trouble.outcome(error.partition("\n")[0], kind, trouble.reset_time(error))
 
 
 def failure(event: Event) -> Outcome:
@@ -53,20 +86,17 @@ def failure(event: Event) -> Outcome:
 
 
 def how_to_allow(command: str) -> str:
-    """A rule allows whatever starts with it, so it is as long as can be."""
-    if any(sign in command for sign in ("<", ">", "$(", "`")):
-        return launching.use_a_script("redirection or substitution")
-    starts = dict.fromkeys(map(_before_a_comma, spellings(command)))
+    """A rule allows whatever starts with it, so we leave it to the user to set."""
+    commands = launching.exact_commands(command)
+    # The host splits its option at commas, and asks again for any redirection.
+    if command and (not commands or any(sign in command for sign in ",<>")):
+        return launching.USE_A_SCRIPT
     words = ["--approval-mode=auto_edit"]
-    for start in starts or ["<check command>"]:
+    for start in commands or [launching.ANY_CHECK]:
         words.append(f"--allowed-tools=run_shell_command({start})")
     listed = json.dumps(words, ensure_ascii=False)
     return f"set `hosts: {{gemini: {{args: {listed}}}}}` in your own config.yaml"
 
 
-def _before_a_comma(command: str) -> str:
-    """The host splits its option at commas."""
-    start, comma, _ = command.partition(",")
-    if not comma:
-        return command
-    return start.rsplit(" ", 1)[0]
+def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
+    return None

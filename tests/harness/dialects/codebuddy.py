@@ -9,7 +9,7 @@ from tests.harness.script import Say, Search, Tool
 
 HOST = "codebuddy"
 ERRORS = {
-    "usage_limit": {"type": "insufficient_quota", "message": "You exceeded your current quota."},
+    "usage_limit": {"code": 14003, "message": "Too many requests."},
     "overflow": {"code": "context_length_exceeded", "message": "This model's maximum context length is exceeded."},
     "server": {"type": "server_error", "message": "Internal server error"},
 }

@@ -7,7 +7,7 @@ from tests.harness.script import Say, Tool, Write
 
 HOST = "codex"
 ERRORS = {
-    "usage_limit": {"type": "usage_limit_reached", "message": "The usage limit has been reached"},
+    "usage_limit": {"type": "usage_limit_reached", "code": None, "message": "The usage limit has been reached"},
     "overflow": {"code": "context_length_exceeded", "message": "Your input exceeds the context window of this model."},
     "server": {"type": "server_error", "message": "Internal server error"},
 }
