@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from continuity.bundle.values import Bundle
+    from continuity.git.checkpoints.store import Checkpoints
     from continuity.git.tree import Tree
     from continuity.store.session import Session
     from continuity.structs import Json
@@ -78,6 +79,11 @@ class Project:
         from continuity.git.tree import Tree
 
         return Tree(path or self.store.tree, NOT_CONTENT, self.patience)
+
+    def checkpoints(self, tree: str) -> Checkpoints:
+        from continuity.git.checkpoints.store import Checkpoints
+
+        return Checkpoints(self.store.run_path("checkpoints"), tree, NOT_CONTENT)
 
     def content(self) -> str:
         """Empty if git cannot say. It is not asked again then: in a huge tree each try costs all our patience."""

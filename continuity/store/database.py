@@ -44,6 +44,8 @@ class Database:
         self.versions = queries.Versions(connection)
         self.superseded = queries.SupersededTexts(connection)
         self.automations = queries.Automations(connection)
+        self.runs = queries.Runs(connection)
+        self.approvals = queries.Approvals(connection)
         self.transitions = queries.Transitions(connection)
         self.compactions = queries.Compactions(connection)
 

@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from continuity.store.rows import Automation, Compaction, Lease, Mark, Superseded, Thread, Transition, Version
+from continuity.store.rows import (
+    Approval,
+    Automation,
+    Compaction,
+    Lease,
+    Mark,
+    Run,
+    Superseded,
+    Thread,
+    Transition,
+    Version,
+)
 from continuity.store.session import Session
 from continuity.store.table import Table
 
@@ -103,6 +114,9 @@ class Automations(Table[Automation]):
     def on_line(self, line: str) -> list[Automation]:
         return self._where("line = ? ORDER BY created", line)
 
+    def latest_started_on(self, line: str, but: str = "") -> Automation | None:
+        return self._first("line = ? AND started > 0 AND id != ? ORDER BY created DESC", line, but)
+
     def unfinished_on(self, line: str) -> list[Automation]:
         return self._where("line = ? AND status NOT IN ('finished', 'cancelled')", line)
 
@@ -130,6 +144,18 @@ class Automations(Table[Automation]):
         old = "created < ? AND status NOT IN ('pending', 'running')"
         self._execute(f"DELETE FROM transitions WHERE automation IN (SELECT id FROM automations WHERE {old})", [time])
         self._drop_where(old, time)
+
+
+class Runs(Table[Run]):
+    name = "runs"
+    kind = Run
+    keys = ("id",)
+
+
+class Approvals(Table[Approval]):
+    name = "approvals"
+    kind = Approval
+    keys = ("command",)
 
 
 class Transitions(Table[Transition]):

@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from typing import Literal
 
     Status = Literal[
-        "pending", "delegated", "running", "finished", "failed", "missed", "refused", "cancelled", "manual"
+        "pending", "delegated", "running", "finished", "rejected", "failed", "missed", "refused", "cancelled", "manual"
     ]
+    Check = Literal["passed", "broken", "failing", "unchecked"]
+    Phase = Literal["", "first check", "working", "checking", "committing"]
     LeaseKind = Literal["session", "hop", "manual", "run"]
 
 
@@ -65,6 +67,28 @@ class Superseded(Struct):
     version: int  # that it was sealed as; 0 for a proposal that sealing rewrote
 
 
+class Run(Struct):
+    """The terms that a person gave `run` or `auto add`, and what all the chains under them have used."""
+
+    id: str
+    created: float
+    no_check: bool = False
+    commit: bool = False
+    most_hops: int | None = None  # in place of `automation.max_per_day`
+    max_cost_usd: float | None = None
+    max_tokens: int | None = None
+    stopping: bool = False  # no further hop is to start
+    hops: int = 0
+    cost_usd: float = 0
+    tokens: int = 0
+
+
+class Approval(Struct):
+    """A check that a person has typed or been shown, and that a runner may therefore run."""
+
+    command: str
+
+
 class Automation(Struct):
     id: str
     line: str
@@ -75,11 +99,13 @@ class Automation(Struct):
     reason: str = ""
     launcher: str = "manual"
     due: float = 0
-    branches: dict[str, str]  # by repository, as registered
+    waits_for_reset: bool = False  # `due` is when a usage limit ends
+    branches: dict[str, str]  # by repository: as registered, or as its chain's own hops have switched them
     model: str = ""
     mode: str = ""
     chosen: bool = False  # the user asked for unattended sessions
     until_done: bool = False
+    run: str = ""
     predecessor: str = ""  # the session that registered it
     previous: str = ""  # the automation before it in the chain
     successor: str = ""
@@ -92,27 +118,56 @@ class Automation(Struct):
     stopped: bool = False  # its user asked for its process to be ended
     dismissed: bool = False  # the user has dealt with how it ended
 
-    # From its start
+    # While it runs
     started: float = 0
     ended: float = 0
+    phase: Phase = ""
     session: str = ""
     process: Json | None = None
     children: tuple[Json, ...] = ()
-    began: Json | None = None  # `started` as a moment, so that sleep does not count towards `timeout`
+    began: Json | None = None  # when its host started, as a moment, so that sleep does not count towards `timeout`
     timeout: float = 0
-    cause: str = ""  # why its runner is ending it
+    cause: str = ""  # why its runner ended it
     outcome: Json | None = None  # how its turn ended, for a hop whose process stays on
-    sealed: bool = False
-    steps: tuple[str, ...] = ()
+    activity: str = ""  # its latest call or words, masked
+    tokens: int | None = None  # the host's own figures; None where it gave none
+    cost_usd: float | None = None
+    credits: float | None = None
+    hit_limit: bool = False  # a usage limit stopped it, so it counts as no hop
+    denied: tuple[str, ...] = ()
+
+    # Its steps
+    steps: tuple[str, ...] = ()  # open when it started; it was given the first
     step: str = ""  # the one that it was given, as it is now worded
-    commits: dict[str, str] | None = None  # by repository
-    content: str = ""
-    snapshots: tuple[str, ...] = ()  # repositories in which `refs/continuity/<id>` was saved
+    sealed: bool = False
     closed_steps: tuple[str, ...] = ()
+    reopened_steps: tuple[str, ...] = ()  # that it closed, and that a rejection, a cancel or an undo opened again
     dropped_steps: tuple[str, ...] = ()
     tried: tuple[str, ...] = ()  # changes to its bundle that were not accepted
+
+    # The check. A run of it is {"command", "passed", "output", "seconds"}, its output masked and cut to its end.
+    check: Check | None = None  # None until it has been judged
+    unchecked_because: str = ""
+    check_before: Json | None = None
+    check_after: Json | None = None
+    passed_at_step_start: bool = False
+    by_products: tuple[str, ...] = ()  # files that the check has created, in this hop or an earlier one on its line
+
+    # Its work
+    checkpoint: str = ""  # the tree as it found it
+    spans: tuple[list[str], ...] = ()  # pairs of checkpoints: its own work, then what commit hooks made of that
+    checked_tree: str = ""  # the checkpoint that its check left
+    not_kept: tuple[str, ...] = ()  # files that were too large for a checkpoint, or unreadable
     files: tuple[str, ...] = ()
-    denied: tuple[str, ...] = ()
+    heads: dict[str, str] | None = None  # each repository's commit when it started
+    commit: str = ""  # that holds its step
+    awaits_commit: bool = False
+    not_committed: tuple[str, ...] = ()
+    commit_refusal: str = ""  # what a commit hook said
+    undone: bool = False
+    snapshots: tuple[str, ...] = ()  # format 1: repositories in which `refs/continuity/<id>` was saved
+    commits: dict[str, str] | None = None
+    content: str = ""
 
 
 class Transition(Struct):

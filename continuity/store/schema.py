@@ -23,7 +23,9 @@ _STEPS = (
     """
     CREATE TABLE transitions (number INTEGER PRIMARY KEY, automation, data);
     CREATE INDEX transitions_by_automation ON transitions (automation);
-    CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest))
+    CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest));
+    CREATE TABLE runs (id PRIMARY KEY, data);
+    CREATE TABLE approvals (command PRIMARY KEY, data)
     """,
 )
 

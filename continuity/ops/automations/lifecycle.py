@@ -23,10 +23,11 @@ FIRST: tuple[Status, ...] = ("pending", "refused", "manual")
 NEXT: dict[Status, tuple[Status, ...]] = {
     "pending": ("running", "delegated", "manual", "refused", "missed", "cancelled"),
     "delegated": ("running", "refused", "missed", "cancelled"),
-    "running": ("finished", "failed", "missed", "manual", "cancelled"),
+    "running": ("finished", "rejected", "failed", "missed", "manual", "cancelled"),
     "missed": ("running", "cancelled"),
     "manual": ("cancelled",),
     "finished": (),
+    "rejected": (),
     "failed": (),
     "refused": (),
     "cancelled": (),
