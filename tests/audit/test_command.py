@@ -113,7 +113,7 @@ def test_the_store_adds_what_a_transcript_lacks(project):
     path = CodeBuddy(cwd="/elsewhere").prompt("Go.").shell("ls").shell("make").say("Done.").save(project.folder / "t")
     row = session_row(project, "s1", host="workbuddy", line="billing", transcript=str(path), budget=1, state_at=0)
     put(project, "sessions", row)
-    put(project, "versions", Version(line="billing", number=1, time=START + 4, digest="", text="", session="s1"))
+    put(project, "versions", Version(line="billing", number=1, time=START + 4, digest="", text="## Goal", session="s1"))
     [session] = project.json("audit", "--line", "billing", "--html", "page.html")["sessions"]
     expected = {"host": "workbuddy", "line": "billing", "calls_before_state": 0, "budget": 1, "handoffs": 1}
     assert {key: session[key] for key in expected} == expected

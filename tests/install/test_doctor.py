@@ -158,7 +158,8 @@ def test_a_later_worktree_without_hooks(sandbox, host):
 
 
 def test_tracked_run_state(box):
-    box.git("add", "-f", ".git/continuity")
+    box.write(".continuity/run/state.db", "")
+    box.git("add", "-f", ".continuity/run")
     assert "git rm -r --cached" in found(box)["run_state_tracked"]
 
 
