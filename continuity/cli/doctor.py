@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from continuity.cli import output
+from continuity.cli import common, output
 
 
 @click.command()
@@ -24,6 +24,8 @@ def doctor(repair: bool, as_json: bool) -> None:
     """
     from continuity.ops.doctor import examine
 
+    if repair:
+        common.refuse_hops()
     diagnosis = examine(os.getcwd(), repair=repair)
     output.report(diagnosis.as_json(), diagnosis.as_text(), as_json)
     if diagnosis.faulty:

@@ -82,6 +82,8 @@ def release(owner: str | None, force: bool, as_json: bool) -> None:
     Example:
       continuity lock release --owner deploy
     """
+    if force:
+        common.refuse_hops()
     project = common.project()
     released = commands.release(project, owner, force)
     if not released:

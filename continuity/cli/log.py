@@ -69,7 +69,7 @@ def _list(project: Project, line: str, as_json: bool) -> None:
 
 def _describe(version: Version) -> str:
     if not version.text:
-        return "removed"
+        return "removed, or renamed"
     if version.automation and not version.session:
         return f"version {version.number}, with the steps of hop {version.automation} open again"
     return f"version {version.number}, sealed by {short_id(version.session) or 'hand'}"

@@ -33,6 +33,7 @@ def turn_ends(hook: Invocation) -> None:
             _rest(hook, session, still_working)
     if session.line:
         unsaved_work.compare_with_baseline(project, session)
+    bundle_edits.keep_notes(project, session)
     if quiet:
         return
     from continuity.hook import stop_handoff
@@ -88,6 +89,7 @@ def cut_short(hook: Invocation) -> None:
         _rest(hook, session, still_working=False)
     if hook.event.kind == "end" and session.edited:
         bundle_edits.seal_edited(project, session)
+    bundle_edits.keep_notes(project, session)
     if session.line:
         unsaved_work.compare_with_baseline(project, session)
         unsaved_work.salvage(project, session)

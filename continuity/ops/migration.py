@@ -1,7 +1,6 @@
-"""Moving run state from `.continuity/run/` into the record in the git folder.
+"""Moving into the record what format 1 kept in `.continuity/run/`, or what a tree kept before it had a repository.
 
-Format 1 kept it there, and so does a tree until it gets a repository. Each step can be run again, so after a kill
-the next command or hook finishes the move.
+Each step can be run again, so after a kill the next command or hook finishes the move.
 """
 
 from __future__ import annotations
@@ -23,7 +22,7 @@ from continuity.store.rows import Version
 from continuity.system import process_tree
 
 _MOVING = "moving.db"
-_KEPT = ("logs", "salvage", "drafts", "notes", "checkpoints", "faults.log")
+_LEFT_BEHIND = (".gitignore", "cache", "documents.lock", _MOVING, f"{DATABASE}-journal")
 
 
 def bring_up_to_date(store: Store, patience: float = 60) -> None:
@@ -47,26 +46,32 @@ def _owner(folder: str) -> Store:
 
 
 def _move(project: Project, folder: str) -> None:
-    db = project.db  # made before the lock, which making it takes
+    project.db.versions.lines()  # makes the database before we take the lock, which making it takes
     with project.documents_locked():
         if not os.path.isdir(folder):
             return
+        _take_in_database(project, folder, {})  # which a killed move left; an earlier release may have made a new one
         environments = _retire_database(project, folder)
-        for name in _KEPT:
+        for name in set(os.listdir(folder)).difference(_LEFT_BEHIND, [DATABASE]):
             _move_files(os.path.join(folder, name), project.store.run_path(name))
         owner = _owner(folder)
         for line in notes.lines(owner):
             with suppress(Refused):  # an unreadable file stays as it is, and `state` says so
-                notes.keep(owner, line)
-        moving = os.path.join(folder, _MOVING)
-        if os.path.exists(moving):
-            with closing(database.copy_of(moving, project.patience)) as old, db.transaction():
-                _take_in(project, old, owner)
-                for automation in old.automations.active():
-                    if automation.id in environments:
-                        lifecycle.start_runner(project, automation, environments[automation.id])
-            os.unlink(moving)
+                notes.take_in(owner, line)
+        _take_in_database(project, folder, environments)
         shutil.rmtree(folder)
+
+
+def _take_in_database(project: Project, folder: str, environments: dict[str, dict[str, str]]) -> None:
+    moving = os.path.join(folder, _MOVING)
+    if not os.path.exists(moving):
+        return
+    with closing(database.copy_of(moving, project.patience)) as old, project.db.transaction():
+        _take_in(project, old, _owner(folder))
+        for automation in old.automations.active():
+            if automation.id in environments:
+                lifecycle.start_runner(project, automation, environments[automation.id])
+    os.unlink(moving)
 
 
 def _retire_database(project: Project, folder: str) -> dict[str, dict[str, str]]:
@@ -90,6 +95,7 @@ def _retire_database(project: Project, folder: str) -> dict[str, dict[str, str]]
             raise
         aside = project.store.run_path(f"{DATABASE}.damaged-{os.urandom(4).hex()}")
         shutil.move(path, aside)
+        project.db.rescue_from(aside)
         faults.record(project.store, f"moving {path}, which is damaged and is now {aside}", error.with_traceback(None))
         return {}
     os.replace(path, os.path.join(folder, _MOVING))

@@ -87,7 +87,15 @@ class Database:
 
     def absorb(self, other: Database) -> None:
         for own, others in zip(self._tables(), other._tables(), strict=True):
-            own.absorb(others)
+            own.take_missing(others.all())
+
+    def rescue_from(self, path: str) -> None:
+        """Takes from a damaged database what can be read of the lines' history, which nothing else holds."""
+        with closing(Database(_Connection(path))) as damaged, self.transaction():
+            damaged.connection.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is not read at all
+            self.versions.take_missing(damaged.versions.readable())
+            self.superseded.take_missing(damaged.superseded.readable())
+            self.approvals.take_missing(damaged.approvals.readable())
 
     def _tables(self) -> list[Table[Struct]]:
         return [table for table in vars(self).values() if isinstance(table, Table)]

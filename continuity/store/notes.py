@@ -88,6 +88,14 @@ def keep(store: Store, line: str) -> None:
             _write(store, line, [])
 
 
+def take_in(store: Store, line: str) -> None:
+    """Takes the file's rows into the record, and leaves the file as git or a sandboxed writer left it."""
+    if os.path.lexists(path(store, line)):
+        with _file_locked(store):
+            _, record = _joined(store, line, _file_text(store, line), _packed(store, line))
+            note_record.save(store, line, record)
+
+
 def erase(store: Store, line: str, note: Note, traces: list[str]) -> None:
     """Takes out the text of a note, of its twins, and of any reason for a retraction that quotes it."""
     digests = " ".join([note_rows.digest(note.text), *traces])

@@ -12,6 +12,8 @@ STORE = ".continuity"
 DESK = ".continuity-drafts"
 DATABASE = "state.db"
 _HOME = "home"
+_WITHOUT_GIT = "record"
+_FORMAT_1 = "run"
 
 
 class Store:
@@ -21,15 +23,14 @@ class Store:
         self.root = root
         self.tree = tree or root
         self.dir = os.path.join(root, STORE)
-        # Out of reach of every git command that works on a tree.
-        self.record = self.path("run")
-        # Without one, as in a bare repository, one of the linked worktrees holds the files.
+        self.record = self.path(_WITHOUT_GIT)
+        # Where git names none, as in a bare repository or a submodule, the record says which worktree holds the files.
         self.has_main_worktree = True
         top = git_layout.top_of(root)
         if top:
-            own, common = git_layout.git_dirs(top)
-            self.has_main_worktree = own == common
-            if os.path.isdir(common):
+            _, common = git_layout.git_dirs(top)
+            self.has_main_worktree = git_layout.main_worktree(common) == top
+            if os.path.isdir(common):  # out of reach of every git command that works on a tree
                 self.record = _record(common, root[len(top) :])
         # Where an agent edits bundles, if its sandbox cannot write to the store.
         self.drafts = ""
@@ -73,8 +74,8 @@ class Store:
             self.drafts = os.path.join(folder, DESK)
 
     def former_records(self) -> list[str]:
-        """Where format 1 kept its run state, as a tree with no git still does."""
-        folders = {os.path.join(folder, STORE, "run") for folder in (self.root, self.tree)}
+        """Where format 1 kept its run state, and where the record was before the tree had a repository."""
+        folders = {self.path(_FORMAT_1), self.path(_WITHOUT_GIT), os.path.join(self.tree, STORE, _FORMAT_1)}
         return [folder for folder in sorted(folders) if folder != self.record and os.path.isdir(folder)]
 
 

@@ -104,6 +104,9 @@ class SupersededTexts(Table[Superseded]):
     kind = Superseded
     keys = ("line", "digest")
 
+    def on_line(self, line: str) -> list[Superseded]:
+        return self._where("line = ?", line)
+
 
 class Automations(Table[Automation]):
     name = "automations"

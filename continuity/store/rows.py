@@ -65,6 +65,8 @@ class Superseded(Struct):
     line: str
     digest: str
     version: int  # that it was sealed as; 0 for a proposal that sealing rewrote
+    sealed_at: str = ""  # the latest time that it was seen stamped with; clocks differ, and go back
+    text: str = ""  # if it was sealed on another machine
 
 
 class Run(Struct):

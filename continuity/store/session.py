@@ -74,6 +74,7 @@ class Session(Struct):
     handoff: str = ""  # the tree's content when it last updated its bundle
     handoff_at: float = 0
     asked_about_steps: bool = False  # it has been told once that it left open steps out
+    notes_kept: float = 0  # the time of the notes' folder when its rows were last taken into the record
 
     # The guard
     size: int | None = None
@@ -290,6 +291,9 @@ class Session(Struct):
 
     def be_asked_about_steps(self) -> None:
         self.asked_about_steps = True
+
+    def keep_notes(self, changed: float) -> None:
+        self.notes_kept = changed
 
     def create_line(self, line: str) -> None:
         self.created = _without_repeats([*self.created, line])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from contextlib import suppress
 
 from continuity.store import files
 from continuity.structs import Struct
@@ -46,11 +47,21 @@ class Table(Generic[Row]):
         slots = ", ".join("?" * len(values))
         self._execute(f"REPLACE INTO {self.name} VALUES ({slots})", values)
 
-    def absorb(self, other: Table[Row]) -> None:
-        """Takes the rows of `other` whose keys are not here yet."""
-        for row in other.all():
+    def take_missing(self, rows: list[Row]) -> None:
+        """Those whose keys are not here yet."""
+        for row in rows:
             if self.get(*(getattr(row, key) for key in self.keys)) is None:
                 self.put(row)
+
+    def readable(self) -> list[Row]:
+        """Of a damaged table, what can be reached from either end. Rows may come twice."""
+        found = []
+        for order in ("ASC", "DESC"):
+            with suppress(sqlite3.DatabaseError):
+                for (data,) in self._execute(f"SELECT data FROM {self.name} ORDER BY rowid {order}"):
+                    with suppress(sqlite3.DatabaseError):
+                        found.append(self._unpacked(data))
+        return found
 
     def drop(self, *key: object) -> None:
         self._drop_where(self._by_key(), *key)

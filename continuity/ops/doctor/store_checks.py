@@ -17,11 +17,12 @@ from continuity.ops.redaction import Redactor
 from continuity.store import database, enrolment, faults, files, paths
 from continuity.store.paths import Store
 from continuity.store.session import Session
-from continuity.text import quote
+from continuity.text import counted, quote
 
 _REPAIR = "`continuity doctor --repair`"
 _AFRESH = (
-    "Bundles and notes are kept; locks and earlier versions start afresh. "
+    "Notes, bundle files and each sealed version that can still be read are kept; locks and sessions start afresh. "
+    "A line whose versions are lost goes by its file, which git may have rewound or removed: read `continuity state`. "
     "Automations end, a running hop too: `continuity auto add` starts a line again."
 )
 _PATIENCE = 10
@@ -80,7 +81,10 @@ def _refused(refusal: Refused) -> Finding:
 def _repair(store: Store, trouble: Finding | None) -> Iterator[Finding]:
     if trouble and trouble.code == "damaged_run_state":
         aside = _move_run_state_aside(store)
-        yield ok("repaired", f"The damaged run state is now {aside}. {_AFRESH}")
+        with closing(database.connect(store, _PATIENCE)) as db:
+            db.rescue_from(aside)
+            rescued = f"{counted(len(db.versions.all()), 'version')} of {counted(len(db.versions.lines()), 'line')}"
+        yield ok("repaired", f"The damaged run state is now {aside}; {rescued} could be read. {_AFRESH}")
     log = faults.path(store)
     if os.path.exists(log):
         os.unlink(log)
@@ -105,10 +109,9 @@ def _set_up(store: Store) -> Iterator[Finding]:
     if os.environ.get("CONTINUITY_OFF", "0") not in ("", "0"):
         message = "CONTINUITY_OFF silences the hooks of hosts that this shell starts."
         yield warning("silenced", message, "Unset it.")
-    in_tree = store.path("run")
-    if exclude.is_tracked(in_tree):
-        message = f"git tracks {in_tree}, which is for one machine only, so it is not read."
-        fix = f"Run `git rm -r --cached {paths.STORE}/run` in {store.root}, and commit."
+    for folder in filter(exclude.is_tracked, store.former_records()):
+        message = f"git tracks {folder}, which is for one machine only, so it is not read."
+        fix = f"Run `git rm -r --cached {quote(folder)}` if it is your own, else `git rm -rf` on it; then commit."
         yield fault("run_state_tracked", message, fix)
     run = store.run_path()
     if os.path.exists(run) and not os.access(run, os.W_OK):

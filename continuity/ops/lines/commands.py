@@ -19,13 +19,13 @@ def remove(project: Project, name: str) -> None:
     with project.documents_locked():
         with project.db.transaction():
             _refuse_if_in_use(project, name)
-            if not in_force.as_sealed(project, name, _readable_text(project, name)):
+            if not _is_all_sealed(project, name):
                 drafts.keep_files(project.store, name)
+            notes.remove(project.store, name)  # which may refuse, so it comes before any other change
             chain.overtake(project, name, "the line was removed")
             versions.mark_removed(project, name, _digests_in_sight(project, name))
             project.db.marks.drop_line(name)
             _rebind_sessions(project, name, "")
-        notes.remove(project.store, name)
         _delete_files(project, name)
 
 
@@ -41,9 +41,11 @@ def rename(project: Project, old: str, given: str) -> str:
         for waiting in project.db.automations.active_on(old):
             fix = f"Run `continuity auto cancel {waiting.id}` first."
             raise Refused("line_in_use", f"{old} has an automation, whose prompt names it. {fix}")
-        text = in_force.text(project, old)
+        text = drafts.working_text(store, old, in_force.text(project, old))
         in_sight = _digests_in_sight(project, old)
         notes.rename(store, old, new)
+        for digest in in_sight:  # a line may get an earlier name back
+            project.db.superseded.drop(new, digest)
         _move_history(project, old, new)
         versions.mark_removed(project, old, in_sight)
         _rebind_sessions(project, old, new)
@@ -61,6 +63,13 @@ def _refuse_if_in_use(project: Project, name: str) -> None:
     holder = leases.rival(project, "", name)
     if holder:
         raise Refused("line_in_use", f"The lock is held by {leases.describe(holder)}. Try again when it is free.")
+
+
+def _is_all_sealed(project: Project, name: str) -> bool:
+    with suppress(Refused, OSError):
+        is_sealed = in_force.as_sealed(project, name, in_force.text(project, name))
+        return bool(is_sealed) and drafts.edited(project.store, name) is None
+    return False
 
 
 def _readable_text(project: Project, name: str) -> str:
@@ -87,6 +96,9 @@ def _move_history(project: Project, old: str, new: str) -> None:
         version.number += offset
         db.versions.put(version)
         versions.supersede(project, version, {version.digest})
+    for known in db.superseded.on_line(old):  # its numbers would point into a later line of that name
+        known.version = 0
+        db.superseded.put(known)
     for mark in db.marks.on_line(old):
         mark.line = new
         db.marks.put(mark)

@@ -14,7 +14,7 @@ from continuity.errors import Refused
 from continuity.ops.project import Project
 from continuity.store import cache, files, lines, names
 from continuity.store.lines import Line
-from continuity.store.rows import Version
+from continuity.store.rows import Superseded, Version
 from continuity.structs import Json, Struct
 
 
@@ -89,22 +89,22 @@ def _is_gits_doing(project: Project, version: Version, in_file: str, typed: bool
         bundle = lines.parse(project.store, version.line, in_file)
     except Refused:
         return False
-    known = project.db.superseded.get(version.line, bundle.digest) is not None
+    known = project.db.superseded.get(version.line, bundle.digest)
     if not version.text:  # the line was removed
-        return known and (lines.is_sealed(bundle) or not typed)
+        return bool(known) and (lines.is_sealed(bundle) or not typed)
     stamp = lines.parse(project.store, version.line, version.text, "sealed").stamp
     if bundle.stamp == stamp:
         return False
     if lines.is_sealed(bundle):
         return _is_earlier(bundle.stamp, stamp, known)
     # An agent often commits its edit before the hook seals it. But it may also just write the same words again.
-    return known and not typed and _git_has(project, version.line)
+    return bool(known) and not typed and _git_has(project, version.line)
 
 
-def _is_earlier(stamp: Json, latest_stamp: Json, known: bool) -> bool:
+def _is_earlier(stamp: Json, latest_stamp: Json, known: Superseded | None) -> bool:
     """A version that this machine never sealed is a teammate's, and counts if it is the newer."""
     if known:
-        return sealing_time(stamp) <= sealing_time(latest_stamp)
+        return sealing_time(stamp) <= max(sealing_time(latest_stamp), known.sealed_at)
     return sealing_time(stamp) < sealing_time(latest_stamp)
 
 
@@ -151,8 +151,14 @@ def last_sealed(project: Project, name: str, in_git: str) -> Sealed | None:
     version = latest(project, name)
     if version and not version.text:
         return None
-    found = filter(None, [recorded(project, name), as_sealed(project, name, in_git, "git")])
-    return max(found, key=lambda sealed: sealing_time(sealed.bundle.stamp), default=None)
+    own = recorded(project, name)
+    theirs = as_sealed(project, name, in_git, "git")
+    if own is None or theirs is None:
+        return own or theirs
+    known = project.db.superseded.get(name, theirs.bundle.digest)
+    if _is_earlier(theirs.bundle.stamp, own.bundle.stamp, known):
+        return own
+    return theirs
 
 
 def completed(project: Project, name: str, text: str, earlier: Sealed | None) -> str:
@@ -167,23 +173,23 @@ def completed(project: Project, name: str, text: str, earlier: Sealed | None) ->
     if base:
         from continuity.rules import amending
 
-        return amending.rebase(text, document.parse(base.text, origin), earlier.text, origin, project.config.language)
+        return amending.rebase(text, document.parse(base, origin), earlier.text, origin, project.config.language)
     whole = document.carry_over(text, earlier.text, origin)
     if earlier.bundle.status == "done" and own.next and own.status == "open":  # new steps reopen the line
         return document.update(whole, origin, keys={"status": "open"})
     return whole
 
 
-def _older_base(project: Project, name: str, edit: Bundle, earlier: Sealed) -> Version | None:
-    """The version that git had put back when the edit was made, as its stamp shows."""
+def _older_base(project: Project, name: str, edit: Bundle, earlier: Sealed) -> str:
+    """The text of the version that git had put back when the edit was made, as its stamp shows."""
     digest = str(edit.stamp.get("digest"))
     if lines.is_sealed(edit) or digest == earlier.bundle.digest:
-        return None
+        return ""
     with suppress(sqlite3.Error, Refused):
         known = project.db.superseded.get(name, digest)
         if known:
-            return project.db.versions.get(name, known.version)
-    return None
+            return (project.db.versions.get(name, known.version) or known).text
+    return ""
 
 
 def whole(project: Project, name: str, text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from continuity.ops.lines.in_force import Sealed, sealing_time
 from continuity.ops.project import Project
 from continuity.store.rows import Superseded, Version
 
@@ -22,9 +23,23 @@ def add(project: Project, line: str, text: str, digest: str) -> Version:
 def supersede(project: Project, version: Version, digests: set[str]) -> None:
     """Texts that this version has taken the place of: if git brings one back, it is not an edit."""
     for digest in digests - {""}:
-        is_own = digest == version.digest
-        if is_own or project.db.superseded.get(version.line, digest) is None:
-            project.db.superseded.put(Superseded(line=version.line, digest=digest, version=version.number * is_own))
+        known = _known(project, version.line, digest)
+        if digest == version.digest:
+            known.version = version.number
+        project.db.superseded.put(known)
+
+
+def outlive(project: Project, line: str, sealed: Sealed) -> None:
+    """The version that a new one follows is an earlier one from now on, whoever sealed it and by whatever clock."""
+    known = _known(project, line, sealed.bundle.digest)
+    known.sealed_at = max(known.sealed_at, sealing_time(sealed.bundle.stamp))
+    if not known.version:
+        known.text = sealed.text
+    project.db.superseded.put(known)
+
+
+def _known(project: Project, line: str, digest: str) -> Superseded:
+    return project.db.superseded.get(line, digest) or Superseded(line=line, digest=digest, version=0)
 
 
 def mark_removed(project: Project, line: str, digests: set[str]) -> None:

@@ -12,7 +12,7 @@ from continuity.ops.project import Project
 from continuity.ops.sealing import drafts
 from continuity.ops.sealing.proposals import Author
 from continuity.ops.sealing.seal import Request, Result, seal
-from continuity.ops.sessions import caller
+from continuity.ops.sessions import bundle_edits, caller
 from continuity.rules import secrets
 from continuity.store import files, lines, paths
 from continuity.structs import Json, Struct
@@ -29,6 +29,9 @@ class Changes(Struct):
     keys: Json
     note: str = ""
     new_goal: bool = False
+
+    def is_empty(self) -> bool:
+        return not any(vars(self).values())
 
 
 def hand_off(project: Project, line: str, changes: Changes) -> Result | None:
@@ -51,7 +54,17 @@ def hand_off(project: Project, line: str, changes: Changes) -> Result | None:
     )
     if changes.given is not None:
         request.given = (changes.given, changes.origin)
+    if not (changes.is_empty() or request.author.unattended):  # with none, a person vouches for the file
+        _seal_hops_edit(project, line)
     return seal(project, request)
+
+
+def _seal_hops_edit(project: Project, line: str) -> None:
+    """What a running hop has written is weighed as its proposal, and does not pass for its user's along with theirs."""
+    for hop in project.db.automations.active_on(line):
+        session = project.db.sessions.get(hop.session)
+        if session and session.is_unattended_hop and line in session.edited:
+            bundle_edits.seal_edited(project.in_tree(hop.tree), session)
 
 
 def author(project: Project, line: str) -> Author:
@@ -109,7 +122,10 @@ def _leave_to_hook(project: Project, line: str, changes: Changes) -> None:
     if text is None:
         text = in_force.text(project, line)
         drafts.hand_out(store, line, text)
-    text = _apply(project, line, text, changes)
+    text = _apply(project, line, in_force.whole(project, line, text), changes)
+    latest = in_force.recorded(project, line)
+    if latest:  # under its own stamp, an earlier version would be taken for git's doing
+        text = document.with_stamp(text, origin, latest.bundle.stamp)
     text = document.update(text, origin, note=changes.note, language=project.config.language)
     secrets.refuse(text, origin)
     document.validate(text, origin)

@@ -81,6 +81,7 @@ def _seal(project: Project, request: Request) -> Result:
         previous = _previous(project, request, texts)
         text = _composed(project, request, texts.edited, previous)
         _check_goal(_validated(text, texts.edited, request), previous, texts.committed, request)
+        proposed = text
         text, effect = proposals.weigh(project, name, text, previous, request.author)
         text, closing_note = document.take_closing_note(text, origin)
         new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
@@ -89,12 +90,16 @@ def _seal(project: Project, request: Request) -> Result:
         text = document.with_stamp(text, origin, stamp)
         lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
         _keep_overwritten(project, request, texts, text, previous)
+        if effect.tried:  # part of it may have been a person's edit, made while one of the hop's commands ran
+            drafts.keep(project.store, name, proposed.encode(errors="replace"))
         noted = note_ops.add_new(project, name, new_notes)
         with suppress(Refused):  # notes that cannot be read stay as they are, and `state` says so
             notes.keep(project.store, name)
         with project.db.transaction():
             version = _add_version(project, request, text, bundle.digest, tree, effect)
             versions.supersede(project, version, {bundle.digest, *_digests(texts)})
+            if previous:
+                versions.outlive(project, name, previous)
             _credit(project, request, version, effect, bundle, is_new=previous is None)
             _write_file(project, name, text)
         drafts.hand_out(project.store, name, text)

@@ -5,6 +5,7 @@ Its edits are not sealed in mid-turn: a host refuses to write a file that has ch
 
 from __future__ import annotations
 
+import os
 import time
 from contextlib import suppress
 
@@ -129,6 +130,25 @@ def seal_leftovers(project: Project, session: Session) -> None:
             notice(project, session)
     if session.edited:
         seal_edited(project, session)
+    keep_notes(project, session)
+
+
+def keep_notes(project: Project, session: Session) -> None:
+    """A sandbox lets `note add` write the file alone. Writers replace it, so the folder's time shows that one has."""
+    try:
+        changed = os.path.getmtime(project.store.path("notes"))
+    except OSError:
+        return
+    if changed < session.started or changed == session.notes_kept:
+        return
+    from continuity.store import notes
+
+    with project.documents_locked():
+        for line in notes.lines(project.store):
+            with suppress(Refused):  # an unreadable file stays as it is, and `state` says so
+                notes.take_in(project.store, line)
+    with project.changing(session) as current:
+        current.keep_notes(changed)
 
 
 def seal_persons_edit(project: Project, session: Session | None) -> None:

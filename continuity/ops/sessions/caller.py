@@ -70,7 +70,7 @@ def refuse_hops(project: Project) -> None:
     """For a command with which a hop could lift its own brakes, or pass for its user."""
     try:
         hop = unattended_hop(project)
-    except sqlite3.Error:  # damaged run state has ended every hop, and its user must be able to mend it
+    except (sqlite3.Error, Refused):  # damaged run state has ended every hop, and its user must be able to mend it
         return
     if hop:
         raise Refused("for_people", phrase(project, "for_people"))

@@ -86,5 +86,7 @@ def salvage(project: Project, session: Session, *, full: bool = False) -> None:
         project.db.marks.put(mark)
     rows = [f"# {session.host} session {session.id} left no handoff", "", f"Transcript: {session.transcript}", ""]
     rows += ["## Files written", *(f"- {path}" for path in mark.files), "", "## Last message", session.last_message]
-    files.write_text(mark.salvage, "\n".join(rows) + "\n")
+    from continuity.rules import secrets
+
+    files.write_text(mark.salvage, secrets.mask("\n".join(rows)) + "\n")
     files.keep_newest(os.path.dirname(mark.salvage), _SALVAGES_KEPT)
