@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
-from continuity.audit import formatting
+from continuity import amounts
 from continuity.audit.known import Handoff, Known
 from continuity.audit.report import Session
 from continuity.audit.scan import Scan, seconds
@@ -58,7 +58,7 @@ def plot(sessions: list[Session], known: Known) -> Json | None:
         hop = _hop(scan, known.handoffs.get(scan.id, []), points[number], frame)
         hops.append({"number": number, **hop})
         frame.left += len(scan.requests.sizes) * frame.pitch + gap
-    ticks = [{"y": frame.y(size), "label": formatting.tokens(size)} for size in range(0, frame.top + 1, step)]
+    ticks = [{"y": frame.y(size), "label": amounts.tokens(size)} for size in range(0, frame.top + 1, step)]
     return {"width": WIDTH, "height": HEIGHT, "hops": hops, "ticks": ticks}
 
 

@@ -3,37 +3,18 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
 
+from continuity.amounts import UNKNOWN, credits, tokens
 from continuity.audit.report import Report
 from continuity.audit.scan import Finding
 from continuity.structs import Json
 from continuity.text import counted, some
-
-UNKNOWN = "-"
-
-
-def tokens(amount: int | None) -> str:
-    if amount is None:
-        return UNKNOWN
-    for unit, size in (("G", 10**9), ("M", 10**6), ("k", 10**3)):
-        if amount >= size * 999.5:  # beyond the largest unit
-            return f"{amount // size}{unit}"
-        if amount >= size * 0.9995:
-            return f"{amount / size:.3g}{unit}"
-    return str(amount)
 
 
 def number(value: int | None) -> str:
     if value is None:
         return UNKNOWN
     return str(value)
-
-
-def local_time(time: float | None) -> str:
-    if time is None:
-        return UNKNOWN
-    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
 
 
 def calls(figures: Json) -> str:
@@ -53,12 +34,6 @@ def state(figures: Json) -> str:
     return "hook"
 
 
-def _credits(amount: float) -> str:
-    if amount == 1:
-        return "1 credit"
-    return f"{amount:.10g} credits"
-
-
 def facts(figures: Json) -> str:
     """What a row of the table has no room for."""
     said = [counted(figures["prompts"], "prompt")]
@@ -67,7 +42,7 @@ def facts(figures: Json) -> str:
     if figures["compactions"]:
         said.append(counted(figures["compactions"], "compaction"))
     if figures["credits"] is not None:
-        said.append(_credits(figures["credits"]))
+        said.append(credits(figures["credits"]))
     if figures["subagents"]:
         said.append(_subagents(figures["subagents"]))
     if figures["skipped"]:
@@ -108,7 +83,7 @@ def summary(totals: Json) -> str:
         said.append(counted(totals["requests"], "request"))
         said.append(f"{tokens(totals['input_tokens'])} tokens in and {tokens(totals['output_tokens'])} out")
     if totals["credits"] is not None:
-        said.append(_credits(totals["credits"]))
+        said.append(credits(totals["credits"]))
     return f"In all, subagents included: {', '.join(said)}."
 
 

@@ -2,60 +2,36 @@
 
 from __future__ import annotations
 
-import os
-
-from jinja2 import FileSystemLoader, StrictUndefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
+from continuity import amounts
 from continuity.audit import chart, formatting
 from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
 from continuity.audit.scan import Finding
-from continuity.errors import Refused
-from continuity.store import files, paths
+from continuity.ops import pages
 from continuity.store.rows import short_id
 from continuity.structs import Json
-from continuity.text import harmless
 
 
 def write(report: Report, path: str) -> None:
-    target = os.path.realpath(path)
-    if os.path.exists(target) and not _is_replaceable(target):
-        raise Refused("not_a_page", f"{path} exists and is not an HTML page. Give --html another file name.")
-    files.write_text(target, render(report))
-
-
-def _is_replaceable(path: str) -> bool:
-    """`--html *.jsonl` must not cost a transcript."""
-    if not os.path.isfile(path):
-        return False
-    return path.lower().endswith((".html", ".htm")) or not os.path.getsize(path)
+    pages.write(path, render(report))
 
 
 def render(report: Report) -> str:
-    environment = ImmutableSandboxedEnvironment(
-        loader=FileSystemLoader(paths.shipped("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["tokens"] = formatting.tokens
-    page = environment.get_template("audit.html").render(
+    return pages.render(
+        "audit.html",
         line=report.line,
         sessions=[_session(session, report) for session in report.mains],
         plot=chart.plot(report.mains, report.known),
         summary=formatting.summary(totals(report)),
         remarks=formatting.remarks(report),
     )
-    return harmless(page)
 
 
 def _session(session: Session, report: Report) -> Json:
     figures = of_session(session, report.known)
     return figures | {
         "name": short_id(figures["id"]),
-        "started": formatting.local_time(session.scan.started),
+        "started": amounts.local_time(session.scan.started),
         "calls": formatting.calls(figures),
         "state": formatting.state(figures),
         "facts": formatting.facts(figures),

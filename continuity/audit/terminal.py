@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from continuity import amounts
 from continuity.audit import formatting
 from continuity.audit.figures import findings, of_session, totals
 from continuity.audit.report import Report, Session
@@ -67,13 +68,13 @@ def _cells(session: Session, figures: Json) -> dict[str, str]:
     return {
         "session": one_line(short_id(figures["id"]), 18),
         "host": figures["host"],
-        "line": one_line(figures["line"] or formatting.UNKNOWN, 16),
-        "started": formatting.local_time(session.scan.started),
+        "line": one_line(figures["line"] or amounts.UNKNOWN, 16),
+        "started": amounts.local_time(session.scan.started),
         "requests": formatting.number(figures["requests"]),
         "calls": formatting.calls(figures),
-        "input": formatting.tokens(figures["input_tokens"]),
-        "output": formatting.tokens(figures["output_tokens"]),
-        "peak": formatting.tokens(figures["peak_context"]),
+        "input": amounts.tokens(figures["input_tokens"]),
+        "output": amounts.tokens(figures["output_tokens"]),
+        "peak": amounts.tokens(figures["peak_context"]),
         "context": sparkline(session.scan.requests.sizes),
         "state": formatting.state(figures),
     }

@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Callable
 
 import click
 
 from continuity.errors import Refused
 from continuity.rules import secrets
 from continuity.text import harmless
+
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -67,6 +70,22 @@ def refusal(error: Refused) -> None:
 
 def in_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def painter() -> Callable[[str, str], str]:
+    """It takes text, and one of: label, name, good, warn, bad, dim."""
+    coloured = in_colour()
+
+    def paint(text: str, style: str) -> str:
+        if not coloured:
+            return text
+        if style == "label":
+            return click.style(text, bold=True)
+        if style == "dim":
+            return click.style(text, dim=True)
+        return click.style(text, fg=_COLOURS.get(style))
+
+    return paint
 
 
 def document(text: str) -> None:

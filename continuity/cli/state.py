@@ -14,12 +14,6 @@ from continuity.ops.state import gather, overview
 from continuity.ops.state.gather import State
 from continuity.store import paths
 
-_STYLES = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
-
-
-def _paint(text: str, style: str) -> str:
-    return click.style(text, fg=_STYLES.get(style), bold=style == "label" or None, dim=style == "dim" or None)
-
 
 @click.command()
 @click.option(
@@ -34,9 +28,7 @@ def state(line: str | None, as_json: bool) -> None:
       continuity state
       continuity state --line billing
     """
-    paint = overview.plain
-    if output.in_colour():
-        paint = _paint
+    paint = output.painter()
     if line is not None:
         found, text = _of_line(line, paint)
     elif paths.find(os.curdir):
