@@ -25,6 +25,8 @@ _COMMANDS = {
     "state": "state",
     "gen-prompt": "prompt",
     "note": "note",
+    "watch": "watch",
+    "report": "report",
     "done": "done",
     "log": "log",
     "import": "handoff",

@@ -120,6 +120,17 @@ class Automations(Table[Automation]):
     def latest_started_on(self, line: str, but: str = "") -> Automation | None:
         return self._first("line = ? AND started > 0 AND id != ? ORDER BY created DESC", line, but)
 
+    def latest_on(self, line: str) -> Automation | None:
+        return self._first("line = ? ORDER BY created DESC", line)
+
+    def first_started_on(self, line: str, since: float) -> Automation | None:
+        return self._first("line = ? AND started >= ? ORDER BY started", line, since)
+
+    def started_on(self, line: str, since: float) -> list[Automation]:
+        """With one that started earlier and still runs."""
+        condition = "line = ? AND started > 0 AND (started >= ? OR status = 'running') ORDER BY started"
+        return self._where(condition, line, since)
+
     def unfinished_on(self, line: str) -> list[Automation]:
         return self._where("line = ? AND status NOT IN ('finished', 'cancelled')", line)
 
