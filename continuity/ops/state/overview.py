@@ -33,31 +33,58 @@ def plain(text: str, style: str) -> str:
 def block(label: str, rows: list[str], paint: Paint) -> list[str]:
     """Rows must be harmless already, since they may hold colour."""
     lead = paint(f"[{label}]".ljust(_INDENT), "label")
-    return [(" " * _INDENT if index else lead) + row for index, row in enumerate(rows)]
+    labelled = []
+    for row in rows:
+        labelled.append(lead + row)
+        lead = " " * _INDENT
+    return labelled
 
 
 def lock_rows(state: State) -> list[str]:
     rows = []
     for lease in state.locks:
-        mine = state.viewer and lease.session == state.viewer
-        row = "held by this session, which may write" if mine else f"held by {leases.describe(lease)}"
-        rows.append(one_line(row + (f", in {lease.tree}" if lease.tree != state.tree else ""), 240))
-    return rows or ["free" if state.run_known else "unknown"]
+        if state.viewer and lease.session == state.viewer:
+            row = "held by this session, which may write"
+        else:
+            row = f"held by {leases.describe(lease)}"
+        if lease.tree != state.tree:
+            row += f", in {lease.tree}"
+        rows.append(one_line(row, 240))
+    return rows or [_if_known(state, "free")]
+
+
+def _if_known(state: State, words: str) -> str:
+    if state.run_known:
+        return words
+    return "unknown"
 
 
 def git_rows(statuses: dict[str, Status]) -> list[str]:
-    rows = [("" if path == "." else f"{path}: ") + _git_row(status) for path, status in statuses.items()]
-    return [one_line(row, 200) for row in rows] or ["not a git repository"]
+    rows = []
+    for path, found in statuses.items():
+        row = _git_row(found)
+        if path != ".":
+            row = f"{path}: {row}"
+        rows.append(one_line(row, 200))
+    return rows or ["not a git repository"]
 
 
 def _git_row(status: Status) -> str:
     if status.error:
         return status.error
-    head = f"{status.branch or 'detached HEAD'} @ {status.commit[:7]}"
-    counts = [f"{len(paths)} {kind}" for kind in ("changed", "untracked") if (paths := getattr(status, kind))]
-    return ", ".join(
-        [head if status.commit else f"{status.branch}, no commits yet", *(counts or ["clean"]), *status.remarks]
-    )
+    if status.commit:
+        branch = status.branch or "detached HEAD"
+        parts = [f"{branch} @ {status.commit[:7]}"]
+    else:
+        parts = [f"{status.branch}, no commits yet"]
+    if status.changed:
+        parts.append(f"{len(status.changed)} changed")
+    if status.untracked:
+        parts.append(f"{len(status.untracked)} untracked")
+    if not (status.changed or status.untracked):
+        parts.append("clean")
+    parts += status.remarks
+    return ", ".join(parts)
 
 
 def freshness(line: LineState, most: int) -> tuple[str, str]:
@@ -65,73 +92,108 @@ def freshness(line: LineState, most: int) -> tuple[str, str]:
     verdict = line.verdict
     if line.bundle is None:
         return "BROKEN", "bad"
-    age = [] if verdict.age is None else [show_duration(verdict.age)]
-    lead = "" if line.status == "open" else f"{line.status.replace('awaiting-', 'awaiting its ')}; "
+    lead = ""
+    style = "good"
+    if line.status != "open":
+        lead = line.status.replace("awaiting-", "awaiting its ") + "; "
+        style = "warn"
     if verdict.stale:
-        return f"{lead}STALE: {', '.join([some(verdict.stale, most), *verdict.mentions])}", "bad"
+        causes = [some(verdict.stale, most), *verdict.mentions]
+        return f"{lead}STALE: {', '.join(causes)}", "bad"
     if not line.sealed:
         return f"{lead}not sealed", "warn"
-    return lead + ", ".join(["fresh", *age, *verdict.mentions]), "warn" if lead else "good"
+    parts = ["fresh"]
+    if verdict.age is not None:
+        parts.append(show_duration(verdict.age))
+    parts += verdict.mentions
+    return lead + ", ".join(parts), style
 
 
 def note_age(note: Note) -> str:
     then = stamps.sealed_at({"time": note.time})
-    return "" if then is None else f", {show_duration(max(0, time.time() - then))}"
+    if then is None:
+        return ""
+    return f", {show_duration(time.time() - then)}"
 
 
 def automation_rows(state: State) -> list[str]:
     rows = []
     for automation in filter(status.needs_attention, state.automations):
-        if not (state.viewer and automation.session == state.viewer):
-            row = f"{automation.line} {automation.id} {one_line(display.headline(automation), 160)}"
-            hint = " (`continuity auto resume`)" if status.can_resume(automation) else ""
-            rows.append(harmless(row) + hint)
+        if state.viewer and automation.session == state.viewer:
+            continue
+        headline = one_line(display.headline(automation), 160)
+        row = harmless(f"{automation.line} {automation.id} {headline}")
+        if status.can_resume(automation):
+            row += " (`continuity auto resume`)"
+        rows.append(row)
     return rows
 
 
 def overview(state: State, paint: Paint = plain) -> str:
-    rows = block("lock", lock_rows(state), paint) + block("git", git_rows(state.git), paint)
-    rows += block("warn", [paint(one_line(warning, 400), "warn") for warning in state.warnings], paint)
-    count = f"{len(state.lines)} open: work only on the one you were given" if state.lines else "none open"
-    rows += block("lines", [count], paint) + _line_rows(state.lines, paint)
-    rows += block("notes", [row for line in state.lines if (row := _note_row(line))] or ["none"], paint)
-    rows += block("auto", automation_rows(state) or ["none" if state.run_known else "unknown"], paint)
-    rows += block("start", [harmless(_start_row(line)) for line in state.lines] or [BEGIN], paint)
+    warnings = [paint(one_line(warning, 400), "warn") for warning in state.warnings]
+    count = "none open"
+    if state.lines:
+        count = f"{len(state.lines)} open: work only on the one you were given"
+    notes = list(filter(None, map(_note_row, state.lines)))
+    automations = automation_rows(state)
+    starts = [harmless(_start_row(line)) for line in state.lines]
+
+    rows = block("lock", lock_rows(state), paint)
+    rows += block("git", git_rows(state.git), paint)
+    rows += block("warn", warnings, paint)
+    rows += block("lines", [count], paint)
+    rows += _line_rows(state.lines, paint)
+    rows += block("notes", notes or ["none"], paint)
+    rows += block("auto", automations or [_if_known(state, "none")], paint)
+    rows += block("start", starts or [BEGIN], paint)
     return "\n".join(rows)
 
 
 def _line_rows(lines: list[LineState], paint: Paint) -> list[str]:
-    verdicts = [freshness(line, 3) for line in lines]
-    table = [
-        (one_line(line.name, 120), one_line(verdict, 200), _entry_point(line))
-        for line, (verdict, _) in zip(lines, verdicts, strict=True)
-    ]
-    widths = [
-        max((w for cell in cells if (w := width(cell)) <= _ALIGNED_UP_TO), default=0)
-        for cells in zip(*table, strict=True)
-    ]
+    judged = [freshness(line, 3) for line in lines]
+    names = _aligned([one_line(line.name, 120) for line in lines])
+    verdicts = _aligned([one_line(verdict, 200) for verdict, _ in judged])
+    steps = _aligned([_entry_point(line) for line in lines])
     rows = []
-    for line, cells, (_, style) in zip(lines, table, verdicts, strict=True):
-        name, verdict, step = map(pad, cells, widths)
-        rows.append(f"  {paint(name, 'name')}  {paint(verdict, style)}  {step}  {paint(harmless(line.path), 'dim')}")
+    for index, line in enumerate(lines):
+        _, style = judged[index]
+        name = paint(names[index], "name")
+        verdict = paint(verdicts[index], style)
+        path = paint(harmless(line.path), "dim")
+        rows.append(f"  {name}  {verdict}  {steps[index]}  {path}")
         if line.is_elsewhere:
-            rows.append(f"    {paint(harmless(f'in {line.place.tree}'), 'dim')}")
-        rows += [f"    {paint(one_line(problem, 400), 'warn')}" for problem in (line.error, *line.warnings) if problem]
+            place = harmless(f"in {line.place.tree}")
+            rows.append("    " + paint(place, "dim"))
+        for problem in filter(None, [line.error, *line.warnings]):
+            rows.append("    " + paint(one_line(problem, 400), "warn"))
     return rows
+
+
+def _aligned(cells: list[str]) -> list[str]:
+    """One very long cell does not widen its column."""
+    widths = [found for found in map(width, cells) if found <= _ALIGNED_UP_TO]
+    columns = max(widths, default=0)
+    return [pad(cell, columns) for cell in cells]
 
 
 def _entry_point(line: LineState) -> str:
     if line.bundle is None:
         return "-"
-    return f"1. {one_line(line.bundle.next[0], 45)}" if line.bundle.next else "no open step"
+    if not line.bundle.next:
+        return "no open step"
+    return f"1. {one_line(line.bundle.next[0], 45)}"
 
 
 def _note_row(line: LineState) -> str:
-    withheld = f"({line.withheld} retracted, withheld)" if line.withheld else ""
-    if not line.notes:
-        return withheld and f"{harmless(line.name)} {withheld}"
-    note = line.notes[-1]
-    return f"{harmless(line.name)} {note.id}{note_age(note)}: {one_line(note.text, 80)}   {withheld}".rstrip()
+    parts = []
+    if line.notes:
+        note = line.notes[-1]
+        parts.append(f"{note.id}{note_age(note)}: {one_line(note.text, 80)}")
+    if line.withheld:
+        parts.append(f"({line.withheld} retracted, withheld)")
+    if not parts:
+        return ""
+    return f"{harmless(line.name)} {'   '.join(parts)}"
 
 
 def _start_row(line: LineState) -> str:
@@ -145,4 +207,6 @@ def _start_row(line: LineState) -> str:
 
 
 def without_store(statuses: dict[str, Status], paint: Paint = plain) -> str:
-    return "\n".join(block("git", git_rows(statuses), paint) + block("start", [NO_STORE, BEGIN], paint))
+    rows = block("git", git_rows(statuses), paint)
+    rows += block("start", [NO_STORE, BEGIN], paint)
+    return "\n".join(rows)
