@@ -15,7 +15,7 @@ from continuity.ops.reporting import as_text, gather
 from continuity.ops.reporting.as_json import render
 from continuity.ops.reporting.values import Report
 
-_PIPED_SIZE = (400, 60)  # a log has no edge, but is often read from its end
+_PIPED_SIZE = (1000, 60)  # a log has no edge, but is often read from its end
 
 
 @click.command()

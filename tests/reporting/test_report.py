@@ -134,7 +134,7 @@ def test_closing_a_line_settles_all_that_it_needed(record):
         type_in(record, need["command"])
     assert billing(record)["status"] == "done"
     assert not needs(record)
-    assert "1 unchecked" in text(record)
+    assert "1 step closed (unchecked)" in text(record)
 
 
 def test_a_line_on_its_own_branch_awaits_a_merge(record):

@@ -59,7 +59,7 @@ def test_it_ends_at_once_when_nothing_is_active(record):
 def test_piped_it_prints_a_line_for_each_change(record, watch):
     hop = record.start(phase="working", activity="Edit vat.py", after=record.proved(cost_usd=1), tokens=1500)
     watching = watch()
-    watching.sees("step 1 of 2 · working: Edit vat.py · this hop 1.5k tokens, earlier $1.00 · check passed")
+    watching.sees("step 1 of 2 · working: Edit vat.py · this hop 1.5k tokens, earlier hops $1.00 · check passed")
     record.box.run("handoff", "billing", "--done", "1")
     record.change(hop, phase="checking", closed_steps=STEPS[:1], check="passed", cost_usd=0.5, files=("vat.py",))
     watching.sees("step 1 of 2 · running the check")
@@ -69,7 +69,7 @@ def test_piped_it_prints_a_line_for_each_change(record, watch):
     watching.sees("closed: check passed · 1 file · $0.50")
     watching.sees("step 2 of 2 · waits until ")
     watching.sees(f"{time.strftime('%H:%M', time.localtime(successor.due))}, when the usage limit resets")
-    watching.sees("earlier $1.50")
+    watching.sees("earlier hops $1.50")
     record.move(successor, "cancelled", "cancelled by its user")
     assert watching.exit_code() == 0
     assert watching.text().count("Edit vat.py") == 1

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from rich.cells import cell_len
 from rich.console import Console, Group
 from rich.live import Live
 from rich.table import Table
@@ -21,7 +22,7 @@ from continuity.ops.reporting.wording import APART, MARKS
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan", "dim": "dim"}
 _BAR = 12
-_NAME_COLUMNS = 24
+_NAME_COLUMNS = 20
 _STATUS_COLUMNS = 9
 
 
@@ -36,47 +37,49 @@ class LiveView:
     def __init__(self, live: Live) -> None:
         self._live = live
         self._drawn: object = None
+        self._name_columns = 0
 
     def show(self, sight: Sight) -> None:
+        names = [event.line for event in sight.events] + [progress.line for progress in sight.active]
+        self._name_columns = max([self._name_columns, *map(cell_len, names)])
         rows = []
+        brief = []
         for progress in sight.active:
-            rows += [Text(), _heading(progress), _doing(progress), _figures(progress)]
+            position = _position(progress, self._name(progress.line, "bold cyan"))
+            doing = _doing(progress)
+            rows += [Text(), _row(position, "  ", (progress.step, "bold")), doing, _figures(progress)]
+            brief.append(_row(position, doing))
         console = self._live.console
         if len(rows) >= console.height:
-            rows = [_brief(progress) for progress in sight.active]
+            rows = brief
         self._live.update(Group(*rows))
         for event in sight.events:
             if event.text or event.outcome != "pending":  # its start follows at once
-                console.print(_event(event))
+                console.print(_event(event, self._name(event.line, "cyan")))
         drawn = (rows, console.size)
         if drawn != self._drawn:
             self._drawn = drawn
             self._live.refresh()
+
+    def _name(self, line: str, style: str) -> Text:
+        name = Text(line, style)
+        name.truncate(min(self._name_columns, _NAME_COLUMNS), overflow="ellipsis", pad=True)
+        return name
 
 
 def _row(*parts: str | Text | tuple[str, str]) -> Text:
     return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
 
 
-def _name(line: str, style: str) -> Text:
-    name = Text(line, style)
-    name.truncate(_NAME_COLUMNS, overflow="ellipsis")
-    return name
-
-
-def _position(progress: Progress) -> Text:
+def _position(progress: Progress, name: Text) -> Text:
     filled = _BAR * (progress.number - 1) // progress.total
     return _row(
-        _name(progress.line, "bold cyan"),
+        name,
         "  ",
         ("━" * filled, "green"),
         ("─" * (_BAR - filled), "dim"),
         f"  step {progress.number} of {progress.total}",
     )
-
-
-def _heading(progress: Progress) -> Text:
-    return _row(_position(progress), "  ", (progress.step, "bold"))
 
 
 def _doing(progress: Progress) -> Text:
@@ -95,16 +98,12 @@ def _figures(progress: Progress) -> Text:
     return _row("  ", Text(APART).join(part for part in parts if part))
 
 
-def _brief(progress: Progress) -> Text:
-    return _row(_position(progress), _doing(progress))
-
-
-def _event(event: Event) -> Table:
+def _event(event: Event, name: Text) -> Table:
     """A long text wraps under itself."""
     style = _STYLES[event.style]
     lead = _row(
         (time.strftime("%H:%M:%S ", time.localtime(event.time)), "dim"),
-        _name(event.line, "cyan"),
+        name,
         (f" {event.automation} ", "dim"),
         (f"{MARKS[event.style]} {event.outcome:<{_STATUS_COLUMNS}}", style),
     )

@@ -40,7 +40,7 @@ class _Page:
             since=local_time(self._report.since),
             totals=wording.totals(self._hops),
             lines=[self._line(line) for line in self._report.lines],
-            needs_anything=any(line.needs for line in self._report.lines),
+            needs=wording.pressing(self._report),
             unfolded=len(self._hops) <= _OPEN_UP_TO,
             marks=wording.MARKS,
             urgency=wording.urgency,
@@ -65,7 +65,6 @@ class _Page:
             "goal": line.goal,
             "standing": wording.standing(line),
             "totals": wording.totals(line.hops),
-            "needs": line.needs,
             "hops": [self._hop(hop) for hop in line.hops],
         }
 

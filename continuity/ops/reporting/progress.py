@@ -194,7 +194,7 @@ def _cost(chain: _Chain, automation: Automation) -> str:
         parts.append(f"this hop {own}")
     earlier = chain.spent.in_words()
     if earlier:
-        parts.append(f"earlier {earlier}")
+        parts.append(f"earlier hops {earlier}")
     return ", ".join(parts)
 
 

@@ -7,7 +7,7 @@ import time
 from continuity.amounts import local_time
 from continuity.durations import show_duration
 from continuity.ops.reporting import spending
-from continuity.ops.reporting.values import Hop, LineReport, Need, Style
+from continuity.ops.reporting.values import Hop, LineReport, Need, Report, Style
 from continuity.store.rows import Automation
 from continuity.text import counted
 
@@ -117,6 +117,8 @@ def _steps_closed(hops: list[Automation]) -> str:
     if not total:
         return "no step closed"
     kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    if total in counts.values():
+        kinds = kinds.removeprefix(f"{total} ")
     return f"{counted(total, 'step')} closed ({kinds})"
 
 
@@ -170,6 +172,14 @@ def _soon(moment: float) -> str:
     if local_time(time.time()).startswith(day):
         return clock
     return f"{day} {clock}"
+
+
+def pressing(report: Report) -> list[tuple[str, Need]]:
+    """All that needs a person, each with its line's name, the most pressing first."""
+    found = []
+    for line in report.lines:
+        found += [(line.name, need) for need in line.needs]
+    return sorted(found, key=lambda pair: ("bad", "warn", "good").index(urgency(pair[1])))
 
 
 def urgency(need: Need) -> Style:
