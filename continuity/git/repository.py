@@ -18,7 +18,7 @@ _UNDERWAY = {
     "REVERT_HEAD": "revert in progress",
     "BISECT_LOG": "bisect in progress",
 }
-_PATH_FIELD = {"1": 8, "u": 10, "?": 1}
+_PATH_FIELD = {"1": 8, "u": 10}
 _HISTORY = 2000
 
 
@@ -35,10 +35,15 @@ class Repository:
     """The part of the repository at `top` that lies in `folder`, less the names in `left_out`."""
 
     def __init__(self, top: str, folder: str, left_out: tuple[str, ...], patience: float) -> None:
-        self.top, self.patience = top, patience
-        self.prefix = "" if folder == top else os.path.relpath(folder, top).replace(os.sep, "/") + "/"
-        excluded = (f":(exclude,literal){self.prefix}{name}" for name in left_out)
-        self.pathspec = ("--", f":(literal){self.prefix}" if self.prefix else ".", *excluded)
+        self.top = top
+        self.patience = patience
+        self.prefix = ""
+        scope = "."
+        if folder != top:
+            self.prefix = os.path.relpath(folder, top).replace(os.sep, "/") + "/"
+            scope = f":(literal){self.prefix}"
+        self._excluded = [f":(exclude,literal){self.prefix}{name}" for name in left_out]
+        self.pathspec = ("--", scope, *self._excluded)
 
     def git(self, *arguments: str, stdin: str = "") -> str:
         output = Git(self.top, self.patience).run(*arguments, stdin=stdin.encode("utf-8", "surrogateescape"))
@@ -57,22 +62,32 @@ class Repository:
                 status.commit = entry.split(" ", 2)[2].replace("(initial)", "")
             elif entry.startswith("# branch.head "):
                 status.branch = entry.split(" ", 2)[2].replace("(detached)", "")
+            elif entry.startswith("? "):
+                status.untracked.append(entry[2:])
             elif entry[:1] in _PATH_FIELD:
-                group = status.untracked if entry[0] == "?" else status.changed
-                group.append(entry.split(" ", _PATH_FIELD[entry[0]])[-1])
-        own, common = git_dirs(self.top)
-        status.remarks = [remark for name, remark in _UNDERWAY.items() if os.path.exists(os.path.join(own, name))]
-        status.remarks += ["shallow"] * os.path.exists(os.path.join(common, "shallow"))
-        status.remarks += ["SHA-256"] * (len(status.commit) == 64)
+                status.changed.append(entry.split(" ", _PATH_FIELD[entry[0]])[-1])
+        status.remarks = self._remarks(status.commit)
         return status
+
+    def _remarks(self, commit: str) -> list[str]:
+        own, common = git_dirs(self.top)
+        found = [remark for name, remark in _UNDERWAY.items() if os.path.exists(os.path.join(own, name))]
+        if os.path.exists(os.path.join(common, "shallow")):
+            found.append("shallow")
+        if len(commit) == 64:
+            found.append("SHA-256")
+        return found
 
     def commits_since(self, commits: set[str]) -> dict[str, int]:
         """For each commit in HEAD's recent history, how many have come since: one call, however many lines ask."""
-        rows = (row.split() for row in self.git("rev-list", "--parents", f"-n{_HISTORY}", "HEAD", "--").splitlines())
-        parents = {row[0]: row[1:] for row in rows}
+        parents = {}
+        for row in self.git("rev-list", "--parents", f"-n{_HISTORY}", "HEAD", "--").splitlines():
+            commit, *its_parents = row.split()
+            parents[commit] = its_parents
         counts = {"": len(parents)}
         for commit in commits & parents.keys():
-            reached, queue = {commit}, [commit]
+            reached = {commit}
+            queue = [commit]
             while queue:
                 fresh = [parent for parent in parents[queue.pop()] if parent in parents and parent not in reached]
                 reached.update(fresh)
@@ -80,15 +95,62 @@ class Repository:
             counts[commit] = len(parents) - len(reached)
         return counts
 
-    def same_content(self, commits: set[str], head: str) -> set[str]:
-        """Those of `commits` that hold what `head` holds, whatever amends, rebases or squashes lie between."""
-        pairs = "".join(f"{commit} {head}\n" for commit in commits if commit)
-        output = self.git("diff-tree", "--stdin", "--always", "-r", "--raw", *self.pathspec, stdin=pairs)
-        rows = [*output.splitlines(), ""]
-        same = {row for index, row in enumerate(rows[:-1]) if row in commits and not rows[index + 1].startswith(":")}
-        if "" in commits and not self.git("rev-list", "-n1", "HEAD", *self.pathspec):
-            same.add("")
-        return same
+    def differing(self, one: str, other: str) -> list[str]:
+        """The files that differ between two commits, whatever lies between them. An empty name stands for no files."""
+        if one == other:
+            return []
+        trees = [commit or self._empty_tree() for commit in (one, other)]
+        return self._entries("diff-tree", "-r", "-z", "--name-only", *trees, *self.pathspec)
+
+    def differing_from(self, commits: set[str], head: str) -> dict[str, list[str]]:
+        """As `differing`, in one call for all. Commits that this repository lacks are left out."""
+        found: dict[str, list[str]] = {}
+        for commit in commits:
+            if not (commit and head):
+                found[commit] = self.differing(commit, head)
+        pairs = "".join(f"{commit} {head}\n" for commit in commits - found.keys())
+        entries = iter(
+            self._entries("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", *self.pathspec, stdin=pairs)
+        )
+        paths: list[str] = []
+        for entry in entries:
+            if entry.startswith(":"):
+                paths.append(next(entries))
+            else:
+                paths = found.setdefault(entry, [])
+        return found
+
+    def _empty_tree(self) -> str:
+        return self.git("hash-object", "-t", "tree", "--stdin").strip()
+
+    def _entries(self, *arguments: str, stdin: str = "") -> list[str]:
+        return self.git(*arguments, stdin=stdin).split("\0")[:-1]
+
+    def indexed(self, folder: str) -> dict[str, str]:
+        found = {}
+        for entry in self._entries("ls-files", "-sz", "--", f":(literal){folder or '.'}", *self._excluded):
+            info, _, path = entry.partition("\t")
+            found[path] = info.split()[1]
+        return found
+
+    def untracked_roots(self) -> list[str]:
+        return self._entries("ls-files", "-z", "--others", "--exclude-standard", "--directory", *self.pathspec)
+
+    def blobs_at(self, commit: str, paths: list[str]) -> dict[str, str]:
+        """Of those that the commit has."""
+        paths = list(filter(str.isprintable, paths))
+        wanted = "".join(f"{commit}:{path}\n" for path in paths)
+        rows = self.git("cat-file", "--batch-check=%(objectname)", stdin=wanted).splitlines()
+        return {path: row for path, row in zip(paths, rows, strict=True) if " " not in row}
+
+    def blobs_of_files(self, paths: list[str]) -> dict[str, str]:
+        if not paths:
+            return {}
+        ids = self.git("-c", "core.safecrlf=false", "hash-object", "--stdin-paths", stdin="\n".join(paths)).split()
+        return dict(zip(paths, ids, strict=True))
+
+    def blob_of_text(self, text: str) -> str:
+        return self.git("hash-object", "--stdin", stdin=text).strip()
 
     def committed(self, path: str) -> str:
         """A file's text at HEAD; empty if it has none there."""

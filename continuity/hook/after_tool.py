@@ -10,6 +10,7 @@ from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.store.session import Session
 
 _SWITCHING = frozenset(("checkout", "switch", "branch", "init"))
+_REWINDING = frozenset(("checkout", "clean", "reset", "restore", "revert", "stash", "switch"))
 
 
 def after_tool(hook: Invocation) -> None:
@@ -22,7 +23,7 @@ def after_tool(hook: Invocation) -> None:
             if result.ran and not (counted or subagent):
                 session.count_call()
             if result.ran:
-                edited += _take_in(hook, session, call, result)
+                edited += _take_in(hook, session, call, result, seen_to_start=counted)
             repeats.observe(hook, session, call, result)
         session.send_results()
         if not subagent:  # several of those may be writing a bundle each, so theirs count at the turn's end
@@ -30,6 +31,8 @@ def after_tool(hook: Invocation) -> None:
             _speak(hook, session)
     if session.line in edited:
         bundle_edits.note_handoff(project, session)
+    if session.line and _has_run_git(hook, _REWINDING):
+        _note_reverted(hook, session)
     if session.is_unattended_hop:
         _follow_own_switch(hook, session)
     if session.due and session.automation:
@@ -38,7 +41,7 @@ def after_tool(hook: Invocation) -> None:
         chain.ensure_runner(project, session.automation)
 
 
-def _take_in(hook: Invocation, session: Session, call: Call, result: Result) -> list[str]:
+def _take_in(hook: Invocation, session: Session, call: Call, result: Result, seen_to_start: bool) -> list[str]:
     """Returns the lines whose bundles the call edited."""
     project = hook.project
     if hook.calls_scheduler(call) and not result.failed:
@@ -51,6 +54,8 @@ def _take_in(hook: Invocation, session: Session, call: Call, result: Result) -> 
     targets = write_targets.of(project, call)
     if targets.trees:
         session.count_write()
+        if not seen_to_start:
+            session.have_written(session.handoff_at or session.started)
     if call.kind == "edit":
         unsaved_work.edited(project, session, targets.files)
         for line in targets.lines:
@@ -62,9 +67,38 @@ def _take_in(hook: Invocation, session: Session, call: Call, result: Result) -> 
     return []
 
 
+def _has_run_git(hook: Invocation, subcommands: frozenset[str]) -> bool:
+    return any("git" in words for words in _commands_with(hook, subcommands))
+
+
+def _commands_with(hook: Invocation, wanted: frozenset[str]) -> list[tuple[str, ...]]:
+    found = []
+    for call in hook.event.calls:
+        if call.writes:
+            found += [words for words in call.commands if not wanted.isdisjoint(words)]
+    return found
+
+
+def _note_reverted(hook: Invocation, session: Session) -> None:
+    """Now, as the session may go on to edit those files, and then nothing would show that they had gone back."""
+    footprint = hook.project.db.footprints.get(session.line)
+    if footprint is None or not footprint.steps:
+        return
+    from continuity.git.repository import GitError
+    from continuity.ops.sealing import footprints
+
+    try:
+        contents = footprints.reverted(hook.project.tree(), footprint)
+    except GitError:
+        return
+    with hook.session() as current:
+        current.revert(contents)
+
+
 def _follow_own_switch(hook: Invocation, session: Session) -> None:
-    commands = [words for call in hook.event.calls for words in call.commands]
-    named = {word for words in commands if not _SWITCHING.isdisjoint(words) for word in words}
+    named: set[str] = set()
+    for words in _commands_with(hook, _SWITCHING):
+        named.update(words)
     if named:
         from continuity.ops.automations import chain
 
@@ -84,9 +118,18 @@ def _speak(hook: Invocation, session: Session) -> None:
 def _mention_being_unbound(hook: Invocation, session: Session, call: Call) -> None:
     if session.line or session.told_unbound or hook.event.agent:
         return
-    if "continuity state --line" in call.shell:
+    if "continuity" in call.shell and _reads_a_line(call):
         session.hear_of_being_unbound()
         hook.tell_user("still_unbound")
+
+
+def _reads_a_line(call: Call) -> bool:
+    from continuity.shell.classify import own_commands
+
+    for words in own_commands(call.commands):
+        if words[:1] == ("state",) and any(word.startswith("--line") for word in words):
+            return True
+    return False
 
 
 def _mention_lock(hook: Invocation, session: Session) -> None:

@@ -40,7 +40,10 @@ def _admit(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
     project = hook.project
     # Where it cannot reach the record, a sealing command edits the bundle and leaves the sealing to us.
     bundles = targets.lines + targets.sealing
-    session.start_call(repeats.call_key(call), call.kind, bundles, writes=bool(targets.trees or bundles))
+    key = repeats.call_key(call)
+    session.start_call(key, call.kind, bundles, writes=bool(targets.trees or bundles))
+    if targets.trees:
+        session.start_writing(key)
     if session.line and (session.line in targets.lines or _reads_bundle(hook, session, call)):
         bundle_edits.put_right(project, session, session.line)
     for line in bundles:

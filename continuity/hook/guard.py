@@ -65,14 +65,14 @@ def _fall_due(hook: Invocation, session: Session, why: Due) -> None:
         hook.context.append(request(hook, session, why))
 
 
-def request(hook: Invocation, session: Session, why: str, missing: str = "") -> Text:
-    """Asks for the handoff. `missing` is what a turn that tried to end still lacks."""
+def request(hook: Invocation, session: Session, why: str, missing: str = "", moved: str = "") -> Text:
+    """Asks for the handoff. `missing` is what a turn that tried to end still lacks, `moved` the files at fault."""
     template = "open-line"
     if session.line:
         template = "hand-off"
         bundle_edits.put_right(hook.project, session, session.line)
     path = hook.project.store.draft_path(session.line or "LINE")
-    return hook.template(template, why=why, missing=missing, line=session.line, path=path)
+    return hook.template(template, why=why, missing=missing, moved=moved, line=session.line, path=path)
 
 
 def about_to_compact(hook: Invocation) -> None:

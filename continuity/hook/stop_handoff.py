@@ -10,10 +10,11 @@ from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.rules import stop
 from continuity.rules.stop import MOST_BLOCKS
 from continuity.store.session import Session
+from continuity.text import some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from continuity.rules.stop import Missing, Why
+    from continuity.rules.stop import Why
 
 _MOST_NEWS = 20
 
@@ -24,13 +25,15 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
     if just_bound or session.line in noticed:
         session = bundle_edits.note_handoff(hook.project, session)
     facts = _facts(hook, session, still_working)
+    session = hook.project.db.sessions.get(session.id) or session  # with the by-products that were found
     action = stop.decide(facts)
     if facts.missing and action != "seal":
         successor.withdraw(hook, session)
     # Asked before sealing, which would rewrite the file under an agent that is about to write it.
     if action == "ask_for_handoff":
         with hook.session() as session:
-            request = guard.request(hook, session, facts.why, facts.missing)
+            session.hear_of_moved(list(facts.moved))
+            request = guard.request(hook, session, facts.why, facts.missing, some(facts.moved))
         hook.block(request, MOST_BLOCKS)
         return
     own_is_sealed = _seal(hook, session)
@@ -43,7 +46,7 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
     if action == "seal_and_hand_on":
         successor.hand_on(hook)
     elif action == "seal_and_give_up":
-        _give_up(hook, session)
+        _give_up(hook, session, facts)
     elif action == "seal_and_ask_for_line":
         hook.block(guard.request(hook, session, facts.why), most=1)
 
@@ -60,7 +63,7 @@ def _facts(hook: Invocation, session: Session, still_working: bool) -> stop.Fact
     if not session.line:
         facts.has_unsaved_work = bool(session.writes)
     elif facts.why:
-        facts.missing = _missing(hook, session)
+        _add_missing(hook, session, facts)
         facts.has_unsaved_work = bool(session.edited) or unsaved_work.has_changes(hook.project, session)
         facts.line_moved_on = _has_line_moved_on(hook, session)
     return facts
@@ -76,13 +79,14 @@ def _why_due(hook: Invocation, session: Session) -> Why:
     return session.due
 
 
-def _missing(hook: Invocation, session: Session) -> Missing:
-    """Empty if the session has updated its bundle since the tree's content last changed."""
+def _add_missing(hook: Invocation, session: Session, facts: stop.Facts) -> None:
+    """Nothing is missing if the session has updated its bundle since it last changed the tree's content."""
     if not session.handoff_at:
-        return "none"
-    if unsaved_work.has_moved_since_handoff(hook.project, session):
-        return "outdated"
-    return ""
+        facts.missing = "none"
+        return
+    facts.moved = tuple(unsaved_work.since_handoff(hook.project, session))
+    if facts.moved:
+        facts.missing = "outdated"
 
 
 def _has_line_moved_on(hook: Invocation, session: Session) -> bool:
@@ -130,10 +134,13 @@ def _say_sealed(hook: Invocation, session: Session, line: str, news: list[str]) 
         hook.tell_user("sealed", line=line)
 
 
-def _give_up(hook: Invocation, session: Session) -> None:
+def _give_up(hook: Invocation, session: Session, facts: stop.Facts) -> None:
     if session.gave_up:
         return
     with hook.session() as current:
         current.give_up()
     unsaved_work.salvage(hook.project, session, full=True)
-    hook.tell_user("gave_up", line=session.line, blocks=MOST_BLOCKS)
+    if facts.missing == "outdated":
+        hook.tell_user("gave_up_outdated", line=session.line, blocks=MOST_BLOCKS, files=some(facts.moved))
+    else:
+        hook.tell_user("gave_up", line=session.line, blocks=MOST_BLOCKS)

@@ -13,9 +13,9 @@ from continuity.structs import Struct
 
 _BUNDLE_IN_A_WORD = r"\.continuity[-/\\](?:lines|drafts)[/\\]([^/\\]+?)\.md\b"
 # These may name a bundle without changing it.
-_ONLY_LOOK = ("cat", "continuity", "diff", "echo", "git", "grep", "head", "ls", "printf", "rg", "tail", "wc")
+_ONLY_LOOK = ("cat", "diff", "echo", "git", "grep", "head", "ls", "printf", "rg", "tail", "wc")
 # The options of the sealing commands that take no value. Asking click would double a hook's cost, so a test does.
-SWITCHES = ("--new-goal", "--json", "--force")
+SWITCHES = ("--new-goal", "--json", "--force", "--merge")
 
 
 class Targets(Struct):
@@ -84,12 +84,13 @@ def _is_edited_at(store: Store, line: str, path: str) -> bool:
 
 
 def _add_commands(targets: Targets, call: Call) -> None:
-    from continuity.shell.classify import subcommand
+    from continuity.shell.classify import own_commands
 
     for words in call.commands:
-        if words[0] == "continuity":
-            targets.sealing += _sealed_by(subcommand(words))
-        elif call.writes and words[0] not in _ONLY_LOOK:
+        ours = own_commands((words,))
+        for arguments in ours:
+            targets.sealing += _sealed_by(arguments)
+        if call.writes and not ours and words[0] not in _ONLY_LOOK:
             for word in words:
                 targets.lines += re.findall(_BUNDLE_IN_A_WORD, word)
 

@@ -22,6 +22,7 @@ class Facts(Struct):
     why: Why  # a handoff is due; empty if none is
     bound: bool = True
     missing: Missing = ""  # what is wrong with the session's handoff; empty if it is up to date
+    moved: tuple[str, ...] = ()  # the files that make it outdated
     has_unsaved_work: bool = False
     line_moved_on: bool = False  # it has a successor already, or another has sealed, taken or closed the line
     blocks: int = 0  # times that it has been kept from stopping

@@ -42,6 +42,7 @@ class Database:
         self.leases = queries.Leases(connection)
         self.marks = queries.Marks(connection)
         self.versions = queries.Versions(connection)
+        self.footprints = queries.Footprints(connection)
         self.superseded = queries.SupersededTexts(connection)
         self.automations = queries.Automations(connection)
         self.runs = queries.Runs(connection)

@@ -6,6 +6,7 @@ from continuity.store.rows import (
     Approval,
     Automation,
     Compaction,
+    Footprint,
     Lease,
     Mark,
     Run,
@@ -97,6 +98,12 @@ class Versions(Table[Version]):
     def latest_number(self, line: str) -> int:
         found = self._execute("SELECT max(number) FROM versions WHERE line = ?", [line])
         return found.fetchone()[0] or 0
+
+
+class Footprints(Table[Footprint]):
+    name = "footprints"
+    kind = Footprint
+    keys = ("line",)
 
 
 class SupersededTexts(Table[Superseded]):

@@ -39,7 +39,7 @@ class Mark(Struct):
     line: str
     session: str
     tree: str
-    baseline: str = ""  # the tree's content before a shell command that may turn out to have changed nothing
+    baseline: str = ""  # names a manifest of the tree before a shell command, which may turn out to change nothing
     changed: bool = False
     full: bool = False  # the guard gave up on the session
     files: tuple[str, ...] = ()
@@ -57,6 +57,18 @@ class Version(Struct):
     tree: str = ""  # that its work is in; empty for the store's root, wherever that has been moved
     closed: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
+
+
+class Footprint(Struct):
+    """What a line has done to its tree. A file's state is as in `git/manifest.py`, and a content is git's id for it."""
+
+    line: str
+    manifest: Json | None = None  # of the tree, when the line was last sealed
+    made: dict[str, list[str]]  # the files that it has changed, and the state that it left each in
+    watched: dict[str, list[str]]  # the files that it rests on if its bundle lists none, and their state at sealing
+    unclosed: dict[str, list[str]]  # files changed since a step last closed, and the contents that they had before
+    steps: list[Json]  # {"texts": steps that closed together, "before": what `unclosed` then held}, oldest first
+    gone: dict[str, str]  # files that git took back, and to which content
 
 
 class Superseded(Struct):

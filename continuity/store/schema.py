@@ -24,6 +24,7 @@ _STEPS = (
     CREATE TABLE transitions (number INTEGER PRIMARY KEY, automation, data);
     CREATE INDEX transitions_by_automation ON transitions (automation);
     CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest));
+    CREATE TABLE footprints (line PRIMARY KEY, data);
     CREATE TABLE runs (id PRIMARY KEY, data);
     CREATE TABLE approvals (command PRIMARY KEY, data)
     """,

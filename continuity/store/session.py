@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_FILES = 50
 _MOST_RUNNING = 32
+_MOST_SPANS = 32
 _MOST_AGENTS = 32
 _MOST_SCHEDULED = 20
 _MESSAGE_KEPT = 4000
@@ -65,13 +66,19 @@ class Session(Struct):
     awaiting_agents: bool = False  # its turn has ended but for subagents in the background
     files: tuple[str, ...] = ()  # edited since its last handoff
     edited_at: float = 0  # when an edit tool last changed the tree's content
+    spans: tuple[
+        list[float], ...
+    ] = ()  # when its calls that may write the tree began and ended, since its last handoff
+    told_moved: tuple[str, ...] = ()  # the files that it was told had made its handoff outdated
+    by_products: tuple[str, ...] = ()  # untracked files and folders that are no work, such as a log or a build's output
+    reverted: tuple[tuple[str, str], ...] = ()  # closed steps' files that its git commands took back, and to what
     last_message: str = ""
 
     # Bundles
     watched: dict[str, list[str]]  # path -> [line, signature when last looked at]
     edited: dict[str, str]  # line -> the path of the edit that is yet to be sealed
     created: tuple[str, ...] = ()
-    handoff: str = ""  # the tree's content when it last updated its bundle
+    handoff: str = ""  # names a manifest of the tree when it last updated its bundle
     handoff_at: float = 0
     asked_about_steps: bool = False  # it has been told once that it left open steps out
     notes_kept: float = 0  # the time of the notes' folder when its rows were last taken into the record
@@ -109,6 +116,13 @@ class Session(Struct):
         if self.due == "compacted":
             return self.handoff_at >= self.due_at
         return self.due == "context"
+
+    def writing_spans(self) -> list[list[float]]:
+        unfinished = [[call["writing"], float("inf")] for call in self.running.values() if "writing" in call]
+        return [*self.spans, *unfinished]
+
+    def has_written_since(self, time: float) -> bool:
+        return self.edited_at > time or any(end > time for _, end in self.writing_spans())
 
     # What the host tells us
 
@@ -149,6 +163,8 @@ class Session(Struct):
             self.forget_handoff()
         if self.line and line != self.line:  # what it did on its old line says nothing about the new one
             self.files = ()
+            self.spans = ()
+            self.reverted = ()
             self.created = ()
             self.automation = ""
             self.watched = {path: seen for path, seen in self.watched.items() if seen[0] in self.edited}
@@ -206,7 +222,7 @@ class Session(Struct):
             self.snooze = self.size + self.size // 5
         self._drop_request("")
         self.registered = ""
-        self.running = {}
+        self._finish_calls()
         self.agents = ()
         if self.automation:
             self.attended = True
@@ -225,9 +241,26 @@ class Session(Struct):
         if writes:
             self.wrote_this_turn = True
 
+    def start_writing(self, key: str) -> None:
+        self.running[key]["writing"] = self.seen
+
     def finish_call(self, key: str) -> bool:
         """Says whether it had been seen to start."""
-        return self.running.pop(key, None) is not None
+        call = self.running.pop(key, None)
+        if call and "writing" in call:
+            self.have_written(call["writing"])
+        return call is not None
+
+    def _finish_calls(self) -> None:
+        for key in list(self.running):
+            self.finish_call(key)
+
+    def have_written(self, since: float) -> None:
+        spans = sorted([*self.spans, [since, self.seen]])
+        if len(spans) > _MOST_SPANS:
+            first, second = spans[:2]
+            spans[:2] = [[first[0], max(first[1], second[1])]]
+        self.spans = tuple(spans)
 
     def send_results(self) -> None:
         self.state_unread = False
@@ -269,7 +302,7 @@ class Session(Struct):
         self.wrote_this_turn = False
         self.awaiting_agents = False
         self.state_unread = False
-        self.running = {}
+        self._finish_calls()
         self.agents = ()
 
     # Bundles
@@ -306,6 +339,17 @@ class Session(Struct):
         self.hand_off(content, now)
         self.version = version
         self.files = ()
+        self.spans = ()
+        self.reverted = ()
+
+    def hear_of_moved(self, paths: list[str]) -> None:
+        self.told_moved = tuple(paths[:MOST_FILES])
+
+    def make_by_products(self, paths: list[str]) -> None:
+        self.by_products = _without_repeats([*self.by_products, *paths])[-MOST_FILES:]
+
+    def revert(self, contents: dict[str, str]) -> None:
+        self.reverted = tuple(contents.items())
 
     def forget_handoff(self) -> None:
         self.handoff = ""

@@ -212,3 +212,110 @@ def test_a_worktree_sees_the_main_store_and_its_own_branch(lines):
     state = lines.json("state", cwd=deep)
     assert (state["git"][0]["branch"], state["locks"][0]["line"], len(state["lines"])) == ("side", "billing", 2)
     assert not list(deep.parents[1].rglob(".continuity"))
+
+
+def test_a_listed_folder_has_what_git_has(project):
+    project.write(".gitignore", "*.pyc\nbuild/\n")
+    for path in ("src/page_cache/a.py", "src/venv/b.py", "build/out.js"):
+        project.write(path, "x\n")
+    project.open_line("billing", "--file", "src", "--file", "build")
+    project.commit()
+    project.write("src/a.pyc", "")
+    project.write("src/dev.log", "")
+    assert stale(project) == {"billing": []}
+    for path in ("src/page_cache/a.py", "src/venv/b.py", "build/out.js"):
+        project.write(path, "y\n")
+        assert stale(project) == {"billing": [f"{path.split('/')[0]} changed"]}
+        project.write(path, "x\n")
+
+
+def many(box):
+    (box.root / "src").mkdir()
+    for number in range(20_001):
+        (box.root / "src" / f"{number:05}").touch()
+
+
+def test_with_git_a_folder_may_have_any_number_of_files(project):
+    many(project)
+    project.commit()
+    project.open_line("billing", "--file", "src")
+    project.write("src/20000", "x")
+    assert stale(project) == {"billing": ["src changed"]}
+
+
+def test_without_git_a_folder_that_is_too_large_is_not_called_fresh(sandbox):
+    shutil.rmtree(sandbox.root / ".git")
+    sandbox.run("init")
+    many(sandbox)
+    sandbox.open_line("billing", "--file", "src")
+    text = sandbox.run("state").stdout
+    assert "src is not fully checked: it has over 20,000 files" in text
+    assert "fresh" not in text
+
+
+def test_a_folders_stamp_of_format_1_is_judged_as_it_was_made(project):
+    project.write("src/a.py", "x\n")
+    project.open_line("billing", "--file", "src")
+    restamp(project, "billing", files={"src": "63ad9b9c7760078d"})
+    assert "fresh" in project.run("state").stdout
+    project.write("src/page_cache/b.py", "x\n")
+    assert "partly checked" in project.run("state").stdout
+    project.write("src/a.py", "y\n")
+    assert stale(project) == {"billing": ["src changed"]}
+
+
+def test_files_past_the_stamps_fifty_are_checked_here_and_owned_up_to_elsewhere(project):
+    for number in range(60):
+        project.write(f"{number:02}.py", "x\n")
+    project.open_line()
+    project.commit()
+    assert "fresh" in project.run("state").stdout
+    project.write("59.py", "y\n")
+    assert stale(project) == {"billing": ["59.py changed"]}
+    project.forget_record()
+    assert "10 more files not checked" in project.line("billing")["remarks"]
+
+
+def test_large_data_stays_out_of_the_stamp_and_is_still_watched(project):
+    with project.write("data.bin", "").open("wb") as file:
+        file.truncate(20 << 20)
+    project.open_line()
+    assert "data.bin" not in project.bundle().read_text()
+    assert stale(project) == {"billing": []}
+    project.write("data.bin", "less")
+    assert stale(project) == {"billing": ["data.bin changed"]}
+
+
+def work(box, line, path, text):
+    agent = box.agent(line)
+    agent.shell(f"echo {text} > {path}")
+    agent.hand_off(line, f"Go on after {text}")
+    agent.stop()
+
+
+def test_no_line_goes_stale_over_anothers_file(lines):
+    lines.open_line("export")
+    work(lines, "billing", "bill.py", "one")
+    work(lines, "search", "find.py", "two")
+    work(lines, "billing", "bill.py", "three")
+    assert stale(lines) == {"billing": [], "export": [], "search": []}
+    lines.commit()
+    assert stale(lines) == {"billing": [], "export": [], "search": []}
+    work(lines, "search", "bill.py", "four")
+    assert stale(lines) == {"billing": ["bill.py changed"], "export": [], "search": []}
+    lines.write("find.py", "by nobody's line\n")
+    lines.commit()
+    assert stale(lines)["export"] == ["2 commits since"]
+
+
+def test_a_file_that_was_merely_uncommitted_goes_to_the_line_that_works_on_it(project):
+    project.write("draft.py", "x\n")
+    project.open_line("billing")
+    project.open_line("search")
+    agent = project.agent("search")
+    agent.write("draft.py")
+    assert stale(project)["billing"] == []
+    agent.hand_off("search")
+    agent.stop()
+    assert stale(project) == {"billing": [], "search": []}
+    assert project.line("billing")["remarks"] == ["search changed draft.py"]

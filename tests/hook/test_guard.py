@@ -237,7 +237,7 @@ def test_only_a_real_change_marks_the_line(lines):
     agent.shell("echo x > new.txt")
     assert lines.line("billing")["stale"] == []  # it is still at work
     agent.end()
-    assert lines.line("billing")["stale"] == [f"session {agent.id[:8]} changed the tree and left no handoff"]
+    assert lines.line("billing")["stale"] == [f"session {agent.id[:8]} changed new.txt and left no handoff"]
     lines.run("handoff", "billing")
     assert lines.line("billing")["stale"] == []
 

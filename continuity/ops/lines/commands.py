@@ -25,6 +25,7 @@ def remove(project: Project, name: str) -> None:
             chain.overtake(project, name, "the line was removed")
             versions.mark_removed(project, name, _digests_in_sight(project, name))
             project.db.marks.drop_line(name)
+            project.db.footprints.drop(name)
             _rebind_sessions(project, name, "")
         _delete_files(project, name)
 
@@ -103,6 +104,11 @@ def _move_history(project: Project, old: str, new: str) -> None:
         mark.line = new
         db.marks.put(mark)
     db.marks.drop_line(old)
+    footprint = db.footprints.get(old)
+    if footprint:
+        db.footprints.drop(old)
+        footprint.line = new
+        db.footprints.put(footprint)
     for automation in db.automations.on_line(old):
         with lifecycle.changing(project, automation) as current:
             current.line = new

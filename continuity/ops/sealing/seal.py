@@ -19,7 +19,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import drafts, proposals, stamping
 from continuity.ops.sealing.proposals import Author, Effect
-from continuity.ops.sessions import binding
+from continuity.ops.sessions import binding, own_work
 from continuity.rules import proposal, secrets
 from continuity.store import files, lines, notes
 from continuity.store.rows import Automation, Version
@@ -39,7 +39,7 @@ class Request(Struct):
     moves_here: bool = False  # the line's work is in this tree from now on, if nothing else has changed
     note: str = ""
     closed: str = ""  # how the line was closed: checked | unchecked | forced
-    content: str | None = None  # the tree's content when the session wrote the bundle, if that was earlier
+    content: str | None = None  # names a manifest of the tree when the session wrote the bundle, if that was earlier
 
 
 class Result(Struct):
@@ -74,7 +74,7 @@ def _seal(project: Project, request: Request) -> Result:
     places.tree(project.store.tree).statuses()
     texts = _Texts(committed=in_force.committed(project, name))
     if session and request.content is None:
-        request.content = project.content()
+        request.content = own_work.look(project, places.tree(project.store.tree))
     before = project.db.versions.latest_number(name)
     with project.documents_locked():
         _read(project, request, texts)
@@ -86,8 +86,8 @@ def _seal(project: Project, request: Request) -> Result:
         text, closing_note = document.take_closing_note(text, origin)
         new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
         bundle = document.parse(text, origin)
-        stamp, tree = stamping.stamp(project, places, bundle, previous, _occasion(request))
-        text = document.with_stamp(text, origin, stamp)
+        stamped = stamping.stamp(project, places, bundle, previous, _occasion(request, effect))
+        text = document.with_stamp(text, origin, stamped.stamp)
         lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
         _keep_overwritten(project, request, texts, text, previous)
         if effect.tried:  # part of it may have been a person's edit, made while one of the hop's commands ran
@@ -96,7 +96,9 @@ def _seal(project: Project, request: Request) -> Result:
         with suppress(Refused):  # notes that cannot be read stay as they are, and `state` says so
             notes.keep(project.store, name)
         with project.db.transaction():
-            version = _add_version(project, request, text, bundle.digest, tree, effect)
+            version = _add_version(project, request, text, bundle.digest, stamped.tree, effect)
+            if stamped.footprint:
+                project.db.footprints.put(stamped.footprint)
             versions.supersede(project, version, {bundle.digest, *_digests(texts)})
             if previous:
                 versions.outlive(project, name, previous)
@@ -108,7 +110,7 @@ def _seal(project: Project, request: Request) -> Result:
         version=version.number,
         changed=noted or text != texts.stored or version.number != before,
         effect=effect,
-        tree=tree,
+        tree=stamped.tree,
     )
 
 
@@ -118,7 +120,7 @@ def _refuse_if_forbidden(project: Project, session: Session, name: str) -> None:
         raise Refused("not_yours", why)
 
 
-def _occasion(request: Request) -> stamping.Occasion:
+def _occasion(request: Request, effect: Effect) -> stamping.Occasion:
     author = request.author
     return stamping.Occasion(
         line=request.line,
@@ -126,6 +128,7 @@ def _occasion(request: Request) -> stamping.Occasion:
         hop=author.hop,
         closed=request.closed,
         moves_here=request.moves_here,
+        closed_steps=effect.closed,
     )
 
 

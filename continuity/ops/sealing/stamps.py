@@ -4,31 +4,46 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
 from continuity.bundle.values import Bundle
-from continuity.git import content
-from continuity.git.repository import GitError
+from continuity.git import content, manifest
+from continuity.git.repository import GitError, Status
 from continuity.git.tree import Tree
-from continuity.rules import staleness
-from continuity.rules.staleness import Drift, Verdict
+from continuity.ops.sealing import footprints
+from continuity.ops.sealing.footprints import Footprints
+from continuity.rules import staleness, step_work
+from continuity.rules.staleness import Drift, Facts, Verdict
 from continuity.store.notes import timestamp
 from continuity.store.paths import STORE
 from continuity.store.rows import Mark
-from continuity.structs import Json
+from continuity.structs import Json, Struct
+from continuity.text import counted
 from continuity.untrusted import mapping, text
 
 
+class Known(Struct):
+    """What this machine knows of the lines, beside their stamps."""
+
+    footprints: Footprints
+    bundles: dict[str, Bundle]
+    shown: Callable[[str, str], str] | None = None  # a line's step as it may be quoted
+
+
 def make(tree: Tree, bundle: Bundle, files: list[str]) -> Json:
-    heads = {
-        name: {"commit": status.commit, "branch": status.branch}
-        for name, status in tree.statuses().items()
-        if not status.error
-    }
-    hashes = {path: content.of_listed(tree.path, path) for path in files if not _in_store(path)}
-    stamp = {"time": timestamp(), "digest": bundle.digest, **heads.pop(".", {})}
-    return stamp | {key: value for key, value in (("repositories", heads), ("files", hashes)) if value}
+    heads = {}
+    for name, status in tree.statuses().items():
+        if not status.error:
+            heads[name] = {"commit": status.commit, "branch": status.branch}
+    stamp: Json = {"time": timestamp(), "digest": bundle.digest, **heads.pop(".", {})}
+    if heads:
+        stamp["repositories"] = heads
+    digests = {path: content.listed(tree, path).value for path in files if not _in_store(path)}
+    if digests:
+        stamp["files"] = digests
+    return stamp
 
 
 def _in_store(path: str) -> bool:
@@ -48,49 +63,142 @@ def is_inside(path: str) -> bool:
     return bool(parts[0]) and ".." not in parts and ":" not in parts[0][:2] and "\0" not in path
 
 
-def judge(tree: Tree, stamps: dict[str, Json], marks: list[Mark]) -> dict[str, Verdict]:
+def judge(tree: Tree, stamps: dict[str, Json], marks: list[Mark], known: Known | None = None) -> dict[str, Verdict]:
     """Judges many lines' stamps with the same few git calls, and reads each file once."""
-    hashes: dict[str, str] = {}
-
-    def fate(path: str, sealed: object) -> str:
-        if path not in hashes:
-            hashes[path] = content.of_listed(tree.path, path)
-        if hashes[path] == sealed:
-            return ""
-        return "deleted" if hashes[path] == content.ABSENT else "created" if sealed == content.ABSENT else "changed"
-
-    drifts, verdicts = _drifts(tree, stamps), {}
+    judging = _Judging(tree, known)
+    drifts = judging.drifts(stamps)
+    verdicts = {}
     for line, stamp in stamps.items():
-        files = {path: fate(path, sealed) for path, sealed in mapping(stamp.get("files")).items() if is_inside(path)}
-        age = None if (then := sealed_at(stamp)) is None else max(0, time.time() - then)
-        verdicts[line] = staleness.judge(age, files, drifts[line], [mark for mark in marks if mark.line == line])
+        facts = Facts(files={}, by_others={}, lost={}, gaps=[], drifts=drifts[line])
+        facts.marks = tuple(mark for mark in marks if mark.line == line)
+        then = sealed_at(stamp)
+        if then is not None:
+            facts.age = max(0, time.time() - then)
+        judging.add_files(facts, stamp)
+        judging.add_record(facts, line, stamp)
+        verdicts[line] = staleness.judge(facts)
     return verdicts
 
 
-def _head(stamp: Json, repository: str) -> tuple[str, str] | None:
-    head = stamp if repository == "." else mapping(mapping(stamp.get("repositories")).get(repository))
-    commit = text(head.get("commit"))
-    return (commit, text(head.get("branch"))) if "commit" in head and not commit.strip("0123456789abcdef") else None
+class _Judging:
+    def __init__(self, tree: Tree, known: Known | None) -> None:
+        self.tree = tree
+        self.known = known
+        self.digests: dict[tuple[str, str], content.Digest] = {}
 
+    def add_files(self, facts: Facts, stamp: Json) -> None:
+        for path, sealed in mapping(stamp.get("files")).items():
+            if not is_inside(path):
+                continue
+            key = (path, text(sealed))
+            if key not in self.digests:
+                self.digests[key] = content.listed(self.tree, path, like=text(sealed))
+            now = self.digests[key]
+            facts.files[path] = _fate(text(sealed), now.value)
+            if now.gap:
+                facts.gaps.append(f"{path} is not fully checked: {now.gap}")
+        for name, status in self.tree.statuses().items():
+            if status.error and _head(stamp, name) and not facts.files:
+                facts.gaps.append("its commits are not checked: git cannot say")
 
-def _drifts(tree: Tree, stamps: dict[str, Json]) -> dict[str, list[Drift]]:
-    drifts: dict[str, list[Drift]] = {line: [] for line in stamps}
-    for name, status in tree.statuses().items():
-        heads = {line: head for line, stamp in stamps.items() if not status.error and (head := _head(stamp, name))}
-        moved = {line: commit for line, (commit, _) in heads.items() if commit != status.commit}
-        fileless = {commit for line, commit in moved.items() if not stamps[line].get("files")}
+    def add_record(self, facts: Facts, line: str, stamp: Json) -> None:
+        unwatched = 0
+        with suppress(ValueError):
+            unwatched = int(text(stamp.get("more")))
+        if self.known and line in self.known.bundles:
+            try:
+                unwatched -= self._add_footprint(facts, self.known, line, has_more=unwatched > 0)
+            except GitError:
+                facts.gaps.append("its closed steps are not checked: git cannot say")
+        if unwatched > 0:
+            facts.gaps.append(f"{counted(unwatched, 'more file')} not checked")
+
+    def _add_footprint(self, facts: Facts, known: Known, line: str, has_more: bool) -> int:
+        """Returns how many files it adds to the stamp's."""
+        bundle = known.bundles[line]
+        footprint = known.footprints.of(line)
+        more = {}
+        if has_more:
+            more = {path: state for path, state in footprint.watched.items() if path not in facts.files}
+        for path, state in manifest.states(self.tree, more, known=more).items():
+            facts.files[path] = ""
+            if not manifest.is_same(more[path], state):
+                facts.files[path] = _fate(more[path][1], state[1]) or "changed"
+        if not bundle.files:
+            not_its_own = [path for path, fate in facts.files.items() if fate and path not in footprint.made]
+            facts.by_others = known.footprints.of_others(self.tree, line, not_its_own)
+        for step, paths in step_work.lost(footprint, footprints.reverted(self.tree, footprint), bundle.next).items():
+            if known.shown:
+                step = known.shown(line, step)
+            facts.lost[step] = paths
+        return len(more)
+
+    def drifts(self, stamps: dict[str, Json]) -> dict[str, list[Drift]]:
+        found: dict[str, list[Drift]] = {line: [] for line in stamps}
+        for name, status in self.tree.statuses().items():
+            if not status.error:
+                for line, drift in self._drifts_in(name, status, stamps).items():
+                    found[line].append(drift)
+        return found
+
+    def _drifts_in(self, name: str, status: Status, stamps: dict[str, Json]) -> dict[str, Drift]:
+        found = {}
+        moved = {}
+        for line, stamp in stamps.items():
+            head = _head(stamp, name)
+            if head is None:
+                continue
+            commit, branch = head
+            found[line] = Drift(repository=name, sealed_branch=branch, branch=status.branch)
+            if commit != status.commit:
+                moved[line] = commit
+        fileless = {line: commit for line, commit in moved.items() if not _has_files(stamps[line])}
+        repository = self.tree.repositories[name]
         counts: dict[str, int] = {}
-        same: set[str] = set()
-        with suppress(GitError):
-            counts = tree.repositories[name].commits_since(set(moved.values())) if moved else {}
-            same = tree.repositories[name].same_content(fileless, status.commit) if fileless else set()
-        for line, (commit, branch) in heads.items():
-            drift = Drift(
-                repository=name,
-                sealed_branch=branch,
-                branch=status.branch,
-                commits=counts.get(commit) if line in moved else 0,
-                content_moved=commit in fileless and commit not in same,
-            )
-            drifts[line].append(drift)
-    return drifts
+        differing: dict[str, list[str]] = {}
+        if moved:
+            with suppress(GitError):
+                counts = repository.commits_since(set(moved.values()))
+        if fileless:
+            with suppress(GitError):
+                differing = repository.differing_from(set(fileless.values()), status.commit)
+        for line, commit in moved.items():
+            found[line].commits = counts.get(commit)
+        for line, commit in fileless.items():
+            found[line].content_moved = self._concerns(line, name, differing.get(commit))
+        return found
+
+    def _concerns(self, line: str, repository: str, committed: list[str] | None) -> bool:
+        """Whether commits have changed more than other lines' files."""
+        if committed is None:
+            return True
+        paths = {self.tree.from_top(repository, path) for path in committed}
+        if self.known:
+            with suppress(GitError):
+                own = self.known.footprints.of(line).made
+                paths -= self.known.footprints.of_others(self.tree, line, paths - own.keys()).keys()
+        return bool(paths)
+
+
+def _has_files(stamp: Json) -> bool:
+    return bool(stamp.get("files") or stamp.get("more"))
+
+
+def _fate(sealed: str, now: str) -> str:
+    if now == sealed:
+        return ""
+    if now == content.ABSENT:
+        return "deleted"
+    if sealed == content.ABSENT:
+        return "created"
+    return "changed"
+
+
+def _head(stamp: Json, repository: str) -> tuple[str, str] | None:
+    head = stamp
+    if repository != ".":
+        head = mapping(mapping(stamp.get("repositories")).get(repository))
+    commit = text(head.get("commit"))
+    if "commit" not in head or commit.strip("0123456789abcdef"):
+        return None
+    return commit, text(head.get("branch"))

@@ -97,7 +97,9 @@ def _is_new_line(project: Project, session: Session, line: str) -> bool:
 
 def note_handoff(project: Project, session: Session) -> Session:
     """The bundle describes the tree as it is now, whenever it comes to be sealed."""
-    content = project.content()
+    from continuity.ops.sessions import own_work
+
+    content = own_work.look(project)
     with project.changing(session) as current:
         current.hand_off(content, time.time())
     return current

@@ -15,6 +15,7 @@ from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import stamps
+from continuity.ops.sealing.footprints import Footprints
 from continuity.ops.sessions import unsaved_work
 from continuity.rules.lease import competes
 from continuity.rules.staleness import Verdict
@@ -120,8 +121,10 @@ class _Gathering:
             places[line.name] = place
             stamps_by_tree.setdefault(place.tree, {})[line.name] = stamp
         verdicts: dict[str, Verdict] = {}
+        bundles = {line.name: line.bundle for line in found if line.bundle}
+        known = stamps.Known(footprints=Footprints(self.project), bundles=bundles, shown=self.redactor.message)
         for tree, its_stamps in stamps_by_tree.items():
-            verdicts |= stamps.judge(self.places.tree(tree), its_stamps, self.marks)
+            verdicts |= stamps.judge(self.places.tree(tree), its_stamps, self.marks, known)
         return [self._line(line, places[line.name], verdicts[line.name]) for line in found]
 
     def _line(self, line: Line, place: Place, verdict: Verdict) -> LineState:

@@ -103,6 +103,9 @@ def freshness(line: LineState, most: int) -> tuple[str, str]:
     if not line.sealed:
         return f"{lead}not sealed", "warn"
     parts = ["fresh"]
+    if verdict.is_partial:
+        parts = ["partly checked"]
+        style = "warn"
     if verdict.age is not None:
         parts.append(show_duration(verdict.age))
     parts += verdict.mentions
