@@ -90,19 +90,23 @@ if behaviour == "held":
     while not (HOME / "go").exists():
         time.sleep(0.02)
     do_step()
-if behaviour == "script":
-    agent.shell((HOME / "script").read_text())
+if behaviour in ("script", "only-script", "dies-after-script"):
+    agent.env["STEP"] = steps[0]
+    journal(event="script", output=agent.output((HOME / "script").read_text()))
 if behaviour == "dies-full":
     do_step()
     agent.reply(400_000)
 remaining = steps if behaviour in ("busywork", "full-idle", "reseal") else steps[1:]
-if behaviour not in ("nothing", "no-handoff") and not hand_off(remaining).refusal:
+if behaviour not in ("nothing", "no-handoff", "only-script", "dies-after-script") and not hand_off(remaining).refusal:
     journal(event="handed", line=line, step=steps[0])
 if behaviour == "works-on":
     agent.shell(f"continuity handoff {line}")
     do_step()
 if not behaviour.startswith("dies-"):
-    while agent.stop(last_assistant_message="LAST WORDS").refusal:
+    last_words = "LAST WORDS"
+    if (HOME / "last-words").exists():
+        last_words = (HOME / "last-words").read_text()
+    while agent.stop(last_assistant_message=last_words).refusal:
         journal(event="blocked")
     agent.end()
 finish()

@@ -74,7 +74,7 @@ def _why_due(hook: Invocation, session: Session) -> Why:
     if session.is_asked_to_hand_off or hop is None or hop.status != "running":
         return session.due
     # A hop owes a handoff for its work, however much room a compaction has made.
-    if session.handoff_at or unsaved_work.has_changes(hook.project, session):
+    if session.handoff_at or session.lost_handoff or unsaved_work.has_changes(hook.project, session):
         return "step"
     return session.due
 

@@ -119,10 +119,9 @@ class Index:
         return found
 
     def alters(self, other: Wording) -> bool:
-        """Whether a text is one of these with other terms, such as a number or an exception."""
+        """Whether a text is one of these with other terms, such as a number, an exception or its opposite."""
         for index in self._candidates(other):
-            match = self.match(index, other)
-            if match.covers_step and (match.numbers_differ or not match.swaps_a_word):
+            if self.match(index, other).covers_step:
                 return True
         return False
 

@@ -80,6 +80,7 @@ class Session(Struct):
     created: tuple[str, ...] = ()
     handoff: str = ""  # names a manifest of the tree when it last updated its bundle
     handoff_at: float = 0
+    lost_handoff: bool = False  # git took one away before it was sealed
     asked_about_steps: bool = False  # it has been told once that it left open steps out
     notes_kept: float = 0  # the time of the notes' folder when its rows were last taken into the record
 
@@ -321,6 +322,7 @@ class Session(Struct):
         self.drop_edit(line)
         if line == self.line:
             self.forget_handoff()
+            self.lost_handoff = True
 
     def be_asked_about_steps(self) -> None:
         self.asked_about_steps = True

@@ -56,12 +56,13 @@ def main_worktree(common: str) -> str:
 
 
 def linked_worktrees(common: str) -> list[str]:
-    """Those that still exist."""
+    """Those that still exist, and are not those of a repository that this one was copied from."""
     folder = os.path.join(common, "worktrees")
     if not os.path.isdir(folder):
         return []
     links = (pointer(os.path.join(folder, name, "gitdir")) for name in sorted(os.listdir(folder)))
-    return [os.path.dirname(link) for link in links if os.path.exists(link)]
+    tops = [os.path.dirname(link) for link in links if os.path.exists(link)]
+    return [top for top in tops if git_dirs(top)[1] == common]
 
 
 def pointer(path: str, prefix: str = "") -> str:

@@ -72,6 +72,19 @@ def put_right(project: Project, name: str) -> None:
             files.write_text(project.store.bundle_path(name), version.text)
 
 
+def catch_up(project: Project, name: str) -> None:
+    """An unsealed edit of an earlier version, such as git's merge of two, gets all that has been sealed since."""
+    with suppress(Refused, OSError), project.db.transaction():
+        found = text(project, name)
+        latest = recorded(project, name)
+        if latest and _older_base(project, name, lines.parse(project.store, name, found), latest):
+            from continuity.bundle import document
+
+            rebased = completed(project, name, found, latest)
+            stamped = document.with_stamp(rebased, lines.origin(name), latest.bundle.stamp)
+            files.write_text(project.store.bundle_path(name), stamped)
+
+
 def _text(project: Project, name: str, typed: bool) -> tuple[str, bool]:
     version = latest(project, name)
     in_file = ""

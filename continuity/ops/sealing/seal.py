@@ -138,8 +138,9 @@ def _read(project: Project, request: Request, texts: _Texts) -> None:
         return
     name = request.line
     session = request.author.session
+    typed = bool(session and session.edited.get(name) == project.store.bundle_path(name))
     try:
-        stored = in_force.text(project, name, typed=bool(session and name in session.edited))
+        stored = in_force.text(project, name, typed=typed)
         edited = drafts.working_text(project.store, name, stored)
         if request.given:
             document.parse(edited, lines.origin(name))

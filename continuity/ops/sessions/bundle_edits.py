@@ -47,14 +47,17 @@ def put_right(project: Project, session: Session, line: str) -> None:
     from continuity.ops.lines import in_force
     from continuity.ops.sealing import drafts
 
-    path = project.store.draft_path(line)
-    before = files.signature(path)
-    if not project.store.drafts:
+    store = project.store
+    before = {path: files.signature(path) for path in (store.bundle_path(line), store.draft_path(line))}
+    if not store.drafts:
         in_force.put_right(project, line)
-    elif drafts.edited(project.store, line) is None:
-        drafts.hand_out(project.store, line, in_force.text(project, line))
-    if files.signature(path) != before:
-        session.watch(path, line, files.signature(path))
+        in_force.catch_up(project, line)
+    elif drafts.edited(store, line) is None:
+        in_force.catch_up(project, line)
+        drafts.hand_out(store, line, in_force.text(project, line))
+    for path, signature in before.items():
+        if files.signature(path) != signature:
+            session.watch(path, line, files.signature(path))
 
 
 def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -> list[str]:
