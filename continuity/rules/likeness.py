@@ -120,10 +120,7 @@ class Index:
 
     def alters(self, other: Wording) -> bool:
         """Whether a text is one of these with other terms, such as a number, an exception or its opposite."""
-        for index in self._candidates(other):
-            if self.match(index, other).covers_step:
-                return True
-        return False
+        return any(self.match(index, other).covers_step for index in self._candidates(other))
 
     def _candidates(self, other: Wording) -> set[int]:
         found: set[int] = set()
