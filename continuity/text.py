@@ -66,6 +66,15 @@ def clip(text: str, most_bytes: int) -> str:
     return data[:room].decode("utf-8", "ignore") + "…"
 
 
+def end_of(text: str, most_bytes: int) -> str:
+    """Its last rows, whole where there are any."""
+    data = text.encode("utf-8", "replace")
+    if len(data) <= most_bytes:
+        return text
+    end = data[-most_bytes:].decode("utf-8", "ignore")
+    return "…\n" + (end.partition("\n")[2] or end)
+
+
 def some(items: list[str] | tuple[str, ...], most: int = 3) -> str:
     listed = ", ".join(items[:most])
     if len(items) > most:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -35,9 +36,10 @@ agent.start()
 state = agent.prompt(prompt)
 if state.refusal:
     finish()
-line = re.search(r"state of line (\S+)", state.context)[1]
+quoted_line = re.search(r"state of line (.+)", state.context)[1]
+[line] = shlex.split(quoted_line)
 steps = re.findall(r"(?m)^\d+\. (.*)", state.context)
-journal(event="given", line=line, step=steps[0])
+journal(event="given", line=line, step=steps[0], state=state.context)
 agent.reply(400_000 if behaviour == "born-full" else 20_000)
 
 
@@ -66,6 +68,25 @@ def do_step():
         finish()
 
 
+def act():
+    """The next entry of `~/acts`: records to print, a shell script, and what to make of the step."""
+    todo = json.loads((HOME / "acts").read_text())
+    number = len([row for row in (HOME / "journal").read_text().splitlines() if '"event": "given"' in row])
+    entry = todo[min(number, len(todo)) - 1]
+    for record in entry.get("prints", []):
+        print(json.dumps(record), flush=True)
+    if "sh" in entry:
+        agent.shell(entry["sh"].replace("STEP", steps[0]))
+    if entry.get("closes", True):
+        agent.shell(f"continuity handoff {quoted_line} --done 1")
+    elif "result" not in entry:
+        agent.shell(f"continuity handoff {quoted_line}")
+    agent.stop()
+    finish(**entry.get("result", {}))
+
+
+if behaviour == "acts":
+    act()
 if behaviour == "limit":
     finish(is_error=True, api_error_status=429, result="API Error: usage limit")
 if behaviour in ("step", "full", "born-full", "dies-before-stop", "busywork", "no-handoff", "hang", "budget"):
@@ -100,7 +121,7 @@ remaining = steps if behaviour in ("busywork", "full-idle", "reseal") else steps
 if behaviour not in ("nothing", "no-handoff", "only-script", "dies-after-script") and not hand_off(remaining).refusal:
     journal(event="handed", line=line, step=steps[0])
 if behaviour == "works-on":
-    agent.shell(f"continuity handoff {line}")
+    agent.shell(f"continuity handoff {quoted_line}")
     do_step()
 if not behaviour.startswith("dies-"):
     last_words = "LAST WORDS"

@@ -17,6 +17,7 @@ from tests.agent import Agent
 CHECKOUT = Path(__file__).resolve().parents[1]
 CONTINUITY = str(Path(sys.executable).with_name("continuity"))
 TOOLS = ("git", "sh", "bash", "cat", "sleep", "true", "false", "env", "touch", "test", "tmux", "dirname", "uname")
+TOOLS += ("rm", "grep", "mkdir")
 
 
 def wait_for(condition, seconds=30):

@@ -1,15 +1,19 @@
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
-from continuity import hosts
 from continuity.cli import common, output
+from continuity.cli.run import announcement, term_options
 from continuity.errors import Refused
-from continuity.ops.automations import commands, display, report, status
+from continuity.ops.automations import commands, details, display, patches, status, undoing
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
+from continuity.ops.running import start
+from continuity.ops.running.plan import Options
 from continuity.store.rows import Automation
-from continuity.text import one_line, pad, width
+from continuity.text import counted, one_line, pad, some, width
 
 
 @click.group()
@@ -24,55 +28,41 @@ def auto() -> None:
 
 @auto.command()
 @common.line_argument
-@click.option("--host", type=click.Choice(hosts.NAMES), help="Default: the one that last worked on the line.")
 @click.option("--in", "delay", metavar="DURATION", default="0", callback=common.duration, help="Start after this long.")
 @click.option("--until-done", is_flag=True, help="Go on, one fresh session a step, while steps remain.")
+@term_options
 @output.json_option
-def add(line: str, host: str | None, delay: float, until_done: bool, as_json: bool) -> None:
+def add(line: str, as_json: bool, **terms: Any) -> None:
     """Start an unattended session on a line.
 
     \b
     Example:
       continuity auto add billing --host codex --in 2h --until-done
     """
-    from continuity.ops.install import guarded_hosts
-
     project = common.project_of_person().with_valid_config()
-    name = in_force.resolve(project, line)
-    installed = guarded_hosts(project.store)
-    host = host or commands.default_host(project, name, installed)
-    if host not in installed:
-        raise Refused(
-            "no_hooks", f"Without our hooks nothing would guard that session. Run `continuity install {host}`."
-        )
-    automation = commands.add(project, name, host, delay, until_done)
+    prepared = start.prepare(project, [in_force.resolve(project, line)], Options(**terms), thorough=False)
+    rows = announcement(project, prepared)
+    if as_json:  # the check is approved by being shown
+        output.warn("\n".join(rows))
+    (automation,) = start.register(project, prepared)
     if automation.status == "refused":
         raise Refused("brake", f"No session starts: {automation.reason}.")
-    rows, limits = [_table([automation])], display.limits(project.config)
+    rows.append(_table([automation]))
     if automation.status == "manual":
         rows.append(f"Start it yourself: {display.start_command(project, automation)}")
     else:
-        rows += [limits, *_permissions(project, automation)]
-        rows.append(
-            f"Follow it with `continuity auto show {automation.id}`; `continuity auto cancel {automation.id}` stops it."
-        )
-    output.report(display.as_json(automation) | {"limits": limits}, "\n".join(rows), as_json)
-
-
-def _permissions(project: Project, automation: Automation) -> list[str]:
-    host, bundle = hosts.load(automation.host), in_force.load(project, automation.line).bundle
-    if automation.launcher != "headless" or project.host_settings(automation.host)["args"]:
-        return []
-    allow = host.how_to_allow(bundle.verify if bundle else "")
-    return [f"It runs in the mode {host.TRAITS.edit_modes[0]}. Unless you have allowed its check: {allow}"]
+        rows.append(f"Follow it with `continuity watch`; `continuity auto cancel {automation.id}` stops it.")
+    data = display.as_json(automation) | {"limits": display.limits(project.config, prepared.run)}
+    output.report(data, "\n".join(rows), as_json)
 
 
 def _table(found: list[Automation]) -> str:
     columns = max((width(automation.line) for automation in found), default=0)
-    return "\n".join(
-        f"{item.id}  {pad(item.line, columns)}  {item.host:<9}  {one_line(display.headline(item), 300)}"
-        for item in found
-    )
+    rows = []
+    for automation in found:
+        headline = one_line(display.headline(automation), 300)
+        rows.append(f"{automation.id}  {pad(automation.line, columns)}  {automation.host:<9}  {headline}")
+    return "\n".join(rows)
 
 
 def _report(project: Project, found: list[Automation], nothing: str, as_json: bool) -> None:
@@ -89,25 +79,74 @@ def list_(as_json: bool) -> None:
     Example:
       continuity auto list
     """
-    project = common.project_of_reader()
+    project = common.project_of_onlooker()
     _report(project, status.recent(project), "No automations.", as_json)
 
 
 @auto.command()
-@click.argument("automation_id", metavar="ID")
+@click.argument("given", metavar="ID|LINE")
 @output.json_option
-def show(automation_id: str, as_json: bool) -> None:
+def show(given: str, as_json: bool) -> None:
     """Say what ran, what it changed, and why it stopped.
+
+    Given a line, it shows the latest automation on it.
 
     \b
     Example:
       continuity auto show 3f2a91c0
     """
+    project = common.project_of_onlooker()
+    wanted = commands.latest_on(project, given) or commands.find(project, given)
+    chain = display.redacted(project, status.chain_of(project, wanted.id))
+    hop = next(link for link in chain if link.id == wanted.id)
+    facts = details.as_json(project, hop, chain)
+    output.report(facts, details.as_text(facts, hop, chain), as_json)
+
+
+@auto.command()
+@click.argument("automation_id", metavar="ID")
+@output.json_option
+def diff(automation_id: str, as_json: bool) -> None:
+    """Print what one hop changed, as a patch.
+
+    \b
+    Example:
+      continuity auto diff 3f2a91c0
+    """
     project = common.project_of_reader()
-    automation = commands.find(project, automation_id)
-    links = display.redacted(project, status.chain_of(project, automation.id))
-    facts = report.details(project, automation.id, links)
-    output.report(facts, report.text(facts, links), as_json)
+    hop = commands.find(project, automation_id)
+    patch = patches.patch(project, hop)
+    if as_json:
+        output.print_json({"id": hop.id, "files": list(hop.files), "patch": patch.decode(errors="replace")})
+    else:
+        output.patch(patch)
+
+
+@auto.command()
+@click.argument("automation_id", metavar="ID")
+@output.json_option
+def undo(automation_id: str, as_json: bool) -> None:
+    """Take back what one hop changed, and reopen its steps.
+
+    All later work stays, yours too. On a conflict nothing changes. A repair is taken back with the work that it
+    repaired.
+
+    \b
+    Example:
+      continuity auto undo 3f2a91c0
+    """
+    project = common.project_of_person()
+    done = undoing.undo(project, commands.find(project, automation_id))
+    rows = [f"Undid {', '.join(done.hops)}: {counted(len(done.files), 'file')} put back. {some(done.files, 12)}"]
+    rows += [f"  open again: {one_line(step, 100)}" for step in done.steps]
+    if done.not_kept:
+        rows.append(f"  too large to have been kept, so not put back: {some(done.not_kept, 12)}")
+    if done.commit:
+        rows.append(f"  committed as {done.commit[:10]}")
+    if done.commit_trouble:
+        rows.append(f"  not committed: {done.commit_trouble}")
+    data = {"status": "undone", "hops": done.hops, "files": done.files, "reopened": done.steps}
+    output.report(data | {"commit": done.commit or None}, "\n".join(rows), as_json)
 
 
 @auto.command()
@@ -136,7 +175,9 @@ def cancel(automation_id: str | None, everything: bool, as_json: bool) -> None:
 @auto.command()
 @output.json_option
 def resume(as_json: bool) -> None:
-    """Start missed and failed automations again.
+    """Take up missed and failed automations again.
+
+    One that waits for a usage limit to end tries now.
 
     \b
     Example:

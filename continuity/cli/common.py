@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sqlite3
+from contextlib import suppress
 
 import click
 
@@ -18,6 +20,20 @@ def project() -> Project:
 
 def project_of_reader() -> Project:
     return project().for_reading()
+
+
+def project_of_onlooker() -> Project:
+    """For a reader of automations. Whoever first finds a dead runner sees to it that its user is notified."""
+    found = project_of_reader()
+    if found.config.automation_notify and found.store.is_writable():
+        from continuity.ops.automations import status
+
+        with suppress(sqlite3.Error, Refused):  # the reader will say what is wrong
+            if any(map(status.is_abandoned, found.db.automations.active())):
+                from continuity.ops.automations import conclusion
+
+                conclusion.settle(found)
+    return found
 
 
 def project_of_person() -> Project:

@@ -8,12 +8,14 @@ from continuity.cli import common, output
 from continuity.errors import Refused
 from continuity.git.content import ABSENT
 from continuity.ops import notes
+from continuity.ops.automations import runs
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import commands, drafts
 from continuity.ops.sealing.commands import Changes
 from continuity.ops.sealing.seal import Result
+from continuity.ops.sessions import caller
 from continuity.rules import secrets
 from continuity.store import files, lines, names
 from continuity.structs import Json
@@ -86,6 +88,8 @@ def handoff(
             changes.given = lines.read_file(source)
             changes.origin = source
         result = commands.hand_off(project, name, changes)
+    if result and keys["verify"] and caller.is_person(project):
+        runs.approve(project, result.bundle.verify)
     output.report(*_describe(project, name, result), as_json)
 
 

@@ -22,6 +22,7 @@ from continuity.store import paths
 _COMMANDS = {
     "install": "install",
     "handoff": "handoff",
+    "run": "run",
     "state": "state",
     "gen-prompt": "prompt",
     "note": "note",

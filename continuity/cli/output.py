@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 import click
 
@@ -14,6 +16,7 @@ from continuity.rules import secrets
 from continuity.text import harmless
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
+_LONGEST_HELD = 1 << 16
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -95,3 +98,31 @@ def document(text: str) -> None:
         click.echo(harmless(text), nl=False)
     else:
         click.echo(text.encode("utf-8", "replace"), nl=False)
+
+
+def patch(data: bytes) -> None:
+    """The user's own files, as `git diff` would give them. Only on a terminal are they changed for showing."""
+    if sys.stdout.isatty():
+        document(data.decode("utf-8", "replace"))
+    else:
+        click.echo(data, nl=False)
+
+
+@contextmanager
+def masked_lines(stream: TextIO) -> Iterator[Callable[[str], None]]:
+    """For a command's output as it comes. A line is held until it is whole: half a key has no known shape."""
+    held = ""
+
+    def write(text: str) -> None:
+        nonlocal held
+        held += text
+        whole = held.rfind("\n") + 1
+        if len(held) > _LONGEST_HELD:
+            whole = len(held)
+        click.echo(secrets.mask(held[:whole]), stream, nl=False)
+        held = held[whole:]
+
+    try:
+        yield write
+    finally:
+        click.echo(secrets.mask(held), stream, nl=False)

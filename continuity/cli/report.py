@@ -37,7 +37,7 @@ def report(line: str | None, period: float | None, html: str | None, as_json: bo
       continuity report
       continuity report billing --since 3d --html billing.html
     """
-    project = common.project_of_reader()
+    project = common.project_of_onlooker()
     lines = []
     if line is not None:
         lines.append(in_force.resolve(project, line, prefix=True))

@@ -32,7 +32,7 @@ def state(line: str | None, as_json: bool) -> None:
     if line is not None:
         found, text = _of_line(line, paint)
     elif paths.find(os.curdir):
-        found = gather.gather(common.project_of_reader())
+        found = gather.gather(common.project_of_onlooker())
         text = overview.overview(found, paint)
     else:
         found = _without_store()
@@ -49,7 +49,7 @@ def _of_line(line: str, paint: overview.Paint) -> tuple[State, str]:
     from continuity.ops.sessions import caller
     from continuity.ops.state import briefing
 
-    project = common.project_of_reader()
+    project = common.project_of_onlooker()
     viewer = None
     with suppress(sqlite3.Error, Refused):
         viewer = caller.session(project)

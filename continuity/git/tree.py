@@ -88,18 +88,6 @@ class Tree:
         paths = self.repositories[repository].differing(commit, self.statuses()[repository].commit)
         return [self.from_top(repository, path) for path in paths]
 
-    def changed_since(self, commits: dict[str, str], time: float) -> list[str]:
-        """Files that were committed since those commits, or are uncommitted and were written since that time."""
-        paths = [(name, os.path.join(self.path, name)) for name in self.uncommitted()]
-        found = [name for name, path in paths if not os.path.exists(path) or os.path.getmtime(path) >= time]
-        for name, repository in self.repositories.items():
-            with suppress(GitError, KeyError):
-                names = repository.git(
-                    "diff-tree", "-r", "-z", "--name-only", commits[name], "HEAD", *repository.pathspec
-                )
-                found += [self.from_top(name, path) for path in names.split("\0") if path]
-        return sorted(set(found))
-
     def from_top(self, repository: str, path: str) -> str:
         path = path.removeprefix(self.repositories[repository].prefix)
         if repository == ".":

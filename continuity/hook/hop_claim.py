@@ -31,7 +31,7 @@ def claim(hook: Invocation, automation_id: str) -> bool:
 
 def _start_scheduled(hook: Invocation, automation: Automation) -> None:
     """The host's scheduler knows nothing of our brakes or our lock, so what a runner would check is checked here."""
-    from continuity.ops.automations import chain, hops
+    from continuity.ops.automations import chain, hops, patches
 
     project = hook.project
     branches = project.tree(automation.tree).branches()  # before the transaction, which others wait for
@@ -51,7 +51,7 @@ def _start_scheduled(hook: Invocation, automation: Automation) -> None:
             lifecycle.move(project, current.id, "missed", f"the lock was held by {leases.describe(holder)}")
             return
         hop = hops.begin(project, current)
-    hops.prepare(project, hop)
+    patches.record_start(project, hop, patches.take(project, hop.tree))
 
 
 def _become(hook: Invocation, session: Session, hop: Automation) -> None:

@@ -28,6 +28,15 @@ def session_starts(hook: Invocation) -> None:
             _carry_line_on(hook, session)
     if not (session.line or _is_about_to_be_a_hop(hook)):
         _introduce(hook)
+    if hook.project.config.automation_notify:
+        _report_dead_runners(hook)
+
+
+def _report_dead_runners(hook: Invocation) -> None:
+    from continuity.ops.automations import lifecycle, status
+
+    if any(map(status.is_abandoned, hook.project.db.automations.active())):
+        lifecycle.start_sweeper(hook.project)
 
 
 def _is_about_to_be_a_hop(hook: Invocation) -> bool:

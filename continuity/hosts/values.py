@@ -40,6 +40,8 @@ class Traits(Struct):
     command: str  # the program; empty where the host's own scheduler starts sessions
     session_variable: str = ""  # holds the session's id in the agent's shell
     edit_modes: tuple[str, ...]  # permission modes that edit without asking, mildest first
+    shell_variable: str = ""  # marks the agent's shell, where that is told no id
+    login_variables: tuple[str, ...] = ()  # that it may keep from its hooks
     measures: tuple[Figure, ...] = ()  # what a headless run reports of its use
     announces_compaction: bool = True
     marks_subagents: bool = True

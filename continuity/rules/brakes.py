@@ -5,7 +5,8 @@ from __future__ import annotations
 from continuity.hosts.values import Traits
 from continuity.store.config import Config
 from continuity.store.lines import Line
-from continuity.text import quote
+from continuity.store.rows import Run
+from continuity.text import counted, quote
 
 MOST_RETRIES = 3
 
@@ -25,11 +26,19 @@ def against_line(line: Line) -> str:
     return ""
 
 
-def against_chain(config: Config, idle_hops: int, started_today: int) -> str:
+def against_chain(config: Config, run: Run, idle_hops: int, hops_allowed: int) -> str:
     if idle_hops >= config.automation_max_hops:
         return f"{idle_hops} hops in a row closed no step (automation.max_hops); split the first open step"
-    if started_today >= config.automation_max_per_day:
-        return f"{started_today} hops have started in 24 hours (automation.max_per_day)"
+    if hops_allowed <= 0 and run.most_hops is not None:
+        return f"the run has had its {counted(run.most_hops, 'hop')} (--hops)"
+    if hops_allowed <= 0:
+        return f"{config.automation_max_per_day} hops have started in 24 hours (automation.max_per_day)"
+    if run.max_tokens is not None and run.tokens >= run.max_tokens:
+        return f"the run has used {run.tokens:,} tokens (--max-tokens)"
+    if run.max_cost_usd is not None and run.cost_unknown:
+        return "a hop ended without saying what it cost, so --max-cost cannot be kept"
+    if run.max_cost_usd is not None and run.cost_usd >= run.max_cost_usd:
+        return f"the run has cost ${run.cost_usd:.2f} (--max-cost)"
     return ""
 
 

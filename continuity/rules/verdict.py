@@ -8,9 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from continuity.store.rows import Status
+    from continuity.store.rows import Check, Status
 
-    Sequel = Literal["", "successor", "retry"]
+    Sequel = Literal["", "successor", "repair", "retry"]
     Resumption = Literal["", "conclude", "restart"]
 
 NOT_SCHEDULED = "the model did not call the scheduler"
@@ -23,6 +23,10 @@ class Facts(Struct):
     sealed: bool = False
     has_successor: bool = False
     taken_over: bool = False  # a person has typed into the hop
+    check: Check | None = None
+    closed_a_step: bool = False
+    left_no_step: bool = False
+    commit_refused: bool = False
     goes_on: bool = False  # the chain wants another hop after this one
     may_retry: bool = False  # a usage limit or an overload stopped it, and retries remain
 
@@ -34,23 +38,48 @@ class Verdict(Struct):
 
 
 def judge(facts: Facts) -> Verdict:
-    """Hosts' exit codes lie, so the verdict rests on what was sealed."""
+    """Hosts' exit codes lie, and so do agents: the verdict rests on what was sealed, and on the check."""
     if facts.status != "running":
         return _never_started(facts)
-    if facts.sealed and (facts.has_successor or facts.taken_over):
+    if facts.taken_over and facts.sealed:
         return Verdict(status="finished", reason="it sealed a handoff")
     if facts.taken_over:
         return Verdict(status="cancelled", reason="its user took the session over")
-    if facts.abandoned:  # whatever it sealed: its runner still owed it a verdict, and perhaps a successor
+    if facts.abandoned:  # whatever it sealed: its runner still owed it a check, and perhaps a successor
         return Verdict(status="missed", reason="its runner died while it ran")
-    if facts.sealed:
-        verdict = Verdict(status="finished", reason="it sealed a handoff")
-        if facts.goes_on:
-            verdict.sequel = "successor"
-        return verdict
-    verdict = Verdict(status="failed", reason="it ended without a handoff")
-    if facts.may_retry:
-        verdict.sequel = "retry"
+    if not facts.sealed:
+        return _followed(Verdict(status="failed", reason="it ended without a handoff"), "retry", facts.may_retry)
+    objection = rejection(facts)
+    if objection:
+        return _followed(Verdict(status="rejected", reason=objection), "repair", not facts.has_successor)
+    goes_on = facts.goes_on and not facts.has_successor
+    return _followed(Verdict(status="finished", reason="it sealed a handoff"), "successor", goes_on)
+
+
+def name_check(*, passed: bool, passed_at_step_start: bool) -> Check:
+    if passed:
+        return "passed"
+    if passed_at_step_start:
+        return "broken"
+    return "failing"
+
+
+def rejection(facts: Facts) -> str:
+    """Why the steps that it closed may not stay closed. A plan may be red until its end, but not at its end."""
+    if not facts.closed_a_step:
+        return ""
+    if facts.check == "broken":
+        return "it broke the check"
+    if facts.check == "failing" and facts.left_no_step:
+        return "the check still fails, and the last step closes only on a pass"
+    if facts.commit_refused:
+        return "a commit hook refused its work"
+    return ""
+
+
+def _followed(verdict: Verdict, sequel: Sequel, wanted: bool) -> Verdict:
+    if wanted:
+        verdict.sequel = sequel
     return verdict
 
 
@@ -66,6 +95,6 @@ def resumption(status: Status, *, sealed: bool) -> Resumption:
     """What `auto resume` does with it. A hop that has handed off is not run again: a new runner concludes it."""
     if status == "missed" and sealed:
         return "conclude"
-    if status in ("missed", "failed"):
+    if status in ("missed", "failed", "rejected"):
         return "restart"
     return ""

@@ -1,4 +1,4 @@
-"""Running the user's own `notify` command, once, when a chain ends."""
+"""Running the user's own `notify` command: once when a chain ends, and when a hop waits for them."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import faults
+from continuity.store.rows import Automation
 from continuity.text import harmless
 
 _PATIENCE = 60
 
 
 def if_chain_ended(project: Project, automation_id: str) -> None:
-    if not (command := project.config.automation_notify):
+    if not project.config.automation_notify:
         return
     with project.db.transaction():
         ended = project.db.automations.get(automation_id)
@@ -24,11 +25,26 @@ def if_chain_ended(project: Project, automation_id: str) -> None:
             return
         with lifecycle.changing(project, ended) as current:
             current.notified = True
-    # Users' text reaches the command as data only: in variables and on stdin, never in the command line.
-    reason = harmless(Redactor(project).text(ended.line, ended.reason))
-    message = f"continuity: {ended.line} {ended.status}" + (f": {reason}" if reason else "")
-    facts = {"ID": ended.id, "LINE": ended.line, "STATUS": ended.status, "REASON": reason, "TREE": ended.tree}
-    variables = {f"CONTINUITY_{name}": value for name, value in (facts | {"MESSAGE": message}).items()}
+    send(project, ended)
+
+
+def send(project: Project, automation: Automation) -> None:
+    """Users' text reaches the command as data only: in variables and on stdin, never in the command line."""
+    command = project.config.automation_notify
+    if not command:
+        return
+    reason = harmless(Redactor(project).text(automation.line, automation.reason))
+    message = f"continuity: {automation.line} {automation.status}"
+    if reason:
+        message += f": {reason}"
+    variables = {
+        "CONTINUITY_ID": automation.id,
+        "CONTINUITY_LINE": automation.line,
+        "CONTINUITY_STATUS": automation.status,
+        "CONTINUITY_REASON": reason,
+        "CONTINUITY_TREE": automation.tree,
+        "CONTINUITY_MESSAGE": message,
+    }
     try:
         subprocess.run(
             command,

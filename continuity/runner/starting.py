@@ -1,78 +1,60 @@
-"""A hop's command line, prompt and environment, handed to its launcher."""
+"""From a hop's lease to its host's first moment."""
 
 from __future__ import annotations
 
-from itertools import takewhile
-
-from continuity import hosts
 from continuity.errors import Refused
-from continuity.git.repository import GitError
-from continuity.hosts.values import Launch
-from continuity.ops.automations import hops, launchers, lifecycle, processes
-from continuity.ops.automations.launchers.common import Command, Launched, program
+from continuity.git.command import GitError
+from continuity.ops.automations import launchers, launching, lifecycle, runs
+from continuity.ops.automations.launchers.common import Launched
+from continuity.ops.install import add, guarded_hosts
 from continuity.ops.lock import leases
-from continuity.ops.messages import prompt
 from continuity.ops.project import Project
-from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
-from continuity.ops.sessions.caller import STORE_VARIABLE
-from continuity.rules import brakes
+from continuity.runner import checking
 from continuity.store.rows import Automation
 from continuity.structs import Json
+from continuity.system import clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from continuity.store.rows import Status
 
 
 def start(project: Project, hop: Automation) -> Launched | None:
-    """None if it could not start, which leaves it to its user."""
-
-    def record(identity: Json | None) -> bool:
-        with lifecycle.changing(project, hop) as current:
-            current.process = identity
-            leases.keep_alive(project, hop.id, identity)
-        return current.status == "running"
-
+    """None if it could not start."""
     try:
-        hops.prepare(project, hop)
-        return launchers.of(hop).start(project, hop, _command(project, hop), record)
+        _restore_hooks(project, hop)
+        hop = checking.before(project, hop)
     except (Refused, GitError, OSError) as error:
-        _leave_to_user(project, hop, f"it could not start: {error}")
+        _end_unstarted(project, hop, "missed", f"it could not be prepared: {error}")
+        return None
+    try:
+        command = launching.command(project, hop)
+        return launchers.of(hop).start(project, hop, command, lambda identity: _record(project, hop, identity))
+    except (Refused, OSError) as error:
+        _end_unstarted(project, hop, "manual", f"it could not start: {error}")
         return None
 
 
-def _leave_to_user(project: Project, hop: Automation, reason: str) -> None:
+def _restore_hooks(project: Project, hop: Automation) -> None:
+    """A run begins with hooks, and `uninstall` cancels it. If they are gone, a hop's `git clean` has taken them."""
+    if hop.run and hop.host not in guarded_hosts(project.store):
+        add.install(hop.tree, [hop.host], add.Choices())
+
+
+def _record(project: Project, hop: Automation, identity: Json | None) -> bool:
+    with lifecycle.changing(project, hop) as current:
+        current.process = identity
+        current.began = clock.moment()
+        current.phase = "working"
+        current.awaits_commit = runs.of(project, hop).commit
+        leases.keep_alive(project, hop.id, identity)
+    return current.status == "running"
+
+
+def _end_unstarted(project: Project, hop: Automation, status: Status, reason: str) -> None:
     with project.db.transaction():
         leases.give_up(project, hop.id)
-        lifecycle.move(project, hop.id, "manual", reason)
-        with lifecycle.changing(project, hop) as current:
+        lifecycle.move(project, hop.id, status, reason)
+        with lifecycle.changing(project, hop) as current, runs.changing(project, hop) as run:
             current.started = 0  # nothing was spent
-
-
-def _command(project: Project, hop: Automation) -> Command:
-    at_top = Project(project.store, cwd=hop.tree)
-    own = {AUTOMATION_VARIABLE: hop.id, STORE_VARIABLE: project.store.root, "PWD": hop.tree}
-    return Command(
-        argv=_argv(project, hop),
-        environment=processes.clean_environment() | own,
-        prompt=prompt.generate(at_top, hop.line, [hop.host], hop.id),
-    )
-
-
-def _argv(project: Project, hop: Automation) -> list[str]:
-    host = hosts.load(hop.host)
-    launch = Launch(headless=launchers.of(hop).HEADLESS, model=_plain(hop.model), mode=_plain(hop.mode))
-    own: list[str] = []
-    if launch.headless:
-        own = project.host_settings(hop.host)["args"]
-        launch.mode = brakes.headless_mode(host.TRAITS, launch.mode, hop.chosen)
-    if own:
-        launch.mode = ""
-    if any(word.partition("=")[0] in ("-m", "--model") for word in own):
-        launch.model = ""
-    ours = host.arguments(launch)
-    subcommand = list(takewhile(lambda word: not word.startswith("-"), ours))
-    return [program(project, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
-
-
-def _plain(value: str) -> str:
-    """On Windows a host is a batch file, whose arguments `cmd` reads as code."""
-    if not all(char.isalnum() or char in "-_.:/@[]+ " for char in value):
-        raise Refused("bad_value", f"{value!r} is no model or permission mode; set them in hosts.<host>.args")
-    return value
+            run.hops -= 1

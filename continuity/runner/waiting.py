@@ -108,6 +108,8 @@ def _other_writer(project: Project, automation: Automation) -> str:
     for hop in project.db.automations.active():
         if hop.status == "running" and (hop.line == automation.line or hop.tree == automation.tree):
             return f"waiting for hop {hop.id} to end"
+        if hop.repairs and hop.tree == automation.tree and hop.due <= time.time() and not automation.repairs:
+            return f"waiting for {hop.line} to be repaired"
     for session in project.db.sessions.unbound_or_on(automation.line, time.time() - LONGEST_CALL):
         if _writes_without_lease(project, session, automation):
             return f"waiting for session {short_id(session.id)}, which is writing"

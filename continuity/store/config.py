@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     CountAboveZero = int
     Duration = float
     DurationAboveZero = float
+    Script = str
     Command = str | list[str] | None
     Hosts = Json | None  # host -> {"command": str, "args": [str]}, either key optional
 
@@ -46,6 +47,7 @@ class Config(Struct):
     automation_timeout: DurationAboveZero = 60 * 60
     automation_grace: Duration = 5 * 60
     automation_backoff: Duration = 10 * 60
+    automation_setup: Script = ""
     automation_notify: Command = None
     hosts: Hosts = None
 

@@ -115,6 +115,12 @@ def _arguments(node: Node) -> list[str]:
     return [str(item.value) for item in items]
 
 
+def _script(node: Node) -> str:
+    if isinstance(node.value, list | dict):
+        raise _wrong(node, "a shell command, like `npm ci`")
+    return (node.value or "").strip()
+
+
 def _command(node: Node) -> str | list[str] | None:
     if isinstance(node.value, str):
         return node.value.strip() or None
@@ -133,6 +139,7 @@ _READERS: dict[str, Convert] = {
     "Duration": _duration,
     "DurationAboveZero": _span,
     "Command": _command,
+    "Script": _script,
 }
 _HOST = {"command": _program, "args": _arguments}
 

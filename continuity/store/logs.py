@@ -8,7 +8,8 @@ from continuity.store import files
 from continuity.store.paths import Store
 
 _KEPT = 50
-_MAX_BYTES, _TAIL_BYTES = 2 << 20, 256 << 10
+_MAX_BYTES = 2 << 20
+_TAIL_BYTES = 256 << 10
 
 
 def make_room(store: Store) -> None:
@@ -24,10 +25,12 @@ def tail(log: str) -> str:
         return file.read(_TAIL_BYTES).decode("utf-8", "replace")
 
 
-def bound(log: str) -> None:
-    """In place, since the hop has it open for appending."""
-    if os.path.exists(log) and os.path.getsize(log) > _MAX_BYTES:
-        kept = tail(log)
-        os.truncate(log, 0)
-        with open(log, "a", encoding="utf-8") as file:
-            file.write(f"[earlier output dropped]\n{kept}")
+def bound(log: str) -> bool:
+    """In place, since the hop has it open for appending. Says whether it was cut."""
+    if os.path.getsize(log) <= _MAX_BYTES:
+        return False
+    kept = tail(log)
+    os.truncate(log, 0)
+    with open(log, "a", encoding="utf-8") as file:
+        file.write(f"[earlier output dropped]\n{kept}")
+    return True

@@ -124,8 +124,11 @@ class Automations(Table[Automation]):
     def on_line(self, line: str) -> list[Automation]:
         return self._where("line = ? ORDER BY created", line)
 
-    def latest_started_on(self, line: str, but: str = "") -> Automation | None:
-        return self._first("line = ? AND started > 0 AND id != ? ORDER BY created DESC", line, but)
+    def latest_started_on(self, line: str) -> Automation | None:
+        return self._first("line = ? AND started > 0 ORDER BY created DESC", line)
+
+    def newest_on(self, line: str, most: int) -> list[Automation]:
+        return self._where("line = ? ORDER BY created DESC LIMIT ?", line, most)
 
     def latest_on(self, line: str) -> Automation | None:
         return self._first("line = ? ORDER BY created DESC", line)
@@ -156,9 +159,8 @@ class Automations(Table[Automation]):
     def starting_with(self, start: str) -> list[Automation]:
         return self._where("substr(id, 1, ?) = ?", len(start), start)
 
-    def count_started(self, since: float) -> int:
-        found = self._execute("SELECT count(*) FROM automations WHERE started > ?", [since])
-        return int(found.fetchone()[0])
+    def started_since(self, time: float) -> list[Automation]:
+        return self._where("started > ?", time)
 
     def drop_ended_before(self, time: float) -> None:
         """With their transitions."""

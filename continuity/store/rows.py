@@ -94,6 +94,7 @@ class Run(Struct):
     stopping: bool = False  # no further hop is to start
     hops: int = 0
     cost_usd: float = 0
+    cost_unknown: bool = False  # a hop used tokens, and ended without giving their cost
     tokens: int = 0
 
 
@@ -125,6 +126,7 @@ class Automation(Struct):
     successor: str = ""
     idle_hops: int = 0  # hops in a row before it that closed no step
     retries: int = 0
+    repairs: bool = False  # the hop before it was rejected
     call: Json | None = None  # the arguments for the host's own scheduler
     runner: Json | None = None
     pulse: Json
@@ -142,6 +144,7 @@ class Automation(Struct):
     began: Json | None = None  # when its host started, as a moment, so that sleep does not count towards `timeout`
     timeout: float = 0
     cause: str = ""  # why its runner ended it
+    remark: str = ""  # what its runner could not do for it
     outcome: Json | None = None  # how its turn ended, for a hop whose process stays on
     activity: str = ""  # its latest call or words, masked
     tokens: int | None = None  # the host's own figures; None where it gave none
@@ -161,6 +164,7 @@ class Automation(Struct):
 
     # The check. A run of it is {"command", "passed", "output", "seconds"}, its output masked and cut to its end.
     check: Check | None = None  # None until it has been judged
+    check_command: str = ""  # empty if its runner may run none
     unchecked_because: str = ""
     check_before: Json | None = None
     check_after: Json | None = None
@@ -173,15 +177,13 @@ class Automation(Struct):
     checked_tree: str = ""  # the checkpoint that its check left
     not_kept: tuple[str, ...] = ()  # files that were too large for a checkpoint, or unreadable
     files: tuple[str, ...] = ()
-    heads: dict[str, str] | None = None  # each repository's commit when it started
+    head: str = ""  # the commit that it started from
     commit: str = ""  # that holds its step
     awaits_commit: bool = False
     not_committed: tuple[str, ...] = ()
     commit_refusal: str = ""  # what a commit hook said
     undone: bool = False
     snapshots: tuple[str, ...] = ()  # format 1: repositories in which `refs/continuity/<id>` was saved
-    commits: dict[str, str] | None = None
-    content: str = ""
 
 
 class Transition(Struct):

@@ -27,7 +27,7 @@ def descendants(roots: list[Json]) -> list[Json]:
     """Of those roots that are alive, less any runner and what it has started."""
     import psutil
 
-    found: dict[int, Json] = {}
+    found: dict[int, Json | None] = {}
     for root in filter(process.is_alive, roots):
         with suppress(psutil.Error):
             spared: set[int] = set()
@@ -35,9 +35,9 @@ def descendants(roots: list[Json]) -> list[Json]:
                 with suppress(psutil.Error):
                     if child.ppid() in spared or RUNNER in child.cmdline():
                         spared.add(child.pid)
-                    elif identity := process.identify(child.pid):
-                        found[child.pid] = identity
-    return list(found.values())
+                    else:
+                        found[child.pid] = process.identify(child.pid)
+    return list(filter(None, found.values()))
 
 
 def end(roots: list[Json], patience: float = 5) -> None:
@@ -81,3 +81,15 @@ def end_alone(target: Json) -> dict[str, str]:
     while process.is_alive(target) and time.monotonic() < deadline:
         time.sleep(0.02)
     return environment
+
+
+def environment_above(marker: str) -> dict[str, str]:
+    """That of the nearest ancestor which lacks a variable, and so is the one that set it for us."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for parent in psutil.Process().parents():
+            environment = parent.environ()
+            if marker not in environment:
+                return environment
+    return {}

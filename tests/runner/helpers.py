@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 
@@ -13,6 +14,24 @@ def run(project, behaviour, *options):
     project.stub_host(behaviour)
     project.run("auto", "add", "billing", *options)
     return project.settled()
+
+
+def script(project, *acts):
+    """What each hop does in turn; the last serves for the rest. A string is a shell script that closes its step."""
+    entries = [{"sh": act} if isinstance(act, str) else act for act in acts]
+    project.write(project.home / "acts", json.dumps(entries))
+    project.stub_host("acts")
+
+
+def reported(project, *arguments, code=0):
+    """The hops in the report of a `run`."""
+    report = project.json("run", *arguments, code=code)
+    project.settled()
+    return [hop for line in report["lines"] for hop in line["hops"]]
+
+
+def column(hops, key):
+    return [hop[key] for hop in hops]
 
 
 def statuses(automations):

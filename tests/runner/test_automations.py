@@ -31,7 +31,7 @@ def test_until_done_does_each_step_once_and_notifies_once(relay):
     told = (relay.home / "told").read_text().splitlines()
     assert len(told) == 2 and told[0] == "billing finished" and "continuity done billing" in told[1]
     report = relay.run("auto", "show", automations[0]["id"][:4]).stdout
-    assert all(words in report for words in ("[closed]  s1", "billing.work", "closed: s3", "no open step"))
+    assert all(words in report for words in ("[closed]   s1", "billing.work", "closed: s3", "no open step"))
     assert len(relay.json("log", "billing")["hops"]) == 3
 
 
@@ -158,20 +158,6 @@ def test_without_hooks_nothing_is_started(relay):
     assert "continuity install codex" in relay.run("auto", "add", "billing", "--host", "codex", code=1).stderr
 
 
-def test_uncommitted_work_is_saved_and_can_be_restored(relay):
-    relay.write("vat.py", "precious\n")
-    index = (relay.root / ".git/index").read_bytes()
-    for number in range(21):
-        relay.git("update-ref", f"refs/continuity/old{number}", relay.git("commit-tree", "HEAD^{tree}", "-m", "0"))
-    [automation] = run(relay, "step")
-    assert (relay.root / ".git/index").read_bytes() == index and relay.git("stash", "list") == ""
-    assert len(relay.git("for-each-ref", "refs/continuity/").splitlines()) == 20
-    relay.write("vat.py", "ruined\n")
-    [command] = relay.json("auto", "show", automation["id"])["restore"]
-    relay.agent().shell(command)
-    assert (relay.root / "vat.py").read_text() == "precious\n"
-
-
 def test_cancel_stops_a_running_hop_with_its_children(relay):
     hop, child = hanging_hop(relay)
     assert "held by billing" in relay.agent().write("a.txt").refusal
@@ -223,7 +209,7 @@ def test_the_log_is_bounded(relay):
 def test_a_cancelled_runner_leaves(relay):
     relay.stub_host("step")
     added = relay.run("auto", "add", "billing", "--in", "1h").stdout
-    assert "20 hops a day" in added and "permissions.allow" in added
+    assert "20 hops a day" in added and "Permissions: acceptEdits" in added
     runner = psutil.Process(relay.rows("automations")[0]["runner"]["pid"])
     assert sys.platform == "win32" or os.getsid(runner.pid) == runner.pid
     relay.run("uninstall", "claude")
@@ -232,7 +218,7 @@ def test_a_cancelled_runner_leaves(relay):
 
 def test_an_unknown_id_lists_the_known_ones(relay):
     [automation] = run(relay, "step")
-    assert automation["id"] in relay.run("auto", "show", "billing", code=1).stderr
+    assert automation["id"] in relay.run("auto", "show", "ffffffff", code=1).stderr
 
 
 def test_a_hop_whose_runner_died_is_still_judged_and_its_user_told(relay):
@@ -354,16 +340,6 @@ def test_typing_into_a_hop_that_hit_a_limit_cancels_its_retry(relay):
     person.id = relay.rows("sessions")[0]["id"]
     assert "is cancelled" in person.prompt("I will take it from here").notice
     assert statuses(relay.settled()) == ["failed", "cancelled"]
-
-
-def test_the_snapshot_has_earlier_hops_new_files_but_not_the_users(relay):
-    relay.write("secret.env", "KEY=1\n")
-    first, second, _ = run(relay, "step", "--until-done")
-    assert relay.json("auto", "show", first["id"])["restore"] == []
-    [command] = relay.json("auto", "show", second["id"])["restore"]
-    assert "secret.env" not in relay.git("ls-tree", "-r", f"refs/continuity/{second['id']}")
-    relay.agent().shell(command)
-    assert (relay.root / "billing.work").read_text().split()[::2] == ["s1"]
 
 
 def test_closing_a_line_settles_its_failures(relay):

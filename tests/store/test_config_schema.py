@@ -13,6 +13,7 @@ prompt: {budget: 50, probes: 3}
 lock: {enforce: true, idle: 15m}
 breakers: {enabled: true}
 automation: {launcher: auto, delay: 2m, until_done: false, max_hops: 3, max_per_day: 20, timeout: 60m, notify: null,
+  setup: "",
   grace: 5m, backoff: 10m}
 hosts: {claude: {command: claude, args: []}}
 """

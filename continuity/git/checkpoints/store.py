@@ -61,10 +61,12 @@ class Checkpoints:
         """One that `most_bytes` cut short ends in `changes.CUT`."""
         return self.compare(before, after).patch(paths, most_bytes)
 
-    def undo(self, spans: list[Span]) -> list[str]:
+    def undo(self, spans: list[Span], left_alone: Iterable[str] = ()) -> list[str]:
         """Takes the spans' changes, given oldest first, out of the working tree. Returns the paths that it changed."""
         with self._tree_locked():
             made = changes.by_path([self.compare(*span) for span in spans])
+            for path in left_alone:
+                made.pop(path, None)
             with reading(self.objects.git) as reader:
                 return undoing.undo(self.tree, made, reader)
 

@@ -21,6 +21,7 @@ TRAITS = Traits(
     command="claude",
     session_variable="CLAUDE_CODE_SESSION_ID",
     edit_modes=("acceptEdits", "auto", "bypassPermissions"),
+    login_variables=("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     measures=("tokens", "cost_usd"),
     flushes_late=True,
     reports_denials=True,

@@ -7,12 +7,12 @@ import time
 
 from continuity.errors import Refused
 from continuity.hosts.values import Outcome
-from continuity.ops.automations import launchers, lifecycle, status
+from continuity.ops.automations import launchers, lifecycle, runs, status
 from continuity.ops.automations.lifecycle import WAITING
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.rules import brakes
-from continuity.store.rows import Automation
+from continuity.store.rows import Automation, Run
 from continuity.system import clock, process
 from continuity.text import quote
 
@@ -41,7 +41,13 @@ def after(project: Project, earlier: Automation) -> Automation:
     automation = new(project.in_tree(Places(project).surviving(earlier.tree)), earlier.line, earlier.host)
     automation.branches = earlier.branches
     automation.launcher = earlier.launcher
+    if launchers.of(automation).HEADLESS:  # the delay is for a person to object
+        automation.due = automation.created
+    automation.run = earlier.run
     automation.model = earlier.model
+    session = project.db.sessions.get(earlier.session)
+    if session and not earlier.model:
+        automation.model = session.model
     automation.mode = earlier.mode
     automation.chosen = earlier.chosen
     automation.until_done = earlier.until_done
@@ -51,11 +57,20 @@ def after(project: Project, earlier: Automation) -> Automation:
     return automation
 
 
-def brake(project: Project, automation: Automation) -> str:
+def hops_allowed(project: Project, run: Run) -> int:
+    """From now on. One that a usage limit stopped counts as none."""
+    if run.most_hops is not None:
+        return run.most_hops - run.hops
+    today = project.db.automations.started_since(time.time() - _DAY)
+    return project.config.automation_max_per_day - sum(not hop.hit_limit for hop in today)
+
+
+def brake(project: Project, automation: Automation, run: Run | None = None) -> str:
     """Why it may not start; empty if it may."""
     line = in_force.load(project, automation.line)
-    today = project.db.automations.count_started(time.time() - _DAY)
-    why = brakes.against_line(line) or brakes.against_chain(project.config, automation.idle_hops, today)
+    run = run or runs.of(project, automation)
+    why = brakes.against_line(line)
+    why = why or brakes.against_chain(project.config, run, automation.idle_hops, hops_allowed(project, run))
     if why:
         return why
     latest = project.db.versions.latest(line.name)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 
-from continuity import hosts
 from continuity.errors import Refused
-from continuity.ops.automations import chain, conclusion, lifecycle, status
-from continuity.ops.lines import places
+from continuity.ops.automations import chain, conclusion, lifecycle, runs, status
+from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.rules import brakes, verdict
+from continuity.rules import verdict
+from continuity.store import names
 from continuity.store.rows import Automation
 from continuity.system import process, process_tree
 from continuity.text import quote
@@ -18,39 +18,16 @@ from continuity.text import quote
 _SHORTEST_ID = 4
 
 
-def add(project: Project, line: str, host: str, delay: float, until_done: bool) -> Automation:
-    """For a user who asks for a hop, and so has chosen it."""
-    conclusion.settle(project)
-    automation = chain.new(places.project_of(project, line), line, host)
-    automation.due = time.time() + delay
-    automation.chosen = True
-    automation.until_done = automation.until_done or until_done
-    automation.launcher = brakes.launcher(
-        project.config.automation_launcher,
-        hosts.load(host).TRAITS,
-        attended=False,
-        in_tmux=False,
-        chosen=True,
-        may_edit=True,
-    )
-    with project.db.transaction():
-        for other in project.db.automations.active_on(line):
-            fix = f"To replace it, run `continuity auto cancel {other.id}`."
-            raise Refused("already_registered", f"{line} has a {other.status} automation. {fix}")
-        return chain.register(project, automation)
-
-
-def default_host(project: Project, line: str, installed: list[str]) -> str:
-    """The host that last worked on the line, or the only one with hooks."""
-    last = project.db.sessions.latest_on(line)
-    if last:
-        return last.host
-    if len(installed) == 1:
-        return installed[0]
-    fix = "continuity install"
-    if installed:
-        fix = f"continuity auto add {quote(line)} --host HOST"
-    raise Refused("which_host", f"Hooks are installed for: {', '.join(installed) or 'no host'}. Run `{fix}`.")
+def latest_on(project: Project, given: str) -> Automation | None:
+    """The line's active automation, else its last hop, else the one that never started. None if it is no line."""
+    line = names.same(in_force.listed(project), given)
+    if not line:
+        return None
+    table = project.db.automations
+    for automation in [*table.active_on(line), table.latest_started_on(line), *table.newest_on(line, 1)]:
+        if automation:
+            return automation
+    raise Refused("unknown_automation", f"{line} has had no automation. `continuity run {quote(line)}` starts one.")
 
 
 def find(project: Project, given: str) -> Automation:
@@ -72,17 +49,17 @@ def cancel(project: Project, automation_id: str) -> list[Automation]:
                 current.stopped = moved is not None
                 current.dismissed = True
             chosen.append(current)
-    for link in chosen:
-        if link.stopped:
-            _stop(project, link)
-    return chosen
+    return [_stop(project, link) for link in chosen]
 
 
-def _stop(project: Project, hop: Automation) -> None:
+def _stop(project: Project, hop: Automation) -> Automation:
+    if not hop.stopped:
+        return hop
     process_tree.end([*filter(None, [hop.process]), *hop.children])
     # From a sandbox the host may be out of our reach. Then its runner does the rest.
     if process.is_alive(hop.process) is False or not process.is_alive(hop.runner):
         leases.give_up(project, hop.id)
+    return conclusion.withdraw_claims(project, hop)
 
 
 def cancel_all(project: Project, host: str = "") -> list[Automation]:
@@ -100,13 +77,20 @@ def cancel_all(project: Project, host: str = "") -> list[Automation]:
 def resume(project: Project) -> list[Automation]:
     """Takes up those that were missed or failed, and that nothing has overtaken."""
     conclusion.settle(project)
-    resumed = (_resume(project, old) for old in status.recent(project) if status.can_resume(old))
+    resumed = [_resume(project, old) for old in status.recent(project) if status.can_resume(old)]
+    for automation in project.db.automations.active():
+        if automation.status == "pending" and automation.waits_for_reset:
+            with lifecycle.changing(project, automation) as current:
+                current.due = time.time()
+                current.waits_for_reset = False
+            resumed.append(current)
     return list(filter(None, resumed))
 
 
 def _resume(project: Project, old: Automation) -> Automation | None:
     again = chain.after(project, old)
     again.due = time.time()
+    again.repairs = old.status == "rejected"
     with project.db.transaction():
         current = project.db.automations.get(old.id)
         if current is None or not status.can_resume(current):
@@ -114,6 +98,8 @@ def _resume(project: Project, old: Automation) -> Automation | None:
         if project.db.automations.active_on(old.line):
             chain.dismiss(project, current, "")
             return None
+        with runs.changing(project, current) as run:
+            run.stopping = False
         if verdict.resumption(current.status, sealed=current.sealed) == "conclude":
             return conclusion.reopen(project, current)
         return chain.register(project, again)

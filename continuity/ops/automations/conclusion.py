@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 
 from continuity.hosts.values import Outcome
-from continuity.ops.automations import chain, hops, lifecycle, reasons, status
+from continuity.ops.automations import chain, hops, lifecycle, patches, reasons, runs, status
+from continuity.ops.lines import in_force, revising
 from continuity.ops.lines.places import Places
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
@@ -15,63 +16,121 @@ from continuity.rules.verdict import Verdict
 from continuity.store.rows import Automation
 from continuity.system import process_tree
 
+_AFTER_RESET = 5  # seconds, for a clock that is a little ahead
+
 
 def wind_up(project: Project, hop: Automation) -> Automation:
     """Seals what a hop wrote and did not live to seal, and records what it changed."""
+    hop = _follow_move(project, hop)
     session = project.db.sessions.get(hop.session)
     if session and session.automation == hop.id:
         here = project.in_tree(hop.tree)
         bundle_edits.seal_leftovers(here, session)
         unsaved_work.compare_with_baseline(here, session)
         unsaved_work.salvage(here, session)
-    return hops.record_changes(project, hop)
+    return patches.record_end(project, hop)
+
+
+def _follow_move(project: Project, hop: Automation) -> Automation:
+    """A project that was moved is on the same branch. The main tree, in place of a removed worktree, is not."""
+    tree = Places(project).surviving(hop.tree)
+    if tree == hop.tree or project.tree(tree).branches() != hop.branches:
+        return hop
+    with lifecycle.changing(project, hop) as current:
+        current.tree = tree
+    return current
+
+
+def facts(project: Project, hop: Automation) -> verdict.Facts:
+    """Of a hop that has been wound up."""
+    found = status.facts(project, hop)
+    found.check = hop.check
+    found.closed_a_step = bool(hop.closed_steps)
+    found.commit_refused = bool(hop.commit_refusal)
+    sealed = in_force.recorded(project, hop.line)
+    found.left_no_step = bool(sealed and not sealed.bundle.next)
+    return found
 
 
 def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation | None:
-    """For the runner of a hop that has been wound up. Returns the successor, which this runner is to see through."""
-    facts = status.facts(project, hop)
-    facts.goes_on = hops.goes_on(project, hop.line, hop, project.db.sessions.get(hop.session))
-    facts.may_retry = outcome.limited and hop.retries < brakes.MOST_RETRIES
-    found = verdict.judge(facts)
+    """For a hop's runner, once it has checked it. Returns the successor, which that runner is to see through."""
+    known = facts(project, hop)
+    known.goes_on = hops.goes_on(project, hop.line, hop, project.db.sessions.get(hop.session))
+    known.may_retry = _reset_time(outcome) is not None or (outcome.limited and hop.retries < brakes.MOST_RETRIES)
+    found = verdict.judge(known)
     reason = reasons.explain(project, hop, found, outcome)
-    successor, held_back = _sequel(project, hop, found)
-    with project.db.transaction():
+    successor, held_back = _sequel(project, hop, found, outcome)
+    with project.documents_locked(), project.db.transaction():
         leases.give_up(project, hop.id)
         if lifecycle.move(project, hop.id, found.status, reason, only_from=("running",)) is None:
             return None
+        if found.status == "rejected":
+            revising.reopen_steps(project, hop)
         with lifecycle.changing(project, hop) as ended:
             ended.denied = outcome.denied
-        if successor is None or project.db.automations.active_on(hop.line):
+            ended.hit_limit = outcome.trouble == "limit" and not ended.sealed
+        with runs.changing(project, hop) as run:
+            if ended.hit_limit:
+                run.hops -= 1
+            if ended.tokens and ended.cost_usd is None:
+                run.cost_unknown = True
+        if successor is None or run.stopping or project.db.automations.active_on(hop.line):
             return None
         successor.runner = ended.runner
-        successor = chain.register(project, successor, held_back)
-        session = project.db.sessions.get(hop.session)
-        if session and session.automation == hop.id:  # so that typing into its window cancels the successor
-            with project.changing(session) as current:
-                current.register_successor(successor.id)
-    return successor
+        return _register(project, hop, successor, held_back)
 
 
-def _sequel(project: Project, hop: Automation, found: Verdict) -> tuple[Automation | None, str]:
+def _register(project: Project, hop: Automation, successor: Automation, held_back: str) -> Automation:
+    session = project.db.sessions.get(hop.session)
+    if session and session.automation == hop.id:  # so that typing into its window cancels the successor
+        with project.changing(session) as current:
+            current.register_successor(successor.id)
+    return chain.register(project, successor, held_back)
+
+
+def _sequel(project: Project, hop: Automation, found: Verdict, outcome: Outcome) -> tuple[Automation | None, str]:
+    if not found.sequel:
+        return None, ""
     if found.sequel == "successor":
         return hops.successor_of(project, hop)
-    if found.sequel == "retry":
-        again = chain.after(project, hop)
+    again = chain.after(project, hop)
+    reset = _reset_time(outcome)
+    if found.sequel == "repair":
+        again.idle_hops = hop.idle_hops + 1
+        again.repairs = True
+    elif reset:
+        again.due = reset + _AFTER_RESET
+        again.waits_for_reset = True
+        again.retries = hop.retries
+    else:
         again.due = time.time() + brakes.backoff(project.config, hop.retries)
         again.retries = hop.retries + 1
-        return again, ""
-    return None, ""
+    return again, ""
+
+
+def _reset_time(outcome: Outcome) -> float | None:
+    """One that has passed already is no reason to try again for ever."""
+    if outcome.trouble == "limit" and outcome.resets_at and outcome.resets_at > time.time():
+        return outcome.resets_at
+    return None
 
 
 def reopen(project: Project, hop: Automation) -> Automation:
     """Gives a missed hop that had handed off a new runner, which concludes it. The caller holds a transaction."""
     with lifecycle.changing(project, hop) as current:
-        current.tree = Places(project).surviving(current.tree)
         current.runner = None
         current.outcome = current.outcome or {}
     lifecycle.move(project, hop.id, "running")
     chain.ensure_runner(project, hop.id)
     return project.db.automations.get(hop.id) or hop
+
+
+def withdraw_claims(project: Project, hop: Automation) -> Automation:
+    """A hop that was stopped before its check had judged it has proved nothing."""
+    if not (hop.check_command and hop.closed_steps):
+        return hop
+    with project.documents_locked():
+        return revising.reopen_steps(project, hop)
 
 
 def settle(project: Project) -> None:

@@ -10,7 +10,7 @@ from continuity.ops.automations.lifecycle import ACTIVE, WAITING
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store.config import Config
-from continuity.store.rows import Automation
+from continuity.store.rows import Automation, Run
 from continuity.structs import Json
 from continuity.text import counted, quote
 
@@ -20,7 +20,9 @@ _JSON_KEYS = ("id", "line", "status", "reason", "host", "launcher", "until_done"
 def headline(automation: Automation) -> str:
     now = time.time()
     text: str = automation.status
-    if automation.status in WAITING and automation.due > now:
+    if automation.status == "pending" and automation.waits_for_reset and automation.due > now:
+        text += f", waits for the usage limit to end at {time.strftime('%H:%M on %a', time.localtime(automation.due))}"
+    elif automation.status in WAITING and automation.due > now:
         text += f", starts in {show_duration(automation.due - now)}"
     elif automation.status == "running":
         text += f" for {show_duration(now - automation.started)}"
@@ -42,6 +44,7 @@ def redacted(project: Project, found: list[Automation], redactor: Redactor | Non
         copy.reason = redactor.text(copy.line, copy.reason)
         copy.closed_steps = tuple(redactor.text(copy.line, step) for step in copy.closed_steps)
         copy.dropped_steps = tuple(redactor.text(copy.line, step) for step in copy.dropped_steps)
+        copy.reopened_steps = tuple(redactor.text("", step) for step in copy.reopened_steps)
         shown.append(copy)
     return shown
 
@@ -67,9 +70,18 @@ def next_command(project: Project, automation: Automation) -> str:
     return f"continuity state --line {quote(automation.line)}"
 
 
-def limits(config: Config) -> str:
-    return (
-        f"Limits: {show_duration(config.automation_timeout)} and {counted(config.prompt_budget, 'tool call')} a hop "
-        f"(unless its bundle sets a budget), {counted(config.automation_max_hops, 'hop')} in a row that close no step, "
-        f"{counted(config.automation_max_per_day, 'hop')} a day."
-    )
+def limits(config: Config, run: Run | None = None) -> str:
+    hops = f"{counted(config.automation_max_per_day, 'hop')} a day"
+    if run and run.most_hops is not None:
+        hops = f"{counted(run.most_hops, 'hop')} in all"
+    parts = [
+        f"{show_duration(config.automation_timeout)} and {counted(config.prompt_budget, 'tool call')} a hop "
+        "(unless its bundle sets a budget)",
+        f"{counted(config.automation_max_hops, 'hop')} in a row that close no step",
+        hops,
+    ]
+    if run and run.max_cost_usd is not None:
+        parts.append(f"${run.max_cost_usd:.2f} in all")
+    if run and run.max_tokens is not None:
+        parts.append(f"{run.max_tokens:,} tokens in all")
+    return f"Limits: {', '.join(parts)}."

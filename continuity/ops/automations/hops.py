@@ -1,11 +1,11 @@
-"""A hop's beginning, and what it has done since."""
+"""A hop's beginning, what it has changed since, and its successor."""
 
 from __future__ import annotations
 
 import time
 
 from continuity import hosts
-from continuity.ops.automations import chain, lifecycle
+from continuity.ops.automations import chain, lifecycle, runs
 from continuity.ops.automations.launchers.common import HEARTBEAT
 from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
@@ -13,7 +13,7 @@ from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Lease
-from continuity.store.session import MOST_FILES, Session
+from continuity.store.session import Session
 from continuity.system import clock
 
 
@@ -34,48 +34,35 @@ def take_lease(project: Project, hop: Automation) -> Lease | None:
     )
     with project.db.transaction():
         leases.give_up(project, hop.id)
-        return leases.take(project, wanted)
+        return leases.take(project, wanted, (hop.session,))
 
 
 def begin(project: Project, automation: Automation) -> Automation:
     """The caller has taken its lease, in the same transaction."""
     bundle = in_force.load(project, automation.line).bundle
+    earlier = project.db.automations.latest_started_on(automation.line)
     lifecycle.move(project, automation.id, "running")
+    with runs.changing(project, automation) as run:
+        run.hops += 1
     with lifecycle.changing(project, automation) as hop:
         hop.started = time.time()
         hop.began = clock.moment()
         hop.timeout = project.config.automation_timeout
+        hop.check_command, hop.unchecked_because = runs.check_for(project, hop)
         if bundle:
             hop.steps = tuple(bundle.next)
             hop.step = bundle.next[0]
+        if earlier:
+            hop.by_products = earlier.by_products
+            hop.passed_at_step_start = _continues_step_of(hop, earlier) and earlier.passed_at_step_start
     return hop
 
 
-def prepare(project: Project, hop: Automation) -> None:
-    """Records the tree as the hop finds it, and saves what git could not otherwise bring back."""
-    from continuity.git import content, snapshot
-
-    tree = project.tree(hop.tree)
-    saved = []
-    # A hop often may not commit, so what earlier ones made is untracked. The user's untracked files are left alone.
-    made = {path for earlier in project.db.automations.on_line(hop.line) for path in earlier.files}
-    for name, found in tree.statuses().items():
-        untracked = [path for path in found.untracked if tree.from_top(name, path) in made]
-        if found.changed or untracked:
-            snapshot.save(tree.repositories[name], found, untracked, hop.id, hop.started)
-            saved.append(name)
-    digest = content.of_tree(tree)
-    with lifecycle.changing(project, hop) as current:
-        current.content = digest
-        current.commits = {name: found.commit for name, found in tree.statuses().items()}
-        current.snapshots = tuple(saved)
-
-
-def record_changes(project: Project, hop: Automation) -> Automation:
-    files = project.tree(hop.tree).changed_since(hop.commits or {}, hop.started)
-    with lifecycle.changing(project, hop) as current:
-        current.files = tuple(files[:MOST_FILES])
-    return current
+def _continues_step_of(hop: Automation, earlier: Automation) -> bool:
+    """Then what the earlier hop broke is this one's to mend, and no excuse."""
+    if earlier.closed_steps or earlier.undone or earlier.check_command != hop.check_command:
+        return False
+    return bool(hop.previous) or hop.step in (earlier.step, *earlier.reopened_steps)
 
 
 def goes_on(project: Project, name: str, hop: Automation | None, session: Session | None) -> bool:
@@ -91,15 +78,12 @@ def goes_on(project: Project, name: str, hop: Automation | None, session: Sessio
 
 def successor_of(project: Project, hop: Automation) -> tuple[Automation, str]:
     """Also the brake that holds it back, if one does."""
-    project = project.in_tree(hop.tree)
     successor = chain.after(project, hop)
     successor.idle_hops = hop.idle_hops + 1
     if hop.closed_steps:
         successor.idle_hops = 0
     line = in_force.load(project, hop.line)
     session = project.db.sessions.get(hop.session)
-    if session:
-        successor.model = successor.model or session.model
     held_back = brakes.against_line(line) or brakes.against_hop(
         steps_changed=line.bundle is None or line.bundle.next != list(hop.steps),
         tree_changed=_changed_tree(project, hop, session),
@@ -110,10 +94,9 @@ def successor_of(project: Project, hop: Automation) -> tuple[Automation, str]:
 
 
 def _changed_tree(project: Project, hop: Automation, session: Session | None) -> bool:
-    content = project.content()
-    if content and hop.content:
-        return content != hop.content
-    return bool(session and session.edited_at)
+    if hop.spans:
+        return bool(hop.files or hop.not_kept)
+    return bool(session and session.writes)
 
 
 def _was_born_full(project: Project, session: Session) -> bool:

@@ -81,8 +81,16 @@ def start_runner(project: Project, automation: Automation, environment: dict[str
     from continuity.ops.automations import processes
 
     with changing(project, automation) as current:
+        environment = environment or processes.runner_environment(current.host)
         current.runner = processes.start_runner(project.store, current.id, environment)
     return current
+
+
+def start_sweeper(project: Project) -> None:
+    """A runner for no automation settles those that are abandoned, which a hook has no time for."""
+    from continuity.ops.automations import processes
+
+    processes.start_runner(project.store, "")
 
 
 def _store(project: Project, automation: Automation, before: Status | None, to: Status, reason: str) -> None:
@@ -94,6 +102,7 @@ def _store(project: Project, automation: Automation, before: Status | None, to: 
         automation.notified = False
     else:
         automation.ended = now
+        automation.phase = ""
     project.db.automations.put(automation)
     transition = Transition(
         number=project.db.transitions.latest_number() + 1,

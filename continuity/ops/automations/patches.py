@@ -1,34 +1,99 @@
-"""What hops changed, from their checkpoints."""
+"""What hops changed: the checkpoints around each, and what lies between them."""
 
 from __future__ import annotations
 
+import shutil
+from contextlib import suppress
+
 from continuity.errors import Refused
+from continuity.git.checkpoints.taking import Checkpoint
 from continuity.git.command import GitError
+from continuity.ops.automations import lifecycle
 from continuity.ops.project import Project
 from continuity.store.rows import Automation
+
+_MOST_FILES = 1000
+_HOPS_KEPT = 1000
+
+
+def take(project: Project, tree: str) -> Checkpoint | None:
+    """None on a machine that has no git which can make one. Any other failure is raised."""
+    if not shutil.which("git"):
+        return None
+    try:
+        return project.checkpoints(tree).take()
+    except Refused as error:
+        if error.reason == "old_git":
+            return None
+        raise
+
+
+def record_start(project: Project, hop: Automation, checkpoint: Checkpoint | None) -> Automation:
+    head = _head(project, hop)
+    with lifecycle.changing(project, hop) as current:
+        current.head = head
+        if checkpoint:
+            current.checkpoint = checkpoint.id
+    return current
+
+
+def record_end(project: Project, hop: Automation) -> Automation:
+    """Once: whatever changes later is not its work."""
+    hop = project.db.automations.get(hop.id) or hop
+    if hop.spans or not hop.checkpoint:
+        return hop
+    try:
+        end = project.checkpoints(hop.tree).take()
+        changes = project.checkpoints(hop.tree).compare(hop.checkpoint, end.id)
+    except (Refused, GitError, OSError) as error:
+        with lifecycle.changing(project, hop) as current:
+            current.remark = f"what it changed could not be recorded: {error}"
+        return current
+    with lifecycle.changing(project, hop) as current:
+        current.spans = ([hop.checkpoint, end.id],)
+        current.files = tuple(sorted(changes.changes.keys() - set(hop.by_products))[:_MOST_FILES])
+        current.not_kept = tuple([*changes.too_large(), *end.unreadable][:_MOST_FILES])
+    return current
+
+
+def own_commit(project: Project, hop: Automation) -> str:
+    """HEAD, if it has moved since the hop started."""
+    head = _head(project, hop)
+    if head == hop.head:
+        return ""
+    return head
+
+
+def _head(project: Project, hop: Automation) -> str:
+    repository = project.tree(hop.tree).repositories.get(".")
+    with suppress(GitError):
+        if repository:
+            return repository.git("rev-parse", "--quiet", "--verify", "HEAD").strip()
+    return ""
+
+
+def by_products(project: Project, line: str) -> tuple[str, ...]:
+    """Files that the line's check creates. A hop that runs the check writes them too, but they are not its work."""
+    latest = project.db.automations.latest_started_on(line)
+    if latest is None:
+        return ()
+    return tuple(latest.by_products)
+
+
+def spans_of(hops: list[Automation]) -> list[tuple[str, str]]:
+    return [(before, after) for hop in hops for before, after in hop.spans]
 
 
 def patch(project: Project, hop: Automation, most_bytes: int | None = None) -> bytes:
     """Its own work alone: neither another's, nor what a check made. It is not masked."""
     if not hop.spans:
-        raise Refused("no_checkpoint", f"Automation {hop.id} has no checkpoints: it is {hop.status}.")
-    before, after = hop.spans[0]
-    checkpoints = project.checkpoints(hop.tree)
-    try:
-        changed = checkpoints.changed(before, after)
-        own = sorted(set(changed) - by_products(project, hop.line))
-        if not own:
-            return b""
-        if own == changed:
-            return checkpoints.patch(before, after, most_bytes=most_bytes)
-        return checkpoints.patch(before, after, own, most_bytes)
-    except GitError as error:
-        raise Refused("no_checkpoint", f"The checkpoints of {hop.id} are no longer kept ({error}).") from None
+        raise Refused("no_checkpoint", f"Automation {hop.id} is {hop.status}, and has no checkpoints to compare.")
+    changes = project.checkpoints(hop.tree).compare(*hop.spans[0])
+    return changes.patch(sorted(changes.changes.keys() - set(hop.by_products)), most_bytes)
 
 
-def by_products(project: Project, line: str) -> set[str]:
-    """Files that the line's check creates. A hop that runs the check writes them too, but they are not its work."""
-    latest = project.db.automations.latest_started_on(line)
-    if latest is None:
-        return set()
-    return set(latest.by_products)
+def prune(project: Project) -> None:
+    kept: set[str] = set()
+    for hop in project.db.automations.newest(_HOPS_KEPT):
+        kept.update([hop.checkpoint, hop.checked_tree], *hop.spans)
+    project.checkpoints(project.store.root).prune(kept)

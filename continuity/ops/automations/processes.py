@@ -12,14 +12,31 @@ from continuity.git.repository import REDIRECTING
 from continuity.store.paths import Store
 from continuity.structs import Json
 from continuity.system import process
-from continuity.system.process_tree import RUNNER, detachment
+from continuity.system.process_tree import RUNNER, detachment, environment_above
 
 
 def clean_environment() -> dict[str, str]:
     """Ours, less whatever any host set for the session that we were started from."""
     patterns = [pattern for name in hosts.NAMES for pattern in hosts.load(name).session_variables(os.environ)]
     patterns += ["CONTINUITY_AUTOMATION*", "CONTINUITY_LEASE", *REDIRECTING]
-    return {key: value for key, value in os.environ.items() if not any(fnmatchcase(key, p) for p in patterns)}
+    environment = {}
+    for name, value in os.environ.items():
+        if not any(fnmatchcase(name, pattern) for pattern in patterns):
+            environment[name] = value
+    return environment
+
+
+def runner_environment(host: str) -> dict[str, str]:
+    """Hosts keep their login from hooks, so a chain that a hook begins takes it from the host's own process."""
+    environment = clean_environment()
+    logins = hosts.load(host).TRAITS.login_variables
+    marker = hosts.PROJECT_VARIABLES[host]
+    if not logins or marker not in os.environ:
+        return environment
+    hosts_own = environment_above(marker)
+    if hosts_own.get("HOME") != environment.get("HOME"):
+        return environment
+    return {name: hosts_own[name] for name in logins if name in hosts_own} | environment
 
 
 def start_runner(store: Store, automation: str, environment: dict[str, str] | None = None) -> Json | None:

@@ -11,35 +11,54 @@ from continuity.rules.verdict import Verdict
 from continuity.store.rows import Automation
 from continuity.text import some
 
+_TROUBLES = {
+    "limit": "it hit a usage limit",
+    "overload": "its host was overloaded",
+    "billing": "a billing error ended the chain",
+    "login": "its host is not logged in",
+    "spent": "it used up its share of --max-cost",
+}
+_CHECKS = {
+    "passed": "the check passed",
+    "broken": "the check fails now",
+    "failing": "the check fails, as it did before",
+    "unchecked": "unchecked",
+}
+
 
 def explain(project: Project, hop: Automation, found: Verdict, outcome: Outcome) -> str:
+    parts = [found.reason]
     if found.status == "finished":
-        return _finished(project, hop, found.reason)
-    if found.status == "failed":
-        return secrets.mask("; ".join([hop.cause or found.reason, *_signs_of_failure(project, hop, outcome)]))
-    return found.reason
+        parts = _finished(project, hop, found.reason)
+    elif found.status == "failed":
+        parts = [hop.cause or _TROUBLES.get(outcome.trouble, found.reason), *_signs(project, hop, outcome)]
+    return secrets.mask("; ".join(filter(None, [*parts, hop.remark])))
 
 
-def _finished(project: Project, hop: Automation, reason: str) -> str:
+def _finished(project: Project, hop: Automation, reason: str) -> list[str]:
     line = in_force.load(project, hop.line)
+    check = ""
+    if hop.check and line.bundle and line.bundle.verify:
+        check = _CHECKS[hop.check]
     if line.status == "done":
-        return "it closed the line"
-    return "; ".join(filter(None, [reason, brakes.against_line(line)]))
+        return ["it closed the line", check]
+    return [reason, check, brakes.against_line(line)]
 
 
-def _signs_of_failure(project: Project, hop: Automation, outcome: Outcome) -> list[str]:
+def _signs(project: Project, hop: Automation, outcome: Outcome) -> list[str]:
     session = project.db.sessions.get(hop.session)
     signs = []
     if outcome.error:
         signs.append(f"the host said: {outcome.error}")
     elif session and session.last_message:
         signs.append(f"its last words: {session.last_message.strip()}")
-    explained = outcome.limited or hop.cause or hosts.load(hop.host).TRAITS.reports_denials
+    if outcome.trouble:
+        return signs
     if session is None:
         signs.append("no hook of ours ran in it (`continuity doctor` says why)")
     elif outcome.denied:
         signs.append(f"it was denied {some(outcome.denied)}: {how_to_allow(project, hop, outcome.denied)}")
-    elif not (explained or session.edits_allowed):
+    elif not (hop.cause or session.edits_allowed or hosts.load(hop.host).TRAITS.reports_denials):
         signs.append(f"it edited nothing, and may have been denied its tools: {how_to_allow(project, hop)}")
     return signs
 

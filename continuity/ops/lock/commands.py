@@ -10,7 +10,8 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from continuity.errors import EXIT_BUSY, Refused
 from continuity.ops.automations.launchers.common import HEARTBEAT
@@ -62,7 +63,7 @@ def _take(project: Project, lease: Lease, own: tuple[str, ...], wait: float, las
             return
         time_left = deadline - time.monotonic()
         if time_left <= 0:
-            advice = "Wait for it with --wait 10m, or end it with `continuity lock release --force`."
+            advice = "Wait for it (`lock` commands take --wait 10m), or end it with `continuity lock release --force`."
             raise Refused("lock_busy", f"The lock is held by {leases.describe(holder)}. {advice}", EXIT_BUSY)
         time.sleep(min(random.uniform(0.05, 0.25), time_left))
 
@@ -102,24 +103,30 @@ def _not_owner(lease: Lease) -> Refused:
 
 def run(project: Project, line: str, command: tuple[str, ...], wait: float) -> int:
     """Returns the command's exit status, or minus the signal that ended it."""
+    with holding(project, line, wait) as lease:
+        held = project.db.leases.get(lease.tree) or lease  # the caller's own, if it had one
+        child = _start(command, held.owner)
+        while True:
+            with suppress(sqlite3.OperationalError):
+                if not project.db.is_gone():
+                    leases.keep_alive(project, lease.owner, process.identify(child.pid))
+            with suppress(subprocess.TimeoutExpired):
+                return child.wait(HEARTBEAT)
+
+
+@contextmanager
+def holding(project: Project, line: str, wait: float = 0) -> Iterator[Lease]:
+    """The lock, for as long as this process needs it."""
     owner = f"run-{os.getpid()}-{os.urandom(2).hex()}"
     lease, own = _lease(project, line, owner, "run")
     lease.keeper = process.identify(os.getpid())
     lease.process = lease.keeper
     _take(project, lease, own, wait)
-    held = project.db.leases.get(lease.tree) or lease  # the caller's own, if it had one
     project.db.pin(project.store)
     try:
-        child = _start(command, held.owner)
-        while True:
-            with suppress(sqlite3.OperationalError):
-                if not project.db.is_gone():
-                    running = process.identify(child.pid) or lease.process
-                    leases.keep_alive(project, lease.owner, running)
-            with suppress(subprocess.TimeoutExpired):
-                return child.wait(HEARTBEAT)
+        yield lease
     finally:
-        with suppress(sqlite3.OperationalError):  # it lapses with this process anyway, and the exit status matters
+        with suppress(sqlite3.OperationalError):  # it lapses with this process anyway, and the result matters
             if not project.db.is_gone():
                 _hand_back(project, lease)
 

@@ -53,8 +53,8 @@ def _line_of_file(project: Project, path: str) -> str:
     return name
 
 
-def generate(project: Project, line: str, hooked: list[str], automation: str = "") -> str:
-    """`hooked` are the hosts that may be given the prompt and have our hooks."""
+def generate(project: Project, line: str, hooked: list[str], automation: str = "", checked: bool = False) -> str:
+    """`hooked` are the hosts that may be given the prompt and have our hooks. `checked`: its runner runs the check."""
     store = project.store
     bundle = _open_bundle(project, line)
     check = secrets.mask(bundle.verify)
@@ -68,6 +68,7 @@ def generate(project: Project, line: str, hooked: list[str], automation: str = "
         "check": "",
         "folder": "",
         "has_check": bool(check),
+        "checked": checked,
         "command": _command_path(),
         "owner": "",
         "probes": project.config.prompt_probes,

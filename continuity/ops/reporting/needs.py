@@ -5,16 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 
-from continuity.ops.automations import display, status
+from continuity.ops.automations import chain, display, status
 from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.reporting.values import Need, Standing
-from continuity.rules import brakes
-from continuity.store.rows import Automation
+from continuity.store.rows import Automation, Run
 from continuity.text import counted, one_line, quote, some
 
-_DAY = 24 * 3600
 _MOST_OF_A_KIND = 5
 _QUOTED = 300
 
@@ -77,8 +75,8 @@ def _way_on(project: Project, standing: Standing, latest: Automation) -> str:
         words.append("--worktree")
     elif run and run.commit:
         words.append("--commit")
-    today = project.db.automations.count_started(time.time() - _DAY)
-    if standing.line.bundle and brakes.against_chain(project.config, 0, today):
+    allowed = chain.hops_allowed(project, Run(id="", created=0))
+    if standing.line.bundle and allowed < len(standing.line.bundle.next):
         words += ["--hops", str(len(standing.line.bundle.next))]
     return " ".join(words)
 

@@ -1,68 +1,145 @@
-"""`done`: running a line's check where its work is, and closing the line."""
+"""`done`: running a line's check where its work is, merging that work if asked, and closing the line."""
 
 from __future__ import annotations
 
-import subprocess
+import os
 import sys
+from collections.abc import Callable
 
 from continuity.bundle import document
 from continuity.errors import Refused
-from continuity.ops.automations import chain
+from continuity.git import merging, worktrees
+from continuity.git.command import GitError
+from continuity.ops.automations import chain, patches, status
 from continuity.ops.lines import in_force, places
-from continuity.ops.project import Project
+from continuity.ops.lock import commands as lock
+from continuity.ops.project import NOT_CONTENT, Project
 from continuity.ops.sealing import commands, drafts
-from continuity.ops.sealing.seal import Request, Result, seal
+from continuity.ops.sealing.proposals import Author
+from continuity.ops.sealing.seal import Request, seal
 from continuity.rules import secrets
 from continuity.store import lines
+from continuity.structs import Struct
+from continuity.system import shell_run
 from continuity.text import counted, harmless, quote
 
-
-def close(project: Project, line: str, *, force: bool, output: int) -> Result:
-    """The check writes to the file descriptor `output`."""
-    origin = lines.origin(line)
-    name = quote(line)
-    if not project.store.is_writable():
-        raise Refused("cannot_write", f"The record is read-only from here. Close {line} from outside the sandbox.")
-    author = commands.author(project, line)
-    if author.unattended:  # so that the check and the steps are those that stand, not those that it wrote
-        seal(project, Request(line=line, author=author))
-    edited = _working_text(project, line)
-    digest = document.validate(edited, origin, partial=True).digest
-    bundle = document.validate(in_force.whole(project, line, edited), origin)
-    how = "forced"
-    if not force:
-        how = _check(places.project_of(project, line), line, bundle.verify, output)
-    if bundle.next and not force:
-        raise Refused(
-            "open_steps",
-            f"{line} has {counted(len(bundle.next), 'open step')}. Mark one done with `continuity handoff {name} "
-            f"--done 1`, or close it anyway with `continuity done {name} --force`.",
-        )
-
-    def compose(text: str) -> str:
-        if document.parse(_working_text(project, line), origin).digest != digest:
-            raise Refused("superseded", f"The bundle changed while the check ran. Run `continuity done {name}` again.")
-        return document.update(text, origin, keys={"status": "done"})
-
-    result = seal(project, Request(line=line, author=author, compose=compose, closed=how))
-    chain.overtake(project, line, "the line was closed")
-    return result
+_LONGEST_CHECK = 24 * 3600  # a person is watching, and has Ctrl-C
 
 
-def _working_text(project: Project, line: str) -> str:
-    return drafts.working_text(project.store, line, in_force.text(project, line))
+class Closed(Struct):
+    how: str  # checked | unchecked | forced
+    merged: str = ""  # the commit
+    remarks: tuple[str, ...] = ()
 
 
-def _check(project: Project, line: str, command: str, output: int) -> str:
-    """Returns how the line may be closed."""
-    if not command:
-        return "unchecked"
-    print(harmless(f"$ {secrets.mask(command)}"), file=sys.stderr, flush=True)
-    done = subprocess.run(command, shell=True, cwd=project.store.tree, stdin=subprocess.DEVNULL, stdout=output)
-    if done.returncode:
-        raise Refused(
-            "check_failed",
-            f"The check failed with exit status {done.returncode}, so {line} stays open. Mend that and run "
-            f"`continuity done {quote(line)}` again, or add --force.",
-        )
-    return "checked"
+class Closing:
+    """`echo` is given the check's output."""
+
+    def __init__(self, project: Project, line: str, *, force: bool, echo: Callable[[str], object]) -> None:
+        if not project.store.is_writable():
+            raise Refused("cannot_write", f"The record is read-only from here. Close {line} from outside the sandbox.")
+        self._project = project
+        self._line = line
+        self._force = force
+        self._echo = echo
+        self._origin = lines.origin(line)
+        self._author: Author = commands.author(project, line)
+        if self._author.unattended:  # so that the check and the steps are those that stand, not those that it wrote
+            seal(project, Request(line=line, author=self._author))
+        edited = self._working_text()
+        self._digest = document.validate(edited, self._origin, partial=True).digest
+        self._bundle = document.validate(in_force.whole(project, line, edited), self._origin)
+
+    def close(self) -> Closed:
+        if not self._force:
+            self._check(places.project_of(self._project, self._line).store.tree)
+            self._require_no_open_step()
+        return Closed(how=self._seal(self._project))
+
+    def merge_and_close(self) -> Closed:
+        """Into what the main worktree has checked out."""
+        project = self._project
+        if not self._force:
+            self._require_no_open_step()
+        for hop in filter(status.is_at_work, project.db.automations.active_on(self._line)):
+            raise Refused("line_in_use", f"A hop is working on it. Run `continuity auto cancel {hop.id}` first.")
+        target = project.in_tree(project.store.root)
+        source = places.project_of(project, self._line)
+        branch = source.tree().branches().get(".")
+        if source.store.tree == target.store.tree or not branch:
+            fix = f"Run `continuity done {quote(self._line)}`."
+            raise Refused("nothing_to_merge", f"{self._line} has no worktree and branch of its own. {fix}")
+        left_out = (*NOT_CONTENT, *patches.by_products(project, self._line))
+        try:
+            with lock.holding(target, self._line):
+                commit = merging.merge(target.store.tree, branch, self._passes, left_out)
+                how = self._seal(target)
+        except GitError as error:
+            raise Refused("merge_refused", f"Git refused, and nothing was merged: {error}") from None
+        return Closed(how=how, merged=commit, remarks=_remove(source.store.tree, branch, self._line, left_out))
+
+    def _working_text(self) -> str:
+        return drafts.working_text(self._project.store, self._line, in_force.text(self._project, self._line))
+
+    def _require_no_open_step(self) -> None:
+        name = quote(self._line)
+        if self._bundle.next:
+            raise Refused(
+                "open_steps",
+                f"{self._line} has {counted(len(self._bundle.next), 'open step')}. Mark one done with `continuity "
+                f"handoff {name} --done 1`, or close it anyway with `continuity done {name} --force`.",
+            )
+
+    def _require_same_bundle(self) -> None:
+        if document.parse(self._working_text(), self._origin).digest != self._digest:
+            fix = f"Run `continuity done {quote(self._line)}` again."
+            raise Refused("superseded", f"The bundle changed while the check ran. {fix}")
+
+    def _passes(self, tree: str) -> bool:
+        passed = self._force or self._exit_status(tree) == 0
+        self._require_same_bundle()
+        return passed
+
+    def _check(self, tree: str) -> None:
+        code = self._exit_status(tree)
+        if code:
+            raise Refused(
+                "check_failed",
+                f"The check failed with exit status {code}, so {self._line} stays open. Mend that and run "
+                f"`continuity done {quote(self._line)}` again, or add --force.",
+            )
+
+    def _exit_status(self, tree: str) -> int:
+        check = self._bundle.verify
+        if not check:
+            return 0
+        print(harmless(f"$ {secrets.mask(check)}"), file=sys.stderr, flush=True)
+        ran = shell_run.run(check, tree, os.environ | {"PWD": tree}, _LONGEST_CHECK, echo=self._echo)
+        if ran.passed:
+            return 0
+        return ran.code or 1
+
+    def _seal(self, project: Project) -> str:
+        def compose(text: str) -> str:
+            self._require_same_bundle()
+            return document.update(text, self._origin, keys={"status": "done"})
+
+        how = "unchecked"
+        if self._force:
+            how = "forced"
+        elif self._bundle.verify:
+            how = "checked"
+        seal(project, Request(line=self._line, author=self._author, compose=compose, closed=how))
+        chain.overtake(project, self._line, "the line was closed")
+        return how
+
+
+def _remove(tree: str, branch: str, line: str, left_out: tuple[str, ...]) -> tuple[str, ...]:
+    """Only a worktree that we made: another may hold ignored files that its user needs."""
+    if branch != worktrees.branch_for(line):
+        return (f"The worktree {tree} is your own, so it stays.",)
+    try:
+        worktrees.remove(tree, left_out)
+    except (Refused, GitError) as error:
+        return (f"The worktree {tree} stays: {error}",)
+    return (f"Removed the worktree {tree}.",)

@@ -66,6 +66,15 @@ def _hop_by_ancestry(project: Project) -> Automation | None:
     return None
 
 
+def is_person(project: Project) -> bool:
+    """Not if any host has marked this shell as its own, whether or not our hooks run there."""
+    for name in hosts.NAMES:
+        traits = hosts.load(name).TRAITS
+        if os.environ.get(traits.session_variable or traits.shell_variable):
+            return False
+    return unattended_hop(project) is None
+
+
 def refuse_hops(project: Project) -> None:
     """For a command with which a hop could lift its own brakes, or pass for its user."""
     try:

@@ -30,6 +30,7 @@ class Command(Struct):
 class Launched(Struct):
     process: Json | None
     child: Popen[bytes] | None = None
+    pane: str = ""
 
 
 def program(project: Project, host: str) -> str:
@@ -46,6 +47,10 @@ def program(project: Project, host: str) -> str:
 
 def check_program(project: Project, automation: Automation) -> None:
     program(project, automation.host)
+
+
+def no_screen(launched: Launched) -> str:
+    return ""
 
 
 def has_no_process(automation: Automation) -> bool:

@@ -15,6 +15,7 @@ HEADLESS = True
 NOTICE = "headless"
 
 check = common.check_program
+screen = common.no_screen
 is_abandoned = common.has_no_process
 
 

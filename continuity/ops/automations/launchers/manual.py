@@ -12,6 +12,7 @@ NEEDS_RUNNER = False
 HEADLESS = False
 NOTICE = "manual_start"
 
+screen = common.no_screen
 is_abandoned = common.has_no_process
 
 

@@ -23,6 +23,9 @@ class Launcher(Protocol):
         wanted. A runner that is killed in between leaves a host with nothing to do, never a hop that nobody knows of.
         """
 
+    def screen(self, launched: Launched) -> str:
+        """What its user would see of the hop now; empty if there is no such thing."""
+
     def is_abandoned(self, automation: Automation) -> bool:
         """Whether nothing is left to see an active automation through."""
 

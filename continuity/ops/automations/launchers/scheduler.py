@@ -17,6 +17,8 @@ HEADLESS = False
 NOTICE = "scheduled"
 _CALL_WAIT = 600
 
+screen = common.no_screen
+
 
 def check(project: Project, automation: Automation) -> None:
     if not automation.call:

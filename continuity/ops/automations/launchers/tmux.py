@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import time
 from contextlib import suppress
@@ -37,30 +38,45 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
     with tempfile.TemporaryDirectory(prefix="continuity-") as folder:
         pipe = os.path.join(folder, "launch")
         os.mkfifo(pipe, 0o600)
-        identity = process.identify(_new_window(hop.line, pipe))
+        pid, pane = _new_window(hop.line, pipe)
+        identity = process.identify(pid)
         launch = None
         if on_start(identity):
             launch = {"argv": [*command.argv, command.prompt], "cwd": hop.tree, "env": command.environment}
         with open(_open_when_read(pipe, identity), "wb") as file:
             file.write(json.dumps(launch).encode())
-    return Launched(process=identity)
+    return Launched(process=identity, pane=pane)
 
 
-def _new_window(line: str, pipe: str) -> int:
-    """Returns the pid of its process."""
-    import re
-    import subprocess
+def screen(launched: Launched) -> str:
+    if not launched.pane:  # only the runner that opened it knows it
+        return ""
+    with suppress(Refused):
+        return _tmux("capture-pane", "-p", "-t", launched.pane)
+    return ""
 
+
+def _new_window(line: str, pipe: str) -> tuple[int, str]:
+    """Returns the pid of its process, and its pane."""
     title = re.sub(r"[^\w-]", "_", line)
     window = [sys.executable, "-P", "-Xutf8", "-m", "continuity.runner.tmux_window", pipe]
-    tmux = ["tmux", "new-window", "-d", "-P", "-F", "#{pane_pid}", "-n", title, "--", *window]
+    answer = _tmux("new-window", "-d", "-P", "-F", "#{pane_pid} #{pane_id}", "-n", title, "--", *window)
+    pid, _, pane = answer.strip().partition(" ")
+    if not pid.isdecimal():
+        raise Refused("no_tmux", f"tmux said: {answer.strip()}")
+    return int(pid), pane
+
+
+def _tmux(*arguments: str) -> str:
+    import subprocess
+
     try:
-        made = subprocess.run(tmux, capture_output=True, encoding="utf-8", errors="replace", timeout=_PATIENCE)
+        done = subprocess.run(["tmux", *arguments], capture_output=True, timeout=_PATIENCE)
     except subprocess.TimeoutExpired:
         raise Refused("no_tmux", "tmux did not answer") from None
-    if made.returncode or not made.stdout.strip().isdecimal():
-        raise Refused("no_tmux", f"tmux said: {made.stderr.strip()}")
-    return int(made.stdout)
+    if done.returncode:
+        raise Refused("no_tmux", f"tmux said: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")
 
 
 def _open_when_read(pipe: str, reader: Json | None) -> int:

@@ -1,0 +1,150 @@
+"""`run`, and the options that `auto add` shares with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from continuity import hosts
+from continuity.cli import common, output
+from continuity.errors import Refused
+from continuity.ops.automations import chain, display, status
+from continuity.ops.lines import in_force
+from continuity.ops.project import Project
+from continuity.ops.running import plan, start
+from continuity.ops.running.plan import Options
+from continuity.ops.running.start import Prepared
+from continuity.store import names
+from continuity.text import counted, quote
+
+_TERMS = (
+    click.option("--host", type=click.Choice(hosts.NAMES), help="Default: the one that last worked on the line."),
+    click.option("--verify", type=common.TEXT, metavar="CMD", help="Make this the line's check."),
+    click.option("--no-check", is_flag=True, help="Do not run the check between hops."),
+    click.option("--commit", is_flag=True, help="Commit each accepted step."),
+    click.option("--worktree", is_flag=True, help="Work in a worktree and a branch of the line's own, and commit."),
+    click.option("--hops", type=click.IntRange(1), metavar="N", help="At most N hops, in place of max_per_day."),
+    click.option("--max-cost", type=click.FloatRange(0.01, 1e6), metavar="USD", help="Stop at this cost."),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Stop at this many tokens."),
+)
+
+
+def term_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_TERMS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("given", metavar="[LINE]...", nargs=-1, shell_complete=common.complete_line)
+@click.option("--all", "everything", is_flag=True, help="Every open line that nothing is working on.")
+@term_options
+@click.option("--detach", is_flag=True, help="Start, and return at once.")
+@output.json_option
+def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, **terms: Any) -> None:
+    """Do a line's open steps, each in a fresh session, and check each.
+
+    It shows the work as it goes, then the report. Ctrl-C stops after this hop, and a second one at once; closing the
+    terminal stops nothing. It exits 0 if no step is open and the last check did not fail.
+
+    \b
+    Example:
+      continuity run billing --verify "pytest -q" --worktree
+      continuity run --all --worktree --max-cost 20 --detach
+    """
+    from continuity.cli import report
+
+    if everything == bool(given):
+        raise click.UsageError("Name a line, or give --all.")
+    project = common.project_of_person().with_valid_config()
+    lines = _chosen_lines(project, given)
+    began = time.time()
+    unfinished = [line for line in lines if _has_work(project, line)]
+    if unfinished:
+        prepared = start.prepare(project, unfinished, Options(**terms), thorough=True)
+        say = output.say
+        if as_json:
+            say = output.warn
+        say("\n".join(announcement(project, prepared)))
+        after = project.db.transitions.latest_number()
+        started = start.register(project, prepared)
+        if detach:
+            text = "Started. `continuity watch` follows it, and `continuity report` says how it went."
+            output.report(list(map(display.as_json, started)), text, as_json)
+            return
+        _follow(project, prepared, after, as_json)
+    report.show(project, lines, began, as_json)
+    if not all(_succeeded(project, line) for line in lines):
+        sys.exit(1)
+
+
+def _chosen_lines(project: Project, given: tuple[str, ...]) -> list[str]:
+    known = in_force.listed(project)
+    for name in given:
+        if os.path.isfile(name) and not names.same(known, name):
+            command = f"continuity import {quote(name)} --line LINE"
+            raise Refused("unknown_line", f"{name} is a file. Make a line of it with `{command}`, and run that.")
+    if given:
+        return list(dict.fromkeys(names.resolve(known, name) for name in given))
+    idle = [
+        line.name for line in in_force.unfinished(project) if line.status == "open" and _is_idle(project, line.name)
+    ]
+    if not idle:
+        raise Refused("no_line", "No line is open and idle. See `continuity state`.")
+    return idle
+
+
+def _is_idle(project: Project, line: str) -> bool:
+    return all(map(status.is_abandoned, project.db.automations.active_on(line)))
+
+
+def _has_work(project: Project, line: str) -> bool:
+    bundle = in_force.load(project, line).bundle
+    return bundle is None or bool(bundle.next) or not _is_proved(project, line)
+
+
+def _is_proved(project: Project, line: str) -> bool:
+    return not (project.db.automations.active_on(line) or plan.unproved_hop(project, line))
+
+
+def _succeeded(project: Project, line: str) -> bool:
+    if _has_work(project, line):
+        return False
+    last = project.db.automations.latest_started_on(line)
+    if last is None or in_force.load(project, line).status == "done":
+        return True
+    return last.check not in ("broken", "failing")
+
+
+def announcement(project: Project, prepared: Prepared) -> list[str]:
+    rows = list(prepared.remarks)
+    steps = 0
+    for hop in prepared.hops:
+        rows += plan.describe(project, hop, prepared.run)
+        steps += plan.open_steps(project, hop.line)
+    rows.append(display.limits(project.config, prepared.run))
+    allowed = chain.hops_allowed(project, prepared.run)
+    if steps > allowed and prepared.hops[0].until_done:
+        rows.append(f"Warning: {counted(steps, 'step')} are open, but only {allowed} hops may start. Give --hops N.")
+    return rows
+
+
+def _follow(project: Project, prepared: Prepared, after: int, to_stderr: bool) -> None:
+    from continuity.cli import watch
+
+    lines = [hop.line for hop in prepared.hops]
+    try:
+        try:
+            watch.follow(project, lines, after, to_stderr)
+        except KeyboardInterrupt:
+            after = project.db.transitions.latest_number()
+            start.stop_after_hops(project, prepared.run)
+            output.warn("Stopping after this hop. Ctrl-C again stops it now.")
+            watch.follow(project, lines, after, to_stderr)
+    except KeyboardInterrupt:
+        start.stop_now(project, prepared.run)

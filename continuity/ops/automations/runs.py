@@ -1,0 +1,57 @@
+"""The terms that a person set for some chains, and what those have used."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+
+from continuity.ops.lines import in_force
+from continuity.ops.project import Project
+from continuity.store.rows import Approval, Automation, Run
+from continuity.text import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def of(project: Project, automation: Automation) -> Run:
+    """A chain that a session's guard began has the default terms."""
+    return project.db.runs.get(automation.run) or Run(id="", created=automation.created)
+
+
+@contextmanager
+def changing(project: Project, automation: Automation) -> Iterator[Run]:
+    with project.db.transaction():
+        run = of(project, automation)
+        yield run
+        if run.id:
+            project.db.runs.put(run)
+
+
+def cost_share(project: Project, hop: Automation) -> float | None:
+    """A host tells its cost only when it ends, so chains that run at once each get a part of what is left."""
+    run = of(project, hop)
+    if run.max_cost_usd is None:
+        return None
+    sharing = [other for other in project.db.automations.active() if other.run == run.id]
+    return (run.max_cost_usd - run.cost_usd) / max(1, len(sharing))
+
+
+def approve(project: Project, check: str) -> None:
+    project.db.approvals.put(Approval(command=check))
+
+
+def is_approved(project: Project, check: str) -> bool:
+    return project.db.approvals.get(check) is not None
+
+
+def check_for(project: Project, automation: Automation) -> tuple[str, str]:
+    """The command that its runner may run or, failing that, why there is none."""
+    sealed = in_force.recorded(project, automation.line)
+    if sealed is None or not sealed.bundle.verify:
+        return "", "the line has no check"
+    if of(project, automation).no_check:
+        return "", "--no-check was given"
+    if not is_approved(project, sealed.bundle.verify):
+        return "", f"its check is not approved; `continuity run {quote(automation.line)}` shows it and approves it"
+    return sealed.bundle.verify, ""

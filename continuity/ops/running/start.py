@@ -1,0 +1,145 @@
+"""Starting the chains of a `run` or an `auto add`, and stopping them."""
+
+from __future__ import annotations
+
+from continuity.errors import Refused
+from continuity.git.command import GitError
+from continuity.ops.automations import chain, commands, conclusion, launchers, lifecycle, patches, runs
+from continuity.ops.automations.lifecycle import WAITING
+from continuity.ops.install import add, guarded_hosts, layouts
+from continuity.ops.project import Project
+from continuity.ops.running import plan, worktree
+from continuity.ops.running.plan import Options
+from continuity.ops.sealing import commands as sealing
+from continuity.ops.sealing.commands import Changes
+from continuity.ops.sessions import caller
+from continuity.store.rows import Automation, Run
+from continuity.structs import Struct
+from continuity.text import some
+
+# With these `doctor` has something to say, but the hooks do run.
+_HARMLESS = ("installed_twice", "no_usage")
+
+
+class Prepared(Struct):
+    run: Run
+    hops: list[Automation]
+    remarks: list[str]
+
+
+def prepare(project: Project, lines: list[str], options: Options, *, thorough: bool) -> Prepared:
+    """`thorough`: hooks are installed if there are none, and then tried."""
+    prepared = Prepared(run=plan.terms(options), hops=[], remarks=[])
+    if options.verify is not None:
+        for line in lines:
+            plan.refuse_if_active(project, line)
+            sealing.hand_off(project, line, Changes(keys={"verify": options.verify}))
+    prepared.hops = [plan.first_hop(project, line, options, prepared.run) for line in lines]
+    for hop in prepared.hops:
+        _require_host(project.in_tree(hop.tree), hop, prepared, thorough)
+    if options.worktree:
+        prepared.hops = [_in_worktree(project, hop, prepared, thorough) for hop in prepared.hops]
+    for hop in prepared.hops:
+        _require_checkpoints(project, hop, prepared)
+        check = plan.check_of(project, hop.line)
+        # It is about to be shown. But what an agent's shell prints, no person need ever see.
+        if check and not options.no_check and caller.is_person(project):
+            runs.approve(project, check)
+    project.db.runs.put(prepared.run)
+    return prepared
+
+
+def _require_host(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> None:
+    if thorough:
+        try:
+            launchers.of(hop).check(project, hop)
+        except Refused as error:
+            why = error.message or "automation.launcher is manual in your config.yaml"
+            raise Refused("no_host", f"No session can start: {why}.") from None
+        _provide_hooks(project, hop, prepared)
+        _try_hooks(project, hop)
+    elif hop.host not in guarded_hosts(project.store):
+        fix = f"Run `continuity install {hop.host}`."
+        raise Refused("no_hooks", f"Without our hooks nothing would guard that session. {fix}")
+
+
+def _provide_hooks(project: Project, hop: Automation, prepared: Prepared) -> None:
+    if hop.host not in guarded_hosts(project.store):
+        add.install(project.store.tree, [hop.host], add.Choices())
+        prepared.remarks.append(f"Installed hooks for {hop.host} in {project.store.tree}.")
+
+
+def _try_hooks(project: Project, hop: Automation) -> None:
+    from continuity.ops.doctor import host_checks
+
+    (host,) = layouts.named([hop.host])
+    findings, _ = host_checks.check(host, project.store, [])
+    for finding in findings:
+        if finding.level == "fault" and finding.code not in _HARMLESS:
+            raise Refused("hooks_cannot_run", f"Nothing would guard a session. {finding.message} {finding.fix}".strip())
+
+
+def _in_worktree(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> Automation:
+    left_behind = []
+    if hop.tree == project.store.root:
+        left_behind = project.tree(hop.tree).uncommitted()
+    there = worktree.provide(project, hop.line)
+    if left_behind:
+        prepared.remarks.append(f"The worktree of {hop.line} lacks what is uncommitted here: {some(left_behind)}.")
+    hop.tree = there.store.tree
+    hop.branches = there.tree().branches()
+    if hop.host not in guarded_hosts(there.store):
+        add.install(hop.tree, [hop.host], add.Choices())
+        if thorough:
+            _try_hooks(there, hop)
+    return hop
+
+
+def _require_checkpoints(project: Project, hop: Automation, prepared: Prepared) -> None:
+    try:
+        checkpoint = patches.take(project, hop.tree)
+    except GitError as error:
+        raise Refused("no_checkpoint", f"Git cannot read {hop.tree}, so no hop could be undone: {error}") from None
+    if checkpoint is None and prepared.run.commit:
+        raise Refused("old_git", "--commit and --worktree need git 2.33 or later. Upgrade it.")
+    if checkpoint is None:
+        prepared.remarks.append("Without git 2.33 or later there are no checkpoints, so no hop can be undone.")
+    elif checkpoint.too_large:
+        prepared.remarks.append(
+            f"Too large for checkpoints, so a change cannot be undone: {some(checkpoint.too_large)}."
+        )
+
+
+def register(project: Project, prepared: Prepared) -> list[Automation]:
+    """All or none. A hop that was left unproved is concluded first, and the chain goes on from it."""
+    registered = []
+    with project.db.transaction():
+        for hop in prepared.hops:
+            plan.refuse_if_active(project, hop.line)
+            unproved = plan.unproved_hop(project, hop.line)
+            if unproved is None:
+                registered.append(chain.register(project, hop))
+                continue
+            with lifecycle.changing(project, unproved) as current:
+                current.run = hop.run
+                current.until_done = hop.until_done
+            registered.append(conclusion.reopen(project, current))
+    return registered
+
+
+def stop_after_hops(project: Project, run: Run) -> None:
+    with project.db.transaction():
+        current = project.db.runs.get(run.id) or run
+        current.stopping = True
+        project.db.runs.put(current)
+        for automation in _active(project, run):
+            lifecycle.move(project, automation.id, "cancelled", "its user stopped the run", only_from=WAITING)
+
+
+def stop_now(project: Project, run: Run) -> None:
+    for automation in _active(project, run):
+        commands.cancel(project, automation.id)
+
+
+def _active(project: Project, run: Run) -> list[Automation]:
+    return [automation for automation in project.db.automations.active() if automation.run == run.id]

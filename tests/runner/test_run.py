@@ -1,0 +1,187 @@
+"""What `run` refuses, its limits, and how it is stopped."""
+
+import calendar
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.runner.helpers import column, configure, held_hop, kill, reported, script, statuses
+from tests.support import CONTINUITY, wait_for
+
+WORK = "echo done > STEP.txt"
+
+
+def costing(dollars):
+    return {"sh": WORK, "result": {"total_cost_usd": dollars}}
+
+
+def test_it_installs_hooks_and_says_its_terms_before_it_starts(relay):
+    script(relay, WORK)
+    relay.run("uninstall")
+    shown = relay.run("run", "billing", "--verify", "true", "--hops", "2", code=1).stdout
+    for words in ("Installed hooks for claude", "Check: true", "acceptEdits", "2 hops in all", "3 steps are open"):
+        assert words in shown
+    assert statuses(relay.settled()) == ["finished", "finished", "refused"]
+
+
+def test_hops_replaces_the_daily_limit(relay):
+    configure(relay, "max_per_day: 1")
+    script(relay, WORK)
+    assert len(reported(relay, "billing", "--hops", "3")) == 3
+
+
+def test_there_is_no_delay_between_unattended_hops(relay):
+    relay.user_config("automation: {delay: 1h}")
+    script(relay, WORK)
+    assert len(reported(relay, "billing")) == 3
+
+
+def test_with_no_open_step_it_starts_nothing(relay):
+    script(relay, WORK)
+    relay.run("handoff", "billing", "--done", "1", "--done", "2", "--done", "3")
+    assert reported(relay, "billing") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["--host", "codex"], "no_host"),
+        (["--host", "codex", "--max-cost", "1"], "not_measured"),
+        (["--host", "workbuddy"], "no_host"),
+    ],
+)
+def test_it_refuses_a_host_that_it_cannot_start_or_limit(relay, arguments, reason):
+    assert relay.json("run", "billing", *arguments, code=1)["reason"] == reason
+    assert relay.json("auto", "list") == []
+    assert not (relay.root / ".codex").exists()
+
+
+def test_it_refuses_where_hooks_cannot_run(relay):
+    script(relay, WORK)
+    relay.write(".claude/settings.json", '{"disableAllHooks": true}')
+    assert relay.json("run", "billing", code=1)["reason"] == "hooks_cannot_run"
+    assert relay.journal("start") == []
+
+
+def test_one_bad_line_starts_none(relay):
+    script(relay, WORK)
+    relay.open_line("search", "--status", "blocked")
+    assert relay.json("run", "billing", "search", code=1)["reason"] == "brake"
+    assert relay.json("auto", "list") == []
+
+
+def test_each_hop_is_given_what_is_left_of_the_cost(relay):
+    script(relay, costing(0.75))
+    assert column(reported(relay, "billing", "--max-cost", "1", code=1), "cost_usd") == [0.75, 0.75]
+    budgets = [word for start in relay.journal("start") for word in start["argv"] if "budget" in word]
+    assert budgets == ["--max-budget-usd=1.0", "--max-budget-usd=0.25"]
+    assert "--max-cost" in relay.settled()[-1]["reason"]
+
+
+def test_a_limit_on_tokens_stops_a_hop_in_flight(relay):
+    reply = {"type": "assistant", "message": {"id": "m1", "usage": {"input_tokens": 900, "output_tokens": 200}}}
+    script(relay, {"prints": [reply], "sh": "sleep 300"})
+    [hop] = reported(relay, "billing", "--max-tokens", "1000", code=1)
+    assert (hop["status"], hop["tokens"]) == ("failed", 1100)
+    assert "--max-tokens" in relay.settled()[-1]["reason"]
+
+
+def failing(words, status, kind="rate_limit"):
+    reply = {"type": "assistant", "error": kind, "message": {"content": [{"type": "text", "text": words}]}}
+    return {
+        "closes": False,
+        "prints": [reply],
+        "result": {"is_error": True, "api_error_status": status, "result": words},
+    }
+
+
+def test_at_a_usage_limit_it_waits_for_the_reset_and_spends_no_hop(relay):
+    reset = time.gmtime(time.time() + 4 * 3600)
+    script(
+        relay, failing(f"You've hit your limit · resets {time.strftime('%-I:%M%p', reset).lower()} (UTC)", 429), WORK
+    )
+    relay.run("run", "billing", "--hops", "3", "--detach")
+    wait_for(lambda: statuses(relay.json("auto", "list")) == ["failed", "pending"])
+    due = relay.rows("automations")[-1]["due"]
+    assert abs(due - calendar.timegm(reset)) < 90
+    assert time.strftime("limit to end at %H:%M", time.gmtime(due)) in relay.run("state", env={"TZ": "UTC"}).stdout
+    assert len(relay.json("auto", "resume")) == 1
+    assert statuses(relay.settled()) == ["failed", "finished", "finished", "finished"]
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (("Credit balance is too low", 400, "billing_error"), "billing error"),
+        (("Not logged in · Please run /login", 401, "authentication_failed"), "not logged in"),
+    ],
+)
+def test_a_billing_or_login_error_ends_the_chain_at_once(relay, error, said):
+    script(relay, failing(*error))
+    reported(relay, "billing", code=1)
+    [hop] = relay.settled()
+    assert said in hop["reason"]
+
+
+def test_a_login_reaches_every_hop(relay):
+    script(relay, WORK)
+    relay.run("run", "billing", env={"CLAUDE_CODE_OAUTH_TOKEN": "token"})
+    assert ["CLAUDE_CODE_OAUTH_TOKEN" in start["env"] for start in relay.journal("start")] == [True] * 3
+
+
+@pytest.fixture
+def in_foreground(relay):
+    relay.stub_host("held")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([CONTINUITY, "run", "billing"], cwd=relay.root, env=relay.env, **pipes) as run:
+        wait_for(lambda: relay.journal("given"))
+        yield run
+        run.kill()
+
+
+def interrupt(run):
+    run.send_signal(signal.SIGINT)
+    assert any(b"Stopping after this hop" in row for row in run.stdout)
+
+
+def test_ctrl_c_stops_after_this_hop(relay, in_foreground):
+    interrupt(in_foreground)
+    (relay.home / "go").touch()
+    assert in_foreground.wait(60) == 1
+    assert statuses(relay.settled()) == ["finished"]
+
+
+def test_a_second_ctrl_c_stops_at_once(relay, in_foreground):
+    interrupt(in_foreground)
+    in_foreground.send_signal(signal.SIGINT)
+    assert in_foreground.wait(60) == 1
+    assert statuses(relay.settled()) == ["cancelled"]
+
+
+def test_a_closed_terminal_stops_nothing(relay, in_foreground):
+    in_foreground.send_signal(signal.SIGHUP)
+    in_foreground.wait(60)
+    (relay.home / "go").touch()
+    assert statuses(relay.settled()) == ["finished"] * 3
+
+
+@pytest.mark.parametrize("finder", ["state", "report", "session"])
+def test_whoever_first_finds_a_dead_runner_notifies_once(relay, finder):
+    configure(relay, "notify: 'cat >> told'")
+    hop = held_hop(relay)
+    kill(hop["runner"])
+    kill(hop["process"])
+    for _ in range(2):
+        relay.agent().start() if finder == "session" else relay.run(finder)
+    wait_for((relay.home / "told").exists)
+    relay.settled()
+    assert (relay.home / "told").read_text() == "continuity: billing missed: its runner died while it ran\n"
+
+
+def test_a_tmux_hop_that_stands_still_notifies(relay, tmux):
+    configure(relay, "launcher: tmux, notify: 'cat >> told'")
+    held_hop(relay)
+    wait_for(lambda: (relay.home / "told").exists() and (relay.home / "told").read_text())
+    assert "running: it waits for you in its tmux window" in (relay.home / "told").read_text()
