@@ -61,7 +61,7 @@ def take_baseline(project: Project, session: Session) -> None:
 
 def compare_with_baseline(project: Project, session: Session) -> None:
     mark = _mark(project, session)
-    if not mark.baseline:
+    if mark.changed or not mark.baseline:
         return
     moved = _moved(project, mark)
     with project.db.transaction():
