@@ -1,6 +1,7 @@
 """What ships, installed as users install it. These tests download the dependencies."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -73,9 +74,25 @@ def test_the_main_job_from_an_installed_package(source, requirement, tmp_path):
     assert "is handed off" in fire("Stop")
 
 
-def test_the_example_shows_the_screen_in_the_readme():
-    def steady(screen):
-        return re.sub(r" +", " ", re.sub(r"\b\d+ (s|min|h|days?)\b( \d+ min)?|@ \w+", "", screen)).strip()
+def test_the_example_runs_a_line_and_leaves_nothing_behind(scratch_home, tmp_path):
+    decoy = tmp_path / "bin/claude"
+    scratch = tmp_path / "temporary files"
+    decoy.parent.mkdir()
+    scratch.mkdir()
+    decoy.write_text(f"#!/bin/sh\ntouch {scratch_home}/started\n")
+    decoy.chmod(0o755)
+    environment = os.environ | {"PATH": f"{decoy.parent}:{os.environ['PATH']}", "TMPDIR": str(scratch)}
+    shown = run(CHECKOUT / "docs/example/show", env=environment)
 
-    [documented] = re.findall(r"(?ms)^```\n(\[lock\].*?)^```", (CHECKOUT / "README.md").read_text("utf-8"))
-    assert steady(run(CHECKOUT / "docs/example/show")) == steady(documented)
+    assert "a SCRIPT, not an AI" in shown
+    assert "on `scripted-agent` (as Claude Code)" in shown
+    assert re.findall(r"(?m)^  [✓✗] (closed|rejected) ", shown) == ["closed", "rejected", "closed", "closed"]
+    assert "Ran 4 tests" in shown
+    assert shown.splitlines()[-4:] == [
+        "Show VAT on the receipt",
+        "Add the reduced rate for books",
+        "Round VAT to the nearest cent",
+        "Open the shop",
+    ]
+    assert {path.name for path in scratch_home.iterdir()} <= {".rustup"}  # pip asks rustc for its version
+    assert list(scratch.iterdir()) == []

@@ -139,9 +139,8 @@ def open_steps(project: Project, line: str) -> int:
 
 def describe(project: Project, automation: Automation, run: Run) -> list[str]:
     """The check, the permissions and the tree, for a person to read before the first hop."""
-    host = hosts.load(automation.host)
-    steps = open_steps(project, automation.line)
-    rows = [f"{automation.line}: {counted(steps, 'open step')}, on {host.TRAITS.title}, in {automation.tree}"]
+    steps = counted(open_steps(project, automation.line), "open step")
+    rows = [f"{automation.line}: {steps}, on {_agent(project, automation.host)}, in {automation.tree}"]
     check, why_not = runs.check_for(project, automation)
     if check:
         rows.append("  Check: " + check.replace("\n", "\n         "))
@@ -153,6 +152,14 @@ def describe(project: Project, automation: Automation, run: Run) -> list[str]:
     if run.commit:
         rows.append(f"  Commits: one for each accepted step, on {automation.branches.get('.') or 'a detached HEAD'}")
     return rows
+
+
+def _agent(project: Project, host: str) -> str:
+    traits = hosts.load(host).TRAITS
+    command = project.host_settings(host)["command"]
+    if command == traits.command:
+        return traits.title
+    return f"`{command}` (as {traits.title})"
 
 
 def _about_running_it(automation: Automation, check: str) -> str:

@@ -1,2 +1,0 @@
-def total(prices, rate):
-    return round(sum(prices) * rate, 2)

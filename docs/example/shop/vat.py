@@ -1,0 +1,2 @@
+def vat(cents):
+    return cents * 20 // 100
