@@ -22,8 +22,7 @@ def needs(record):
     return {need["kind"]: need for need in billing(record)["needs"]}
 
 
-def type_in(record, command):
-    box = record.box
+def type_in(box, command):
     done = subprocess.run(["sh", "-c", command], cwd=box.root, env=box.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -69,7 +68,7 @@ def test_a_hop_whose_runner_died_is_not_proved(record):
     record.start(sealed=True, closed_steps=STEPS[:1])
     record.kill_runner()
     (hop,) = billing(record)["hops"]
-    assert (hop["status"], hop["check"], hop["seconds"]) == ("missed", None, None)
+    assert (hop["status"], hop["check"], hop["files"], hop["seconds"]) == ("missed", None, None, None)
     assert "unchecked, so not proved · files unknown · cost unknown · time unknown" in text(record)
     assert needs(record)["stopped"]["command"] == "continuity auto resume"
 
@@ -104,24 +103,33 @@ def test_a_refusal_for_the_days_limit_names_the_way_round_it(record):
     assert needs(record)["stopped"]["command"] == "continuity run billing --host claude --hops 2"
 
 
+def test_an_edited_bundle_is_to_be_sealed_before_a_chain_goes_on(record):
+    record.hop(status="failed")
+    bundle = record.box.bundle()
+    bundle.write_text(bundle.read_text().replace("Migrate drafts", "Migrate all drafts"))
+    assert needs(record)["stopped"]["command"] == "continuity handoff billing"
+    type_in(record.box, "continuity handoff billing")
+    assert needs(record)["stopped"]["command"] == "continuity auto resume"
+
+
 def test_a_check_that_was_left_failing_is_named(record):
     hop = record.hop(status="rejected", check="broken", check_after=check_run(False))
     record.add(status="refused", reason="3 hops in a row closed no step", after=hop)
     assert list(needs(record)) == ["stopped", "check"]
-    assert hop.id in type_in(record, needs(record)["check"]["command"])
+    assert hop.id in type_in(record.box, needs(record)["check"]["command"])
 
 
 def test_the_command_for_a_dropped_step_puts_it_back(record):
     step = "Don't run $(touch x) 中继"
     record.proved(dropped_steps=(step,))
-    type_in(record, needs(record)["dropped"]["command"])
+    type_in(record.box, needs(record)["dropped"]["command"])
     assert record.box.line("billing")["next"] == [*STEPS, step]
     assert not needs(record)
 
 
 def test_the_command_for_a_blocked_line_reopens_it(record):
     record.box.run("handoff", "billing", "--status", "blocked")
-    type_in(record, needs(record)["blocked"]["command"])
+    type_in(record.box, needs(record)["blocked"]["command"])
     assert billing(record)["status"] == "open"
 
 
@@ -131,7 +139,7 @@ def test_closing_a_line_settles_all_that_it_needed(record):
     found = needs(record)
     assert list(found) == ["unchecked", "tried", "not_committed", "not_kept", "done"]
     for need in found.values():
-        type_in(record, need["command"])
+        type_in(record.box, need["command"])
     assert billing(record)["status"] == "done"
     assert not needs(record)
     assert "1 step closed (unchecked)" in text(record)

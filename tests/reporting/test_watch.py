@@ -59,7 +59,7 @@ def test_it_ends_at_once_when_nothing_is_active(record):
 def test_piped_it_prints_a_line_for_each_change(record, watch):
     hop = record.start(phase="working", activity="Edit vat.py", after=record.proved(cost_usd=1), tokens=1500)
     watching = watch()
-    watching.sees("step 1 of 2 · working: Edit vat.py · this hop 1.5k tokens, earlier hops $1.00 · check passed")
+    watching.sees("step 1 of 2 · working: Edit vat.py · this hop 1.5k tokens, earlier $1.00 · check passed")
     record.box.run("handoff", "billing", "--done", "1")
     record.change(hop, phase="checking", closed_steps=STEPS[:1], check="passed", cost_usd=0.5, files=("vat.py",))
     watching.sees("step 1 of 2 · running the check")
@@ -69,7 +69,7 @@ def test_piped_it_prints_a_line_for_each_change(record, watch):
     watching.sees("closed: check passed · 1 file · $0.50")
     watching.sees("step 2 of 2 · waits until ")
     watching.sees(f"{time.strftime('%H:%M', time.localtime(successor.due))}, when the usage limit resets")
-    watching.sees("earlier hops $1.50")
+    watching.sees("earlier $1.50")
     record.move(successor, "cancelled", "cancelled by its user")
     assert watching.exit_code() == 0
     assert watching.text().count("Edit vat.py") == 1
@@ -80,7 +80,7 @@ def test_it_follows_a_real_hop_and_leaving_it_stops_nothing(lines, watch):
     configure(lines)
     held_hop(lines)
     left = watch("billing")
-    left.sees("step 1 of 2 · working")
+    left.sees("step 1 of 2 · working · context 20k of ")
     left.child.send_signal(signal.SIGINT)
     assert left.exit_code() == 130
     watching = watch("billing")
@@ -159,3 +159,13 @@ def test_in_a_terminal_it_is_live_and_gives_the_cursor_back(record, watch):
     os.close(terminal)
     assert "[red]中继[/red] \\u001b[2J" in seen.decode()
     assert seen.rindex(b"\x1b[?25h") > seen.rindex(b"\x1b[?25l")
+
+
+def test_a_transcript_that_is_gone_does_not_end_it(record, watch):
+    agent = record.box.agent("billing")
+    agent.reply(30_000)
+    agent.shell("true")
+    (session,) = record.box.rows("sessions")
+    os.unlink(session["transcript"])
+    record.start(session=session["id"])
+    watch().sees("step 1 of 2 · working")

@@ -12,7 +12,7 @@ from continuity.ops.automations import lifecycle
 from continuity.ops.project import Project
 from continuity.store.rows import Automation
 
-_MOST_FILES = 1000
+MOST_FILES = 1000
 _HOPS_KEPT = 1000
 
 
@@ -51,8 +51,8 @@ def record_end(project: Project, hop: Automation) -> Automation:
         return current
     with lifecycle.changing(project, hop) as current:
         current.spans = ([hop.checkpoint, end.id],)
-        current.files = tuple(sorted(changes.changes.keys() - set(hop.by_products))[:_MOST_FILES])
-        current.not_kept = tuple([*changes.too_large(), *end.unreadable][:_MOST_FILES])
+        current.files = tuple(sorted(changes.changes.keys() - set(hop.by_products))[:MOST_FILES])
+        current.not_kept = tuple([*changes.too_large(), *end.unreadable][:MOST_FILES])
     return current
 
 

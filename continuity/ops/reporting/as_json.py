@@ -32,6 +32,9 @@ def _hop(hop: Hop) -> Json:
     seconds = None
     if hop.seconds is not None:
         seconds = round(hop.seconds, 1)
+    files = None
+    if row.files or row.spans:
+        files = row.files
     return {
         "id": row.id,
         "status": row.status,
@@ -39,7 +42,7 @@ def _hop(hop: Hop) -> Json:
         "closed": wording.closed(row),
         "dropped": row.dropped_steps,
         "check": row.check,
-        "files": row.files,
+        "files": files,
         "commit": row.commit or None,
         "cost_usd": row.cost_usd,
         "credits": row.credits,

@@ -95,7 +95,7 @@ def _figures(progress: Progress) -> Text:
         Text(progress.context, "dim"),
         Text(progress.cost, "dim"),
     ]
-    return _row("  ", Text(APART).join(part for part in parts if part))
+    return Text.assemble("  ", Text(APART).join(part for part in parts if part))  # it wraps: a cut total misleads
 
 
 def _event(event: Event, name: Text) -> Table:

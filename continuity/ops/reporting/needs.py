@@ -5,11 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 
-from continuity.ops.automations import chain, display, status
+from continuity.ops.automations import chain, display, runs, status
 from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.reporting.values import Need, Standing
+from continuity.store import lines
 from continuity.store.rows import Automation, Run
 from continuity.text import counted, one_line, quote, some
 
@@ -65,16 +66,23 @@ def _why_stopped(latest: Automation) -> str:
 
 
 def _way_on(project: Project, standing: Standing, latest: Automation) -> str:
-    if latest.status in ("failed", "missed", "manual"):
+    """Resuming keeps the run's limits, so once they are used up it takes a new run on the same terms."""
+    if standing.line.bundle and not lines.is_sealed(standing.line.bundle):  # nothing starts until it is
+        return f"continuity handoff {quote(latest.line)}"
+    if latest.status != "refused" and not chain.brake(project, latest):
         return display.next_command(project, latest)
     words = ["continuity run", quote(latest.line), "--host", latest.host]
-    run = project.db.runs.get(latest.run)
-    if run and run.no_check:
+    run = runs.of(project, latest)
+    if run.no_check:
         words.append("--no-check")
     if standing.has_own_branch:
         words.append("--worktree")
-    elif run and run.commit:
+    elif run.commit:
         words.append("--commit")
+    if run.max_cost_usd is not None:
+        words += ["--max-cost", f"{run.max_cost_usd:.10g}"]
+    if run.max_tokens is not None:
+        words += ["--max-tokens", str(run.max_tokens)]
     allowed = chain.hops_allowed(project, Run(id="", created=0))
     if standing.line.bundle and allowed < len(standing.line.bundle.next):
         words += ["--hops", str(len(standing.line.bundle.next))]
@@ -83,8 +91,11 @@ def _way_on(project: Project, standing: Standing, latest: Automation) -> str:
 
 def _red_check(standing: Standing) -> Iterator[Need]:
     hop = standing.latest_hop
-    if hop and hop.check in ("broken", "failing") and not hop.undone:
-        text = f"The check failed after its latest hop, {hop.id}, whose changes are still in the tree."
+    if hop is None or hop.undone:
+        return
+    last_run = hop.check_after or hop.check_before
+    if last_run and not last_run["passed"]:
+        text = f"The check failed when it last ran, for hop {hop.id}. Nothing was taken back."
         yield Need(kind="check", text=text, command=f"continuity auto show {hop.id}")
 
 
@@ -152,9 +163,9 @@ def _not_committed(standing: Standing, hops: list[Automation]) -> Iterator[Need]
         yield Need(kind="not_committed", text=f"Left out of its commits: {some(left_out, 8)}.", command=command)
     if standing.latest and standing.latest.status in ACTIVE:
         return  # a later hop's commit takes along what waits for one
-    waiting = _each_once(hop.files for hop in kept if hop.awaits_commit)
+    waiting = _each_once(hop.files for hop in kept if hop.awaits_commit and not hop.not_committed)
     if waiting:
-        text = f"Not committed, as no step was accepted with them: {some(waiting, 8)}."
+        text = f"Left uncommitted by hops whose step was not accepted: {some(waiting, 8)}."
         yield Need(kind="not_committed", text=text, command=command)
 
 

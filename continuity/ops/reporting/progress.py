@@ -170,11 +170,15 @@ def _add_hop(progress: Progress, project: Project, redactor: Redactor, hop: Auto
     progress.started = hop.started
     progress.step = one_line(wording.step(hop), _LONGEST)
     progress.doing = _PHASES[hop.phase]
+    if hop.repairs and hop.phase == "working":
+        progress.doing = "repairing"
     if hop.reason:
         progress.activity = one_line(hop.reason, _LONGEST)
     elif hop.phase in ("", "working"):
         progress.activity = one_line(showing.quotation(redactor, hop.line, hop.activity), _LONGEST)
     session = project.db.sessions.get(hop.session)
+    if session:
+        context_size.measure(session)  # as its next hook will; it is not saved
     if session and session.size:
         point = context_size.handoff_point(project, session)
         progress.context = f"context {amounts.tokens(session.size)} of {amounts.tokens(point)}"
@@ -194,7 +198,7 @@ def _cost(chain: _Chain, automation: Automation) -> str:
         parts.append(f"this hop {own}")
     earlier = chain.spent.in_words()
     if earlier:
-        parts.append(f"earlier hops {earlier}")
+        parts.append(f"earlier {earlier}")
     return ", ".join(parts)
 
 

@@ -8,7 +8,7 @@ from continuity.ops.redaction import Redactor
 from continuity.store.rows import Automation
 
 _HELD_BACK = "[held back]"
-_TEXTS = ("reason", "unchecked_because", "commit_refusal")
+_TEXTS = ("reason", "remark", "unchecked_because", "commit_refusal")
 _LISTS = ("closed_steps", "reopened_steps", "dropped_steps", "tried")
 
 

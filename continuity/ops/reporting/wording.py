@@ -6,6 +6,7 @@ import time
 
 from continuity.amounts import local_time
 from continuity.durations import show_duration
+from continuity.ops.automations import patches
 from continuity.ops.reporting import spending
 from continuity.ops.reporting.values import Hop, LineReport, Need, Report, Style
 from continuity.store.rows import Automation
@@ -60,8 +61,11 @@ def step(hop: Automation) -> str:
 def remarks(hop: Automation) -> list[tuple[str, str]]:
     """What its outcome and its step leave unsaid, each under a label."""
     found = []
-    if hop.reason and hop.status != "finished":
+    says_more = hop.reason not in ("", f"it {check(hop)[0]}")
+    if says_more and hop.status != "finished":
         found.append(("why", hop.reason))
+    elif hop.remark:  # a reason ends with it
+        found.append(("note", hop.remark))
     if hop.status != "finished" or hop.closed_steps != hop.steps[:1]:
         label = "closed"
         if hop.status == "running":
@@ -76,6 +80,8 @@ def remarks(hop: Automation) -> list[tuple[str, str]]:
 
 
 def files(hop: Automation) -> str:
+    if len(hop.files) >= patches.MOST_FILES:
+        return f"{len(hop.files)} files or more"
     if hop.files:
         return counted(len(hop.files), "file")
     if hop.spans:
