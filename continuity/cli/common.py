@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from contextlib import suppress
 
 import click
@@ -11,7 +10,7 @@ import click
 from continuity.durations import parse_duration
 from continuity.errors import Refused
 from continuity.ops.project import Project, open_project
-from continuity.store import names, paths
+from continuity.store import names, paths, sqlite
 
 
 def project() -> Project:
@@ -28,7 +27,7 @@ def project_of_onlooker() -> Project:
     if found.config.automation_notify and found.store.is_writable():
         from continuity.ops.automations import status
 
-        with suppress(sqlite3.Error, Refused):  # the reader will say what is wrong
+        with suppress(sqlite.Error, Refused):  # the reader will say what is wrong
             if any(map(status.is_abandoned, found.db.automations.active())):
                 from continuity.ops.automations import conclusion
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import io
 import os
-import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from continuity import __version__
 from continuity.cli import output
 from continuity.errors import Refused
 from continuity.rules import secrets
-from continuity.store import paths
+from continuity.store import paths, sqlite
 
 # Each command's module, in the order of a day's use.
 _COMMANDS = {
@@ -132,7 +131,7 @@ def _redacted(error: Refused) -> Refused:
 def _as_refusal(error: Exception) -> Refused:
     if isinstance(error, Refused):
         return _redacted(error)
-    if isinstance(error, sqlite3.Error):
+    if isinstance(error, sqlite.Error):
         from continuity.store.database import explain
 
         return explain(error)

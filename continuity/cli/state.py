@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from contextlib import suppress
 
 import click
@@ -12,7 +11,7 @@ from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.state import gather, overview
 from continuity.ops.state.gather import State
-from continuity.store import paths
+from continuity.store import paths, sqlite
 
 
 @click.command()
@@ -51,7 +50,7 @@ def _of_line(line: str, paint: overview.Paint) -> tuple[State, str]:
 
     project = common.project_of_onlooker()
     viewer = None
-    with suppress(sqlite3.Error, Refused):
+    with suppress(sqlite.Error, Refused):
         viewer = caller.session(project)
     found = gather.gather(project, in_force.resolve(project, line, prefix=True), viewer)
     return found, briefing.render(project, found, paint=paint)

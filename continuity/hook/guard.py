@@ -93,7 +93,7 @@ def has_compacted(hook: Invocation) -> None:
 
 
 def _take_compaction(hook: Invocation, session: Session, *, announced: bool) -> None:
-    hook.project.db.threads.drop_session(session.id)  # nothing before it is a repeat
+    hook.forget_repeats(session)
     session.compact(announced=announced)
 
 

@@ -71,6 +71,10 @@ class Invocation:
             return None
         return self.project.db.automations.get(session.automation)
 
+    def forget_repeats(self, session: Session) -> None:
+        """After a person's prompt or a compaction, no call is a repeat of an earlier one."""
+        self.project.db.threads.drop_session(session.id)
+
     def calls_scheduler(self, call: Call) -> bool:
         tool = self.host.TRAITS.scheduler_tool
         return bool(tool) and call.tool.endswith(tool)

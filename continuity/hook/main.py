@@ -1,6 +1,5 @@
 """A hook's process. Outside an enrolled store it ends before it has loaded even a JSON parser."""
 
-import gc
 import os
 import sys
 
@@ -28,7 +27,6 @@ def main(host: str) -> None:
         payload = sys.stdin.buffer.read()
         store = _store_to_guard(host)
         if store:
-            gc.disable()
             if sys.flags.no_site:
                 sys.meta_path.append(_Libraries())  # type: ignore[arg-type]
             from continuity.hook.dispatch import answer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from continuity.hook import guard, repeats
+from continuity.hook import guard
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
@@ -118,7 +118,7 @@ def _person_typed(hook: Invocation, session: Session) -> None:
     if session.registered:
         _call_off_successor(hook, session)
     session.hear_person()
-    repeats.forget(hook, session)
+    hook.forget_repeats(session)
     if not session.wrote_this_turn:  # whatever changed between turns was the person's doing
         bundle_edits.look_afresh(hook.project, session)
     line = _anchored_line(hook)

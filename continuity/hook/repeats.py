@@ -51,10 +51,6 @@ def _watch(hook: Invocation, session: Session) -> Iterator[Watch]:
     threads.put(Thread(session=session.id, agent=hook.event.agent, changes=session.changes, watch=vars(watch)))
 
 
-def forget(hook: Invocation, session: Session) -> None:
-    hook.project.db.threads.drop_session(session.id)
-
-
 def refusal(hook: Invocation, session: Session, call: Call) -> str:
     if not _applies(hook, session):
         return ""

@@ -10,8 +10,6 @@ import json
 
 from continuity.checksum import checksum
 from continuity.hosts.values import Call, Result, essence, target
-from continuity.rules import secrets
-from continuity.shell.classify import is_live_file
 from continuity.structs import Json, Struct
 
 TYPE_CHECKING = False
@@ -104,6 +102,8 @@ def fingerprint(call: Call) -> str:
 
 
 def label(call: Call) -> str:
+    from continuity.rules import secrets  # most calls need no label
+
     masked = secrets.mask(target(call.arguments)[:_MASKED])
     words = " ".join(masked[:400].split())
     if len(words) > _LONGEST_LABEL:
@@ -177,6 +177,8 @@ def _is_polling(call: Call) -> bool:
         return True
     if call.writes:  # its paths are where its own output goes
         return False
+    from continuity.shell.classify import is_live_file
+
     searched = str(call.arguments.get("path", ""))
     return any(map(is_live_file, (*call.paths, searched)))
 

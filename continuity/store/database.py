@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from contextlib import closing, contextmanager, suppress
 
 from continuity.errors import Refused
-from continuity.store import files, queries
+from continuity.store import files, queries, sqlite
 from continuity.store.paths import Store
 from continuity.store.table import Table
 from continuity.structs import Struct
@@ -21,19 +20,19 @@ _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED")
 _UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 
 
-class _Connection(sqlite3.Connection):
+class _Connection(sqlite.Connection):
     """It lives as long as its project, which has no end of its own, and Python 3.13 warns of one left open."""
 
     def __init__(self, path: str, patience: float = 0) -> None:
         super().__init__(path, timeout=patience, isolation_level=None, check_same_thread=False)
 
     def __del__(self) -> None:
-        with suppress(sqlite3.ProgrammingError):  # it never opened
+        with suppress(sqlite.ProgrammingError):  # it never opened
             self.close()  # in whichever thread collects it
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite.Connection) -> None:
         self.connection = connection
         self.pinned: tuple[str, int] | None = None
         self.found_format = FORMAT
@@ -79,10 +78,10 @@ class Database:
             yield
 
     def verify(self) -> None:
-        """Reads every page and row, and raises `sqlite3.DatabaseError` at the first that is damaged."""
+        """Reads every page and row, and raises `sqlite.DatabaseError` at the first that is damaged."""
         (verdict,) = self.connection.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+            raise sqlite.DatabaseError(" ".join(verdict.split()))
         for table in self._tables():
             table.all()
 
@@ -141,7 +140,7 @@ def _bring_up_to_date(database: Database, path: str) -> None:
     if version > FORMAT:
         raise Refused("newer_format", f"A newer continuity wrote {path} (format {version}). Upgrade yours.")
     if version < 1:
-        raise sqlite3.DatabaseError("it is empty")
+        raise sqlite.DatabaseError("it is empty")
     database.found_format = version
     if version < FORMAT:
         database.upgrade()
@@ -162,7 +161,7 @@ def _create(store: Store, path: str, patience: float) -> None:
         os.replace(aside, path)
 
 
-def explain(error: sqlite3.Error) -> Refused:
+def explain(error: sqlite.Error) -> Refused:
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(_BUSY):
         return Refused("store_busy", "Another process is holding the run state. Try again.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sqlite3
+from continuity.store import sqlite
 
 _STEPS = (
     """
@@ -31,7 +31,7 @@ _STEPS = (
 )
 
 
-def upgrade(connection: sqlite3.Connection) -> None:
+def upgrade(connection: sqlite.Connection) -> None:
     """Brings a database of any earlier format, or a new one, to the latest. The caller holds a transaction."""
     (current,) = connection.execute("PRAGMA user_version").fetchone()
     for step in _STEPS[current:]:

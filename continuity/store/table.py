@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sqlite3
 from contextlib import suppress
 
-from continuity.store import files
+from continuity.store import files, sqlite
 from continuity.structs import Struct
 
 TYPE_CHECKING = False
@@ -32,7 +31,7 @@ class Table(Generic[Row]):
     keys: tuple[str, ...]
     others: tuple[str, ...] = ()
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite.Connection) -> None:
         self.connection = connection
 
     def get(self, *key: object) -> Row | None:
@@ -57,9 +56,9 @@ class Table(Generic[Row]):
         """Of a damaged table, what can be reached from either end. Rows may come twice."""
         found = []
         for order in ("ASC", "DESC"):
-            with suppress(sqlite3.DatabaseError):
+            with suppress(sqlite.DatabaseError):
                 for (data,) in self._execute(f"SELECT data FROM {self.name} ORDER BY rowid {order}"):
-                    with suppress(sqlite3.DatabaseError):
+                    with suppress(sqlite.DatabaseError):
                         found.append(self._unpacked(data))
         return found
 
@@ -81,13 +80,13 @@ class Table(Generic[Row]):
     def _drop_where(self, condition: str, *values: object) -> None:
         self._execute(f"DELETE FROM {self.name} WHERE {condition}", values)
 
-    def _execute(self, statement: str, values: Iterable[object] = ()) -> sqlite3.Cursor:
+    def _execute(self, statement: str, values: Iterable[object] = ()) -> sqlite.Cursor:
         return self.connection.execute(statement, list(map(_bindable, values)))
 
     def _unpacked(self, data: bytes) -> Row:
         fields = files.unpack(data)
         if fields is None:
-            raise sqlite3.DatabaseError("a row cannot be read")
+            raise sqlite.DatabaseError("a row cannot be read")
         return self.kind(**fields)
 
 

@@ -181,14 +181,14 @@ def compacts_at(window: int | None, model: str) -> int | None:
 
 
 def interrupted_at(path: str) -> float:
-    from datetime import datetime
-
     for _, record in transcript.backward(path, (b'"assistant"', b'"user"')):
         if record.get("type") not in ("user", "assistant"):
             continue
         parts = mappings(within(record, "message").get("content"))
         stopped = any(text(part.get("text")).startswith(INTERRUPTED) for part in parts)
         if stopped and "timestamp" in record:
+            from datetime import datetime
+
             return datetime.fromisoformat(record["timestamp"]).timestamp()
         break
     return 0

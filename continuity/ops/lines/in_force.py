@@ -6,13 +6,12 @@ Everything that reads a line asks here, so that nothing git does to a file can r
 from __future__ import annotations
 
 import os
-import sqlite3
 from contextlib import suppress
 
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.ops.project import Project
-from continuity.store import cache, files, lines, names
+from continuity.store import cache, files, lines, names, sqlite
 from continuity.store.lines import Line
 from continuity.store.rows import Superseded, Version
 from continuity.structs import Json, Struct
@@ -26,7 +25,7 @@ class Sealed(Struct):
 def listed(project: Project) -> list[str]:
     """The lines' names: those in the record, and those that have only a file."""
     found = set(names.in_folder(project.store.path("lines")))
-    with suppress(sqlite3.Error, Refused):  # a damaged database stops no reader, and a writer meets it anyway
+    with suppress(sqlite.Error, Refused):  # a damaged database stops no reader, and a writer meets it anyway
         for name in project.db.versions.lines():
             version = latest(project, name)
             if version and version.text:
@@ -41,7 +40,7 @@ def resolve(project: Project, given: str, *, prefix: bool = False) -> str:
 
 
 def latest(project: Project, name: str) -> Version | None:
-    with suppress(sqlite3.Error, Refused):
+    with suppress(sqlite.Error, Refused):
         return project.db.versions.latest(name)
     return None
 
@@ -198,7 +197,7 @@ def _older_base(project: Project, name: str, edit: Bundle, earlier: Sealed) -> s
     digest = str(edit.stamp.get("digest"))
     if lines.is_sealed(edit) or digest == earlier.bundle.digest:
         return ""
-    with suppress(sqlite3.Error, Refused):
+    with suppress(sqlite.Error, Refused):
         known = project.db.superseded.get(name, digest)
         if known:
             return (project.db.versions.get(name, known.version) or known).text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 
 from continuity import hosts
@@ -12,6 +11,7 @@ from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
 from continuity.rules.lease import LONGEST_CALL
+from continuity.store import sqlite
 from continuity.store.rows import Automation
 from continuity.store.session import Session
 from continuity.system import process_tree
@@ -79,7 +79,7 @@ def refuse_hops(project: Project) -> None:
     """For a command with which a hop could lift its own brakes, or pass for its user."""
     try:
         hop = unattended_hop(project)
-    except (sqlite3.Error, Refused):  # damaged run state has ended every hop, and its user must be able to mend it
+    except (sqlite.Error, Refused):  # damaged run state has ended every hop, and its user must be able to mend it
         return
     if hop:
         raise Refused("for_people", phrase(project, "for_people"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
@@ -19,7 +18,7 @@ from continuity.ops.sealing.footprints import Footprints
 from continuity.ops.sessions import unsaved_work
 from continuity.rules.lease import competes
 from continuity.rules.staleness import Verdict
-from continuity.store import database, enrolment, faults, lines
+from continuity.store import database, enrolment, faults, lines, sqlite
 from continuity.store.lines import Line
 from continuity.store.note_rows import Note
 from continuity.store.rows import Automation, Lease, Mark
@@ -102,7 +101,7 @@ class _Gathering:
             state.automations = display.redacted(project, wanted, self.redactor)
             state.locks = held
             return
-        except sqlite3.Error as error:
+        except sqlite.Error as error:
             state.warnings.append(f"{database.explain(error).message} The lock and automations are unknown.")
         except Refused as error:
             state.warnings.append(error.message)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sqlite3
 from contextlib import suppress
 
 from continuity.errors import Refused
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
+from continuity.store import sqlite
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.text import end_of
@@ -20,7 +20,7 @@ _LOOKED_BACK = 10
 def describe(project: Project, line: str) -> str:
     """Empty if it was not run, or if a session has worked on the line since."""
     hops = []
-    with suppress(sqlite3.Error, Refused):
+    with suppress(sqlite.Error, Refused):
         hops = [hop for hop in project.db.automations.newest_on(line, _LOOKED_BACK) if hop.started]
     if not hops or _is_outdated(project, hops[0]):
         return ""
