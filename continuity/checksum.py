@@ -4,5 +4,6 @@ import zlib
 
 
 def checksum(data: bytes | str) -> str:
-    data = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
+    if isinstance(data, str):
+        data = data.encode("utf-8", "backslashreplace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"

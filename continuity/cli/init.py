@@ -21,5 +21,8 @@ def init(as_json: bool) -> None:
       continuity init
     """
     project, new = init_store(os.getcwd())
-    text = f"{'Created' if new else 'Enrolled'} {project.store.dir}\n{BEGIN}"
+    verb = "Enrolled"
+    if new:
+        verb = "Created"
+    text = f"{verb} {project.store.dir}\n{BEGIN}"
     output.report({"store": project.store.dir, "created": new}, text, as_json)

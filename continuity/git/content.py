@@ -146,13 +146,6 @@ def _of_nested(folder: str, patience: float) -> str:
     return commit + _digest({path: _of_file(os.path.join(folder, path), _FOLDER_BYTES) for path in changes})
 
 
-def of_tree(tree: Tree) -> str:
-    """Empty if git cannot say."""
-    if any(status.error for status in tree.statuses().values()):
-        return ""
-    return listed(tree, ".").value
-
-
 def _walked(folder: str, pattern: str, method: str) -> Digest:
     from continuity.shell.classify import is_live_file
 

@@ -48,10 +48,10 @@ def _answer(store: paths.Store, host: str, payload: bytes) -> Json | None:
     event = hosts.load(host).read_event(_fields(payload))
     if event is None or not event.session:
         return None
-    # The agent may have moved into another worktree of the same store.
-    here = paths.find(event.cwd)
-    if here and here.root == store.root:
-        store = here
+    if event.cwd != store.tree:  # the agent may have moved into another worktree of the same store
+        here = paths.find(event.cwd)
+        if here and here.root == store.root:
+            store = here
     if store.former_records():
         from continuity.ops import migration
 

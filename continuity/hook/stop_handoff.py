@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from continuity.errors import Refused
-from continuity.hook import guard, successor
+from continuity.hook import guard
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
@@ -27,8 +27,8 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
     facts = _facts(hook, session, still_working)
     session = hook.project.db.sessions.get(session.id) or session  # with the by-products that were found
     action = stop.decide(facts)
-    if facts.missing and action != "seal":
-        successor.withdraw(hook, session)
+    if facts.missing and action != "seal" and session.registered:
+        _withdraw_successor(hook)
     # Asked before sealing, which would rewrite the file under an agent that is about to write it.
     if action == "ask_for_handoff":
         with hook.session() as session:
@@ -44,6 +44,8 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
         facts.blocks = MOST_BLOCKS
         action = stop.decide(facts)
     if action == "seal_and_hand_on":
+        from continuity.hook import successor
+
         successor.hand_on(hook)
     elif action == "seal_and_give_up":
         _give_up(hook, session, facts)
@@ -132,6 +134,14 @@ def _say_sealed(hook: Invocation, session: Session, line: str, news: list[str]) 
         hook.tell_user("sealed_clear", line=line)
     else:
         hook.tell_user("sealed", line=line)
+
+
+def _withdraw_successor(hook: Invocation) -> None:
+    from continuity.ops.automations import chain
+
+    with hook.session() as session:
+        chain.withdraw(hook.project, session.registered, "the old session went on working")
+        session.withdraw_successor()
 
 
 def _give_up(hook: Invocation, session: Session, facts: stop.Facts) -> None:

@@ -37,13 +37,6 @@ def hand_on(hook: Invocation) -> None:
         _register(hook, *hops.successor_of(project, hop))
 
 
-def withdraw(hook: Invocation, session: Session) -> None:
-    if session.registered:
-        with hook.session() as current:
-            chain.withdraw(hook.project, current.registered, "the old session went on working")
-            current.withdraw_successor()
-
-
 def _first_successor(hook: Invocation, session: Session) -> Automation:
     project = hook.project
     traits = hook.host.TRAITS

@@ -85,14 +85,6 @@ class Project:
 
         return Checkpoints(self.store.run_path("checkpoints"), tree, NOT_CONTENT)
 
-    def content(self) -> str:
-        """Empty if git cannot say. It is not asked again then: in a huge tree each try costs all our patience."""
-        from continuity.git import content
-
-        digest = content.of_tree(self.tree()) if self.git_answers else ""
-        self.git_answers = bool(digest)
-        return digest
-
     @contextmanager
     def changing(self, session: Session) -> Iterator[Session]:
         """The session as it is stored now, for a brief change."""

@@ -117,6 +117,8 @@ class Redactor:
 
     def message(self, line: str, text: str) -> str:
         """Words of ours that may quote a bundle: the line's, or one whose file they name."""
+        if not text:
+            return text
         for named in re.findall(_BUNDLE_NAMED, text):
             text = self._withholder(named)(text)
         return self.text(line, text)

@@ -11,6 +11,8 @@ STATE_MARK = f"{SIGNATURE} state of line"
 PIN_MARK = f"{SIGNATURE} pinned after compaction"
 _COMMAND = "continuity state --line"
 _NAME = r"""((?:'[^'\n]*'|"'")+|"[^"\n]*"|[^\s`'"]+)"""
+_ANCHOR = r"""continuity(?:\.exe)?['"]?\s+state\s+--line[\s=]+""" + _NAME
+_SENTENCE_ENDS = dict.fromkeys(map(ord, "。，；：！？、）"), " ")
 _PUNCTUATION = ".,;:!?)]*。，；：！？、）」』”’"
 
 
@@ -22,13 +24,15 @@ def anchored_names(text: str) -> list[list[str]]:
     """For each anchor in the text, the names that it may mean, likeliest first: a sentence may end right after it."""
     if "--line" not in text:
         return []
-    found = []
-    for word in re.findall(r"continuity(?:\.exe)?['\"]?\s+state\s+--line[\s=]+" + _NAME, text):
-        if word[0] in "'\"":
-            found.append(["".join(part[1:-1] for part in re.findall(r"'[^']*'|\"[^\"]*\"", word))])
-        else:
-            found.append([word, re.split("[。，；：！？、）]", word)[0].rstrip(_PUNCTUATION)])
-    return found
+    return [_spellings(word) for word in re.findall(_ANCHOR, text)]
+
+
+def _spellings(word: str) -> list[str]:
+    if word[0] in "'\"":
+        parts = re.findall(r"'[^']*'|\"[^\"]*\"", word)
+        return ["".join(part[1:-1] for part in parts)]
+    sentence = word.translate(_SENTENCE_ENDS).partition(" ")[0]
+    return [word, sentence.rstrip(_PUNCTUATION)]
 
 
 def automation_mark(automation: str) -> str:
@@ -36,8 +40,12 @@ def automation_mark(automation: str) -> str:
 
 
 def marked_automation(text: str) -> str:
-    mark = "continuity automation" in text and re.search(r"(?m)^\(continuity automation ([0-9a-f]{8})\)", text)
-    return mark[1] if mark else ""
+    if "continuity automation" not in text:
+        return ""
+    mark = re.search(r"(?m)^\(continuity automation ([0-9a-f]{8})\)", text)
+    if mark is None:
+        return ""
+    return mark[1]
 
 
 def state_mark(line: str) -> str:

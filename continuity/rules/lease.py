@@ -17,7 +17,10 @@ def has_lapsed(lease: Lease, now: Json, alive: bool | None, interrupted_at: floa
         return bool(max(now["wall"], lease.pulse["wall"] + elapsed(lease.pulse, now)) >= lease.expires)
     if lease.kind == "run" and alive:
         return False
-    return elapsed(lease.pulse, now) > (max(lease.idle, LONGEST_CALL) if lease.busy else lease.idle)
+    patience = lease.idle
+    if lease.busy:
+        patience = max(patience, LONGEST_CALL)
+    return elapsed(lease.pulse, now) > patience
 
 
 def is_own(lease: Lease, holders: tuple[str, ...], line: str) -> bool:

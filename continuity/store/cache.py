@@ -41,4 +41,6 @@ def _entry(folder: str, name: str) -> Json:
             entry = files.unpack(file.read())
     except OSError:
         return {}
-    return entry if entry and isinstance(entry.get("value"), dict) else {}
+    if entry is None or not isinstance(entry.get("value"), dict):
+        return {}
+    return entry

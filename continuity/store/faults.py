@@ -26,7 +26,9 @@ def record(store: Store, where: str, error: BaseException) -> None:
         if os.path.exists(path(store)) and os.path.getsize(path(store)) > _MAX_BYTES:
             os.replace(path(store), f"{path(store)}.1")
         heading = f"{time.strftime('%Y-%m-%d %H:%M:%S')} continuity {__version__}, {where}: {str(error)[:500]}\n"
-        detail = "".join(traceback.format_exception(error))[-4000:] if error.__traceback__ else ""
+        detail = ""
+        if error.__traceback__:
+            detail = "".join(traceback.format_exception(error))[-4000:]
         with open(path(store), "a", encoding="utf-8", errors="replace") as log:
             log.write(heading + detail)
 

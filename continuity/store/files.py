@@ -30,14 +30,16 @@ def decode(data: bytes, origin: str) -> str:
 
 def read_text(path: str, limit: int, origin: str = "", within: str = "", slack: int = 0) -> str:
     """`within`: a repository must not be able to show an agent other files by way of a link."""
-    origin, most = origin or path, limit + slack
+    origin = origin or path
+    most = limit + slack
     if within and not (os.path.isfile(path) and _stays_within(path, within)):
         raise Refused("not_a_file", f"{origin}:1: this is not a plain file in the store. Replace it with one.")
     with open(path, "rb") as file:
         # Asking for the whole limit would allocate it. A pipe has no size.
         size = os.fstat(file.fileno()).st_size
         data = file.read(min(size or most, most) + 1)
-        data += file.read(most + 1 - len(data)) if len(data) > size else b""
+        if len(data) > size:
+            data += file.read(most + 1 - len(data))
     return within_limit(data, limit, origin, slack)
 
 
@@ -100,7 +102,9 @@ def unpack(data: bytes) -> Json | None:
         value = json.loads(zlib.decompressobj().decompress(data, _MAX_UNPACKED))
     except (zlib.error, TypeError, ValueError):
         return None
-    return value if isinstance(value, dict) else None
+    if not isinstance(value, dict):
+        return None
+    return value
 
 
 def signature(path: str) -> str:
@@ -114,7 +118,8 @@ def signature(path: str) -> str:
 
 def private_folder(path: str) -> None:
     """A folder for this machine only, which ignores itself in git."""
-    if not os.path.exists(ignore := os.path.join(path, ".gitignore")):
+    ignore = os.path.join(path, ".gitignore")
+    if not os.path.exists(ignore):
         os.makedirs(path, mode=0o700, exist_ok=True)
         write_text(ignore, "*\n")
 
@@ -128,12 +133,12 @@ def keep_newest(folder: str, most: int) -> None:
 
 @contextmanager
 def locked(path: str, patience: float = 60) -> Iterator[None]:
-    import filelock
+    from continuity.system import file_lock
 
     try:
-        with filelock.FileLock(path).acquire(timeout=patience, poll_interval=0.01):
+        with file_lock.held(path, patience):
             yield
-    except filelock.Timeout:
+    except TimeoutError:
         raise Refused("store_busy", f"Another process has held {path} for {patience:g} s. Try again.") from None
 
 

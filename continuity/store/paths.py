@@ -7,6 +7,10 @@ import os
 from continuity.system import git_layout
 from continuity.system.git_layout import ancestors
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 STORE = ".continuity"
 # Drafts of a session whose sandbox is a subfolder. Under the name of the store, it would be taken for one.
 DESK = ".continuity-drafts"
@@ -102,35 +106,34 @@ def place(folder: str) -> Store:
     """The store that `folder` has, else where a new one belongs: at the top of the repository, or in `folder`."""
     folder = os.path.realpath(folder)
     top = git_layout.top_of(folder) or folder
-    root, tree, _ = _candidates(top)[0]
+    root, tree, _ = next(_candidates(top))
     return find(folder) or Store(root, tree)
 
 
-def _candidates(folder: str) -> list[tuple[str, str, str]]:
+def _candidates(folder: str) -> "Iterator[tuple[str, str, str]]":  # noqa: UP037
     """Each root that a store may have, likeliest first, with the tree that goes with it and any record in git."""
-    found = []
     above_main: list[tuple[str, str, str]] = []
     top = git_layout.top_of(folder)
     for tree in ancestors(folder):
         if top and not is_within(tree, top):
-            found += above_main
+            yield from above_main
             above_main = []
             top = git_layout.top_of(tree)
         if not top:
-            found.append((tree, tree, ""))
+            yield (tree, tree, "")
             continue
         own, common = git_layout.git_dirs(top)
         inner = tree[len(top) :]
         record = _record(common, inner)
         main = git_layout.main_worktree(common)
         if not main:
-            found.append((*_without_main(top, common, inner), record))
+            yield (*_without_main(top, common, inner), record)
             continue
-        found.append((main + inner, tree, record))
+        yield (main + inner, tree, record)
         if own != common and tree == top:
             above_main = [(root, top, "") for root in ancestors(main)[1:] if not is_within(top, root)]
             above_main.append((tree, tree, ""))
-    return found + above_main
+    yield from above_main
 
 
 def _without_main(top: str, common: str, inner: str) -> tuple[str, str]:

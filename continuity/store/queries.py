@@ -83,7 +83,12 @@ class Versions(Table[Version]):
     name = "versions"
     kind = Version
     keys = ("line", "number")
-    others = ("automation",)
+    others = ("automation", "digest")
+
+    def removed_lines(self) -> set[str]:
+        """Those whose latest version is a removal."""
+        removals = self._execute("SELECT line, number FROM versions WHERE digest = ''").fetchall()
+        return {line for line, number in removals if number == self.latest_number(line)}
 
     def on_line(self, line: str) -> list[Version]:
         return self._where("line = ? ORDER BY number", line)

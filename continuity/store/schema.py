@@ -25,6 +25,8 @@ _STEPS = (
     CREATE INDEX transitions_by_automation ON transitions (automation);
     CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest));
     CREATE TABLE footprints (line PRIMARY KEY, data);
+    ALTER TABLE versions ADD COLUMN digest;
+    CREATE INDEX removals ON versions (line, number) WHERE digest = '';
     CREATE TABLE runs (id PRIMARY KEY, data);
     CREATE TABLE approvals (command PRIMARY KEY, data)
     """,

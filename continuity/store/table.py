@@ -41,10 +41,11 @@ class Table(Generic[Row]):
         return self._where("1")
 
     def put(self, row: Row) -> None:
-        values = [getattr(row, column) for column in (*self.keys, *self.others)]
-        values.append(files.pack(vars(row)))
-        slots = ", ".join("?" * len(values))
-        self._execute(f"REPLACE INTO {self.name} VALUES ({slots})", values)
+        columns = (*self.keys, *self.others)
+        values = [getattr(row, column) for column in columns]
+        slots = "?, " * len(columns)
+        statement = f"REPLACE INTO {self.name} ({', '.join(columns)}, data) VALUES ({slots}?)"
+        self._execute(statement, [*values, files.pack(vars(row))])
 
     def take_missing(self, rows: list[Row]) -> None:
         """Those whose keys are not here yet."""

@@ -10,7 +10,9 @@ from continuity.structs import Json
 
 def identify(pid: int) -> Json | None:
     start = _start_time(pid)
-    return None if start is None else {"pid": pid, "start": start, "boot": boot_id(), "space": _pid_space()}
+    if start is None:
+        return None
+    return {"pid": pid, "start": start, "boot": boot_id(), "space": _pid_space()}
 
 
 def is_alive(process: Json | None) -> bool | None:
@@ -19,18 +21,20 @@ def is_alive(process: Json | None) -> bool | None:
         return None
     if process["boot"] != boot_id():
         # Another boot of this machine, or another machine (a container's) that shares the folder.
-        return False if process["space"].split()[0] == _pid_space().split()[0] else None
+        if process["space"].split()[0] == _pid_space().split()[0]:
+            return False
+        return None
     if process["space"] != _pid_space():
         return None
     try:
         start = _start_time(process["pid"])
     except PermissionError:
         return None
-    # Off Linux a start time moves a little with the system clock.
-    return start is not None and bool(abs(start - process["start"]) <= (0 if sys.platform == "linux" else 2))
+    return start is not None and bool(abs(start - process["start"]) <= _START_DRIFT)
 
 
 if sys.platform == "linux":
+    _START_DRIFT = 0
 
     def _start_time(pid: int) -> float | None:
         try:
@@ -38,7 +42,9 @@ if sys.platform == "linux":
                 fields = file.read().rpartition(b")")[2].split()
         except (FileNotFoundError, ProcessLookupError):
             return None
-        return None if not fields or fields[0] in (b"Z", b"X") else int(fields[19])
+        if not fields or fields[0] in (b"Z", b"X"):
+            return None
+        return int(fields[19])
 
     def boot_id() -> str:
         try:
@@ -48,17 +54,23 @@ if sys.platform == "linux":
             return ""
 
     def _pid_space() -> str:
-        namespace = "/proc/self/ns/pid"
-        return f"@{os.uname().nodename} {os.readlink(namespace) if os.path.exists(namespace) else ''}"
+        try:
+            namespace = os.readlink("/proc/self/ns/pid")
+        except OSError:
+            namespace = ""
+        return f"@{os.uname().nodename} {namespace}"
 
 else:
+    _START_DRIFT = 2  # a start time moves a little with the system clock
 
     def _start_time(pid: int) -> float | None:
         import psutil  # never `os.kill(pid, 0)`, which sends Ctrl+C on Windows
 
         try:
             process = psutil.Process(pid)
-            return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return None
+            return process.create_time()
         except psutil.NoSuchProcess:
             return None
         except psutil.AccessDenied:

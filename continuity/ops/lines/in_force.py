@@ -26,12 +26,10 @@ def listed(project: Project) -> list[str]:
     """The lines' names: those in the record, and those that have only a file."""
     found = set(names.in_folder(project.store.path("lines")))
     with suppress(sqlite.Error, Refused):  # a damaged database stops no reader, and a writer meets it anyway
-        for name in project.db.versions.lines():
-            version = latest(project, name)
-            if version and version.text:
-                found.add(name)
-            elif is_file_behind(project, name):  # git has brought a removed line's file back
-                found.discard(name)
+        removed = project.db.versions.removed_lines()
+        found.update(set(project.db.versions.lines()) - removed)
+        # Git may have brought a removed line's file back.
+        found.difference_update([name for name in removed if is_file_behind(project, name)])
     return sorted(found, key=names.fold)
 
 

@@ -7,7 +7,6 @@ import time
 
 from continuity.hosts.values import Outcome
 from continuity.ops.lock import leases
-from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.store.rows import short_id
 from continuity.store.session import Session
@@ -19,13 +18,16 @@ _PRUNED_AT_ONCE = 20  # so that no one hook pays for a backlog
 
 def bind(project: Project, session: Session, line: str) -> None:
     """The caller holds a transaction, and saves the session."""
-    from continuity.ops.automations import chain
-
+    left_hop = ""
     if session.line != line:
         leases.release(project, session)
-        chain.end_turn(project, session.automation, Outcome())  # a hop that moves to another line is over
+        left_hop = session.automation
     session.bind(line, project.db.versions.latest_number(line))
-    chain.overtake(project, line, f"session {short_id(session.id)} took the line")
+    if left_hop or project.db.automations.unfinished_on(line):
+        from continuity.ops.automations import chain
+
+        chain.end_turn(project, left_hop, Outcome())  # a hop that moves to another line is over
+        chain.overtake(project, line, f"session {short_id(session.id)} took the line")
 
 
 def bind_by_writing(project: Project, session: Session, edited: list[str]) -> bool:
@@ -42,6 +44,8 @@ def is_superseded(project: Project, session: Session) -> bool:
 
 def forbidden(project: Project, session: Session, line: str) -> str:
     """Why this session may not change that line's bundle; empty if it may."""
+    from continuity.ops.messages.phrases import phrase
+
     if session.line and line not in (session.line, *session.created) and _exists(project, line):
         return phrase(project, "other_bundle", line=session.line, other=line)
     holder = leases.enforced_against(project, session, "", line)
