@@ -6,6 +6,7 @@ import time
 from random import Random
 
 from tests.stress import crashes, crowds, relay
+from tests.stress.night.scenario import night
 from tests.support import Sandbox
 
 SCENARIOS = {
@@ -14,12 +15,13 @@ SCENARIOS = {
     "kills": (crashes.kills, 200),
     "disk": (crashes.full_disk, 60),
     "relay": (relay.relay, 100),
+    "night": (night, 1000),
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.stress", description=__doc__)
 parser.add_argument("--only", action="append", choices=SCENARIOS, help="run this scenario; may be repeated")
 parser.add_argument("--seed", type=int, default=1, help="fixes every choice, though not the scheduler's timing")
-parser.add_argument("--scale", type=float, default=1, help="multiplies the rounds, kills and hops")
+parser.add_argument("--scale", type=float, default=1, help="multiplies the rounds, kills and steps")
 parser.add_argument("--keep", action="store_true", help="keep the scratch folders")
 options = parser.parse_args()
 
