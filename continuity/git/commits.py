@@ -7,15 +7,16 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from continuity.git import entries, staging, worktrees
 from continuity.git.checkpoints.changes import Change, Comparison, Span, by_path, facts_of
-from continuity.git.checkpoints.facts import Facts
+from continuity.git.checkpoints.facts import FILES, Facts
 from continuity.git.checkpoints.objects import reading
 from continuity.git.checkpoints.store import Checkpoints
 from continuity.git.command import PATIENCE, Git, GitError
 from continuity.git.draft import Draft
-from continuity.git.entries import ABSENT, Conflict
+from continuity.git.entries import ABSENT, Conflict, Entry
 from continuity.git.staging import RepositoryBlobs, Staging
 from continuity.store import files
 from continuity.structs import Struct
@@ -53,7 +54,10 @@ def commit(
         head = git.resolve("HEAD")
         now = checkpoints.take().id
         plan = Staging(git, head, recorded, lambda path, data: leave_out(path.removeprefix(prefix), data))
+        for span, comparison in zip(spans, comparisons, strict=True):
+            _add_uncommitted(git, _files_of(checkpoints, span[1]), comparison, prefix)
         made = _to_commit(by_path(comparisons), facts_of(checkpoints.objects.git, now), plan, prefix)
+        _drop_reverted(made, _files_of(checkpoints, now), plan, prefix)
         left_out = {path.removeprefix(prefix) for path in plan.add(made)}
         for comparison in comparisons:
             left_out.update(comparison.too_large())
@@ -96,6 +100,34 @@ def _to_commit(made: dict[str, list[Change]], now: Facts, plan: Staging, prefix:
         if prefix + path in plan.base or not now.hides(path):
             found[prefix + path] = changes
     return found
+
+
+def _files_of(checkpoints: Checkpoints, checkpoint: str) -> Callable[[str], Entry]:
+    """They are listed when the first is asked for."""
+    listing = cache(lambda: entries.of_commit(checkpoints.objects.git, checkpoint))
+    return lambda path: listing().get(FILES + path, ABSENT)
+
+
+def _add_uncommitted(git: Git, at_end: Callable[[str], Entry], hop: Comparison, prefix: str) -> None:
+    """A hop that takes commits back and keeps their files, as `git reset HEAD~` does, has made those its own work."""
+    heads = (hop.before.head, hop.after.head)
+    if heads[0] == heads[1] or not all(head and git.resolve(f"{head}^{{tree}}") for head in heads):
+        return
+    before = entries.of_commit(git, hop.before.head)
+    after = entries.of_commit(git, hop.after.head)
+    for full_path, _ in before.items() ^ after.items():
+        path = full_path.removeprefix(prefix)
+        kept = at_end(path)
+        if full_path.startswith(prefix) and kept != ABSENT:
+            hop.changes.setdefault(path, Change(kept, kept, hop.before, hop.after))
+
+
+def _drop_reverted(made: dict[str, list[Change]], now: Callable[[str], Entry], plan: Staging, prefix: str) -> None:
+    """What somebody has thrown away since, the check has not seen."""
+    for path, changes in list(made.items()):
+        current = now(path.removeprefix(prefix))
+        if current != changes[-1].new and plan.is_as_in_head(path, current):
+            del made[path]
 
 
 def _mended(during_hooks: Comparison, plan: Staging, prefix: str) -> dict[str, Change]:

@@ -45,6 +45,9 @@ class Staging:
     def differences(self) -> dict[str, Entry]:
         return {path: entry for path, entry in self.wanted.items() if entry != self.base.get(path, ABSENT)}
 
+    def is_as_in_head(self, path: str, recorded: Entry) -> bool:
+        return self._as_committed(path, recorded) == self.base.get(path, ABSENT)
+
     def add(self, made: dict[str, list[Change]]) -> list[str]:
         """Returns the paths that it had to leave out."""
         left_out = []
@@ -75,6 +78,8 @@ class Staging:
             old = self._as_committed(path, change.old)
             at_start = self._committed(change.before.head, path)
             at_end = self._committed(change.after.head, path)
+            if at_start == old:  # what earlier hops left in it has been committed, or thrown away
+                entry = self.entry(path)
             if at_end in (old, new) or at_start == old:
                 # Whatever the hop did not commit itself is all that the file has uncommitted.
                 old = at_end
