@@ -54,17 +54,23 @@ def before(project: Project, hop: Automation) -> Automation:
 def _still_true(project: Project, hop: Automation, checkpoint: Checkpoint | None) -> Json | None:
     """The result after the hop before, if nothing has changed since."""
     earlier = project.db.automations.get(hop.previous)
-    if not (checkpoint and earlier and earlier.checked_tree and earlier.check_command == hop.check_command):
+    if earlier is None or earlier.check_command != hop.check_command:
         return None
-    with suppress(Refused):
-        if not project.checkpoints(hop.tree).changed(earlier.checked_tree, checkpoint.id):
-            return earlier.check_after
+    if _is_as_checked(project, earlier, checkpoint):
+        return earlier.check_after
     return None
+
+
+def _is_as_checked(project: Project, hop: Automation, now: Checkpoint | None) -> bool:
+    with suppress(Refused):
+        if now and hop.checked_tree:
+            return not project.checkpoints(hop.tree).changed(hop.checked_tree, now.id)
+    return False
 
 
 def after(project: Project, hop: Automation) -> Automation:
     known = conclusion.facts(project, hop)
-    if known.taken_over or hop.check or not (hop.sealed or hop.files):
+    if known.taken_over or not (hop.sealed or hop.files):
         return hop
     if not hop.check_command:
         with lifecycle.changing(project, hop) as current:
@@ -78,6 +84,9 @@ def after(project: Project, hop: Automation) -> Automation:
     start = None
     with suppress(Refused, GitError):  # afresh: after a restart, its user may have worked here since the hop ended
         start = patches.take(project, hop.tree)
+    # An earlier runner's result holds for the tree that it saw, and for the commit that it made of that.
+    if hop.check and (_is_as_checked(project, hop, start) or patches.marked_commit(project, hop)):
+        return hop
     result = _run(project, hop, failures)
     left = None
     with suppress(Refused, GitError):

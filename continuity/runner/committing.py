@@ -13,7 +13,6 @@ from continuity.runner import heartbeat
 from continuity.store.rows import Automation
 from continuity.text import end_of, one_line
 
-_LOOKED_BACK = 50
 _SUBJECT_COLUMNS = 72
 _OUTPUT_BYTES = 6000
 
@@ -22,28 +21,28 @@ def commit_step(project: Project, hop: Automation) -> Automation:
     known = conclusion.facts(project, hop)
     if not hop.closed_steps or known.taken_over or verdict.rejection(known):
         return hop
+    made = ""
     if runs.of(project, hop).commit:
         try:
-            _commit(project, heartbeat.enter(project, hop, "committing"))
+            made = _commit(project, heartbeat.enter(project, hop, "committing"))
         except (Refused, GitError) as error:
             with lifecycle.changing(project, hop) as current:
                 current.remark = f"it is not committed: {error}"
                 current.not_committed = current.files
             return current
-    head = patches.own_commit(project, hop)
     with lifecycle.changing(project, hop) as current:
         if not current.commit_refusal:
-            current.commit = head
+            current.commit = made or hop.own_commit
     return current
 
 
-def _commit(project: Project, hop: Automation) -> None:
+def _commit(project: Project, hop: Automation) -> str:
+    """Empty if there was nothing to commit."""
     if project.tree(hop.tree).branches() != hop.branches:
         raise Refused("other_branch", "someone has checked out another branch")
     if not hop.spans:
         raise Refused("no_checkpoint", "there is no checkpoint to tell its work by")
-    on_line = project.db.automations.newest_on(hop.line, _LOOKED_BACK)
-    waiting = [each for each in reversed(on_line) if each.awaits_commit and each.tree == hop.tree]
+    waiting = _awaiting_commit(project, hop)
     checkpoints = project.checkpoints(hop.tree)
     by_products = set(hop.by_products)
     made = commits.commit(
@@ -66,6 +65,18 @@ def _commit(project: Project, hop: Automation) -> None:
             for each in waiting:
                 with lifecycle.changing(project, each) as committed:
                     committed.awaits_commit = False
+    return made.commit or patches.marked_commit(project, hop)
+
+
+def _awaiting_commit(project: Project, hop: Automation) -> list[Automation]:
+    """Oldest first. Each commit takes along all that waited for one."""
+    waiting = []
+    for each in project.db.automations.newest_first_on(hop.line):
+        if each.commit and not each.awaits_commit:
+            break
+        if each.awaits_commit and each.tree == hop.tree:
+            waiting.append(each)
+    return waiting[::-1]
 
 
 def _message(hop: Automation) -> str:
@@ -74,5 +85,5 @@ def _message(hop: Automation) -> str:
     paragraphs = [subject]
     if steps != [subject]:
         paragraphs += steps
-    paragraphs.append(f"Continuity-Line: {hop.line}\nContinuity-Check: {hop.check}")
+    paragraphs.append(f"Continuity-Line: {hop.line}\nContinuity-Check: {hop.check}\n{patches.mark(hop)}")
     return "\n\n".join(paragraphs)

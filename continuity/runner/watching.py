@@ -8,11 +8,11 @@ import time
 from contextlib import suppress
 
 from continuity.durations import show_duration
-from continuity.ops.automations import launchers, lifecycle, runs
+from continuity.ops.automations import launchers, lifecycle, processes, runs
 from continuity.ops.automations.launchers.common import Launched
+from continuity.ops.automations.metering import Meter
 from continuity.ops.project import Project
 from continuity.runner import heartbeat, notify
-from continuity.runner.metering import Meter
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.system import clock, process, process_tree
@@ -60,7 +60,9 @@ class Watcher:
         # How a host ended is known only to the runner that started it.
         unknown_end = self._launched.child is None and self._launcher.HEADLESS
         if cause or gone or unknown_end:
-            process_tree.end([*self._roots, *self._children])
+            self._hop.process = self._launched.process
+            self._hop.children = tuple(self._children)
+            processes.end_hop(self._hop)
         if self._launched.child:
             self._launched.child.poll()  # a chain's runner lives long, and must leave no zombie
         if gone:

@@ -18,6 +18,10 @@ from continuity.store.rows import (
 from continuity.store.session import Session
 from continuity.store.table import Table
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _ACTIVE = "status IN ('pending', 'delegated', 'running')"
 
 
@@ -135,6 +139,9 @@ class Automations(Table[Automation]):
     def newest_on(self, line: str, most: int) -> list[Automation]:
         return self._where("line = ? ORDER BY created DESC LIMIT ?", line, most)
 
+    def newest_first_on(self, line: str) -> Iterator[Automation]:
+        return self._lazily("line = ? ORDER BY created DESC", line)
+
     def latest_on(self, line: str) -> Automation | None:
         return self._first("line = ? ORDER BY created DESC", line)
 
@@ -155,8 +162,8 @@ class Automations(Table[Automation]):
     def active_on(self, line: str) -> list[Automation]:
         return self._where(f"line = ? AND {_ACTIVE}", line)
 
-    def missed_or_failed(self) -> list[Automation]:
-        return self._where("status IN ('missed', 'failed')")
+    def ended_badly(self) -> list[Automation]:
+        return self._where("status IN ('missed', 'failed', 'rejected')")
 
     def newest(self, most: int) -> list[Automation]:
         return self._where("1 ORDER BY created DESC LIMIT ?", most)

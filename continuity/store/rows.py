@@ -154,9 +154,10 @@ class Automation(Struct):
     denied: tuple[str, ...] = ()
 
     # Its steps
-    steps: tuple[str, ...] = ()  # open when it started; it was given the first
+    steps: tuple[str, ...] = ()  # open when it started; once it has been judged, just the first, which it was given
     step: str = ""  # the one that it was given, as it is now worded
     sealed: bool = False
+    wound_up: bool = False  # what it has claimed is fixed, for its check to judge
     closed_steps: tuple[str, ...] = ()
     reopened_steps: tuple[str, ...] = ()  # that it closed, and that a rejection, a cancel or an undo opened again
     dropped_steps: tuple[str, ...] = ()
@@ -178,6 +179,7 @@ class Automation(Struct):
     not_kept: tuple[str, ...] = ()  # files that were too large for a checkpoint, or unreadable
     files: tuple[str, ...] = ()
     head: str = ""  # the commit that it started from
+    own_commit: str = ""  # the last that it made itself
     commit: str = ""  # that holds its step
     awaits_commit: bool = False
     not_committed: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from continuity.structs import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
     from typing import Generic, TypeVar
 
     Row = TypeVar("Row", bound=Struct)
@@ -75,8 +75,12 @@ class Table(Generic[Row]):
         return None
 
     def _where(self, condition: str, *values: object) -> list[Row]:
-        found = self._execute(f"SELECT data FROM {self.name} WHERE {condition}", values)
-        return [self._unpacked(data) for (data,) in found]
+        return list(self._lazily(condition, *values))
+
+    def _lazily(self, condition: str, *values: object) -> Iterator[Row]:
+        """Writers wait for as long as it is kept unfinished."""
+        for (data,) in self._execute(f"SELECT data FROM {self.name} WHERE {condition}", values):
+            yield self._unpacked(data)
 
     def _drop_where(self, condition: str, *values: object) -> None:
         self._execute(f"DELETE FROM {self.name} WHERE {condition}", values)

@@ -57,7 +57,7 @@ def main() -> int:
 def end_all(keeper: int) -> None:
     """Several rounds, since a process may start another while it is being ended."""
     for _ in range(5):
-        left = process_tree.descendants(_identified([keeper])) + _identified(_session(keeper))
+        left = process_tree.descendants(_identified([keeper])) + _identified(process_tree.session_members(keeper))
         if not left:
             return
         process_tree.end(left, PATIENCE)
@@ -90,9 +90,6 @@ if sys.platform == "win32":
     def _interrupt(child: subprocess.Popen[bytes]) -> None:
         end_all(os.getpid())
 
-    def _session(leader: int) -> list[int]:
-        return []
-
 else:
     _OWN_GROUP = 0
 
@@ -109,16 +106,6 @@ else:
         """Tools tidy up after Ctrl-C as after nothing else: pre-commit puts back the changes that it set aside."""
         with suppress(OSError):
             os.killpg(child.pid, signal.SIGINT)
-
-    def _session(leader: int) -> list[int]:
-        import psutil
-
-        members = []
-        for pid in psutil.pids():
-            with suppress(OSError):
-                if pid not in (0, leader) and os.getsid(pid) == leader:
-                    members.append(pid)
-        return members
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from contextlib import suppress
@@ -38,6 +39,31 @@ def descendants(roots: list[Json]) -> list[Json]:
                     else:
                         found[child.pid] = process.identify(child.pid)
     return list(filter(None, found.values()))
+
+
+def in_session_of(leader: Json, variable: str, value: str) -> list[Json]:
+    """A session outlives its leader. Its number may be given out again, so members must also have the variable."""
+    import psutil
+
+    found = []
+    for pid in session_members(leader["pid"]):
+        with suppress(psutil.Error):
+            if pid != os.getpid() and psutil.Process(pid).environ().get(variable) == value:
+                found.append(process.identify(pid))
+    return list(filter(None, found))
+
+
+def session_members(leader: int) -> list[int]:
+    """Less the leader. Windows has no sessions."""
+    import psutil
+
+    members = []
+    if sys.platform != "win32":
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if pid not in (0, leader) and os.getsid(pid) == leader:
+                    members.append(pid)
+    return members
 
 
 def end(roots: list[Json], patience: float = 5) -> None:

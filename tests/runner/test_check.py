@@ -200,3 +200,40 @@ def test_a_key_in_the_checks_output_reaches_nobody(relay):
     )
     assert "It failed" in shown
     assert key not in shown
+
+
+def test_no_step_closes_once_its_hop_has_ended(relay):
+    script(relay, {"sh": WORK, "closes": False})
+    check = "test ! -e s1.txt || continuity handoff billing --done 1 2> ~/said; true"
+    reported(relay, "billing", "--hops", "1", "--verify", check, code=1)
+    assert "has ended" in (relay.home / "said").read_text()
+    assert relay.line("billing")["next"] == ["s1", "s2", "s3"]
+
+
+def in_its_commit(project, hook):
+    """A hop that has passed its check, and whose runner died during a commit hook."""
+    script(project, WORK)
+    waits = "#!/bin/sh\ntest -e ~/committing || { touch ~/committing; sleep 300; }\n"
+    project.write(f".git/hooks/{hook}", waits).chmod(0o755)
+    project.run("run", "billing", "--commit", "--hops", "1", "--detach")
+    wait_for((project.home / "committing").exists)
+    kill(project.rows("automations")[0]["runner"])
+    assert statuses(project.settled()) == ["missed"]
+
+
+def test_a_pass_does_not_hold_for_a_tree_that_has_changed_since(checked):
+    in_its_commit(checked, "pre-commit")
+    checked.write("broken", "")
+    checked.run("auto", "resume")
+    assert statuses(checked.settled())[0] == "rejected"
+
+
+def test_a_hop_whose_runner_died_after_its_commit_is_credited_with_that_one(checked):
+    in_its_commit(checked, "post-commit")
+    made = checked.git("rev-parse", "HEAD")
+    checked.write("broken", "")
+    checked.commit("Its user's")
+    checked.run("auto", "resume")
+    checked.settled()
+    [hop] = checked.json("report")["lines"][0]["hops"]
+    assert (hop["status"], hop["commit"]) == ("finished", made)

@@ -164,3 +164,26 @@ def test_hooks_that_a_hop_cleans_away_are_put_back(relay):
     script(relay, "git clean -qxfd; " + WORK, WORK)
     assert column(reported(relay, "billing"), "status") == ["finished"] * 3
     assert "hooks" in json.loads((relay.root / ".claude/settings.local.json").read_text())
+
+
+@pytest.mark.parametrize("second_try", [WORK, "echo 'fee = 1' >> vat.py"])
+def test_what_its_user_threw_away_is_not_committed_with_the_next_try(relay, second_try):
+    configure(relay, "max_hops: 1")
+    script(relay, "echo 'rate = 0' > vat.py; touch broken", second_try)
+    reported(relay, "billing", "--commit", "--verify", "test ! -e broken", code=1)
+    relay.git("checkout", "vat.py")
+    (relay.root / "broken").unlink()
+    reported(relay, "billing", "--commit", "--hops", "1", code=1)
+    assert relay.git("log", "-1", "--format=%s") == "s1"
+    assert relay.git("status", "--porcelain", "--", ".", ":!.continuity") == ""
+
+
+def test_a_step_whose_commit_a_later_hop_takes_back_is_committed_again(relay):
+    script(relay, WORK, "git reset -q HEAD~; " + WORK, WORK)
+    reported(relay, "billing", "--commit")
+    assert relay.git("ls-files", "*.txt").split() == ["s1.txt", "s2.txt", "s3.txt"]
+
+
+def test_a_hop_is_credited_with_a_commit_that_it_made_but_not_with_a_reset(relay):
+    script(relay, WORK + "; git add s1.txt; git commit -qm Mine; git branch made", "git reset -q HEAD~", WORK)
+    assert column(reported(relay, "billing"), "commit") == [relay.git("rev-parse", "made"), None, None]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import time
 
 from continuity.errors import Refused
-from continuity.ops.automations import chain, conclusion, lifecycle, runs, status
+from continuity.ops.automations import chain, conclusion, lifecycle, processes, runs, status
 from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules import verdict
 from continuity.store import names
 from continuity.store.rows import Automation
-from continuity.system import process, process_tree
+from continuity.system import process
 from continuity.text import quote
 
 _SHORTEST_ID = 4
@@ -42,24 +42,26 @@ def find(project: Project, given: str) -> Automation:
 def cancel(project: Project, automation_id: str) -> list[Automation]:
     """Its whole chain, in one transaction, since a hop may be handing on. Running hops are then stopped."""
     chosen = []
-    with project.db.transaction():
+    with project.documents_locked(), project.db.transaction():
         for link in filter(status.needs_attention, status.chain_of(project, automation_id)):
             moved = lifecycle.move(project, link.id, "cancelled", "cancelled by its user")
             with lifecycle.changing(project, link) as current:
                 current.stopped = moved is not None
                 current.dismissed = True
+            if moved:
+                current = conclusion.withdraw_claims(project, current)
             chosen.append(current)
-    return [_stop(project, link) for link in chosen]
+    for link in chosen:
+        if link.stopped:
+            _stop(project, link)
+    return chosen
 
 
-def _stop(project: Project, hop: Automation) -> Automation:
-    if not hop.stopped:
-        return hop
-    process_tree.end([*filter(None, [hop.process]), *hop.children])
+def _stop(project: Project, hop: Automation) -> None:
+    processes.end_hop(hop)
     # From a sandbox the host may be out of our reach. Then its runner does the rest.
     if process.is_alive(hop.process) is False or not process.is_alive(hop.runner):
         leases.give_up(project, hop.id)
-    return conclusion.withdraw_claims(project, hop)
 
 
 def cancel_all(project: Project, host: str = "") -> list[Automation]:

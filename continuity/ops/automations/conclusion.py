@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 
 from continuity.hosts.values import Outcome
-from continuity.ops.automations import chain, hops, lifecycle, patches, reasons, runs, status
+from continuity.ops.automations import chain, hops, lifecycle, patches, processes, reasons, runs, status
+from continuity.ops.automations.metering import Meter
 from continuity.ops.lines import in_force, revising
 from continuity.ops.lines.places import Places
 from continuity.ops.lock import leases
@@ -14,7 +15,6 @@ from continuity.ops.sessions import bundle_edits, unsaved_work
 from continuity.rules import brakes, verdict
 from continuity.rules.verdict import Verdict
 from continuity.store.rows import Automation
-from continuity.system import process_tree
 
 _AFTER_RESET = 5  # seconds, for a clock that is a little ahead
 
@@ -28,6 +28,11 @@ def wind_up(project: Project, hop: Automation) -> Automation:
         bundle_edits.seal_leftovers(here, session)
         unsaved_work.compare_with_baseline(here, session)
         unsaved_work.salvage(here, session)
+    # A hook may outlive its host, and a check may call us: neither is to close a step behind the verdict's back.
+    with lifecycle.changing(project, hop) as current, runs.changing(project, hop) as run:
+        current.wound_up = True
+        if current.tokens and current.cost_usd is None:
+            run.cost_unknown = True
     return patches.record_end(project, hop)
 
 
@@ -67,13 +72,12 @@ def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation 
         if found.status == "rejected":
             revising.reopen_steps(project, hop)
         with lifecycle.changing(project, hop) as ended:
+            ended.steps = ended.steps[:1]  # or a line's hops would take room by the square of its steps
             ended.denied = outcome.denied
             ended.hit_limit = outcome.trouble == "limit" and not ended.sealed
         with runs.changing(project, hop) as run:
             if ended.hit_limit:
                 run.hops -= 1
-            if ended.tokens and ended.cost_usd is None:
-                run.cost_unknown = True
         if successor is None or run.stopping or project.db.automations.active_on(hop.line):
             return None
         successor.runner = ended.runner
@@ -126,19 +130,21 @@ def reopen(project: Project, hop: Automation) -> Automation:
 
 
 def withdraw_claims(project: Project, hop: Automation) -> Automation:
-    """A hop that was stopped before its check had judged it has proved nothing."""
+    """A hop that was stopped before its verdict has proved nothing. The caller holds the documents' lock."""
     if not (hop.check_command and hop.closed_steps):
         return hop
-    with project.documents_locked():
-        return revising.reopen_steps(project, hop)
+    return revising.reopen_steps(project, hop)
 
 
 def settle(project: Project) -> None:
     """Stores the verdict on each automation that nothing is left to see through. It starts no hop."""
     for automation in filter(status.is_abandoned, project.db.automations.active()):
         if not automation.sealed:
-            process_tree.end(list(automation.children))
+            processes.end_hop(automation)
         if automation.status == "running":
+            meter = Meter(project, automation)
+            meter.read()
+            meter.store(automation)
             wind_up(project, automation)
         with project.db.transaction():
             current = project.db.automations.get(automation.id)

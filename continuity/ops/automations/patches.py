@@ -29,7 +29,7 @@ def take(project: Project, tree: str) -> Checkpoint | None:
 
 
 def record_start(project: Project, hop: Automation, checkpoint: Checkpoint | None) -> Automation:
-    head = _head(project, hop)
+    head = _ask_git(project, hop, "rev-parse", "--quiet", "--verify", "HEAD")
     with lifecycle.changing(project, hop) as current:
         current.head = head
         if checkpoint:
@@ -49,26 +49,43 @@ def record_end(project: Project, hop: Automation) -> Automation:
         with lifecycle.changing(project, hop) as current:
             current.remark = f"what it changed could not be recorded: {error}"
         return current
+    own_commit = _own_commit(project, hop, changes.after.head)
     with lifecycle.changing(project, hop) as current:
+        if current.spans:  # several may settle a hop at once
+            return current
+        current.own_commit = own_commit
         current.spans = ([hop.checkpoint, end.id],)
         current.files = tuple(sorted(changes.changes.keys() - set(hop.by_products))[:MOST_FILES])
         current.not_kept = tuple([*changes.too_large(), *end.unreadable][:MOST_FILES])
     return current
 
 
-def own_commit(project: Project, hop: Automation) -> str:
-    """HEAD, if it has moved since the hop started."""
-    head = _head(project, hop)
-    if head == hop.head:
+def _own_commit(project: Project, hop: Automation, head: str) -> str:
+    """HEAD, if it holds a commit that the hop did not begin with. A reset moves it too."""
+    if head in ("", hop.head):
         return ""
-    return head
+    if not hop.head:
+        return head
+    return _ask_git(project, hop, "rev-list", "-1", f"{hop.head}..{head}")
 
 
-def _head(project: Project, hop: Automation) -> str:
+def marked_commit(project: Project, hop: Automation) -> str:
+    """The one that was made for it by a runner which then died."""
+    since = ["HEAD"]
+    if hop.head:
+        since.append(f"^{hop.head}")
+    return _ask_git(project, hop, "rev-list", "-1", f"--grep=^{mark(hop)}$", *since, "--")
+
+
+def mark(hop: Automation) -> str:
+    return f"Continuity-Hop: {hop.id}"
+
+
+def _ask_git(project: Project, hop: Automation, *arguments: str) -> str:
     repository = project.tree(hop.tree).repositories.get(".")
     with suppress(GitError):
         if repository:
-            return repository.git("rev-parse", "--quiet", "--verify", "HEAD").strip()
+            return repository.git(*arguments).strip()
     return ""
 
 

@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from continuity import hosts
 from continuity.git.repository import REDIRECTING
 from continuity.store.paths import Store
+from continuity.store.rows import Automation
 from continuity.structs import Json
-from continuity.system import process
-from continuity.system.process_tree import RUNNER, detachment, environment_above
+from continuity.system import process, process_tree
 
 
 def clean_environment() -> dict[str, str]:
@@ -33,7 +33,7 @@ def runner_environment(host: str) -> dict[str, str]:
     marker = hosts.PROJECT_VARIABLES[host]
     if not logins or marker not in os.environ:
         return environment
-    hosts_own = environment_above(marker)
+    hosts_own = process_tree.environment_above(marker)
     if hosts_own.get("HOME") != environment.get("HOME"):
         return environment
     return {name: hosts_own[name] for name in logins if name in hosts_own} | environment
@@ -42,13 +42,22 @@ def runner_environment(host: str) -> dict[str, str]:
 def start_runner(store: Store, automation: str, environment: dict[str, str] | None = None) -> Json | None:
     # A host waits for every holder of its hook's pipes, so the runner gets none.
     runner = subprocess.Popen(
-        [sys.executable, "-P", "-Xutf8", "-m", RUNNER, store.root, automation],
+        [sys.executable, "-P", "-Xutf8", "-m", process_tree.RUNNER, store.root, automation],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=os.path.abspath(os.sep),
         env=environment or clean_environment(),
-        **detachment(),
+        **process_tree.detachment(),
     )
     runner.returncode = 0  # it is not ours to wait for
     return process.identify(runner.pid)
+
+
+def end_hop(hop: Automation) -> None:
+    """Its host, the children that its runner has seen, and those that began too late for that."""
+    known = list(hop.children)
+    if hop.process:
+        known.append(hop.process)
+        known += process_tree.in_session_of(hop.process, "CONTINUITY_AUTOMATION", hop.id)
+    process_tree.end(known)

@@ -44,7 +44,7 @@ def as_it_stands(project: Project, automation: Automation) -> Automation:
 def recent(project: Project) -> list[Automation]:
     """Oldest first: the latest few, and whichever are still to end or need their user."""
     table = project.db.automations
-    unsettled = filter(needs_attention, [*table.active(), *table.missed_or_failed()])
+    unsettled = filter(needs_attention, [*table.active(), *table.ended_badly()])
     found = {row.id: row for row in [*unsettled, *table.newest(_LISTED)]}
     in_order = sorted(found.values(), key=lambda automation: automation.created)
     return [as_it_stands(project, automation) for automation in in_order]

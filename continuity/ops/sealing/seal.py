@@ -268,6 +268,8 @@ def _credit_hop(project: Project, hop: Automation, effect: Effect, bundle: Bundl
     with lifecycle.changing(project, hop) as current:
         if current.status != "running":
             raise Refused("not_yours", f"Automation {hop.id} is {current.status}, so it may no longer seal its line.")
+        if current.wound_up:
+            raise Refused("not_yours", f"Automation {hop.id} has ended, so it may no longer seal its line.")
         put_back = proposal.without(bundle.next, proposal.without(current.steps, current.closed_steps))
         current.sealed = True
         current.step = effect.given

@@ -1,4 +1,4 @@
-"""`claude -p` for the night: it fires the real hooks, and at random misbehaves. It journals each deed before doing it."""
+"""`claude -p` for the night: it fires the real hooks, misbehaves at random, and journals each deed beforehand."""
 
 import json
 import os

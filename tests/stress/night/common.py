@@ -1,5 +1,6 @@
-"""What the agent, the check and the audit agree on. A step `Write billing-7` is done if `work/billing/billing-7` exists.
+"""What the agent, the check and the audit agree on.
 
+The step `Write billing-7` is done if `work/billing/billing-7` exists.
 The agent and the check import this as a script's neighbour, in a bare interpreter.
 """
 

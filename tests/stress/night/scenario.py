@@ -20,13 +20,14 @@ from tests.stress.night.common import journal
 HERE = Path(__file__).parent
 OPTIONS = {"billing": [], "search": ["--commit"], "export": ["--worktree"], "mail": ["--worktree"]}
 _RESETS = ["git reset -q --hard", "git checkout -q -- .", "git clean -qfd", "git clean -qfdx"]
+_REWINDS = ["git reset -q --hard HEAD~", "git reset -q HEAD~"]
 # `search` shares its tree with work that is never committed. If it wiped that, the check of `billing` would be red
 # through no hop of its own, and a step that begins red may close red.
 RESETS = {
     "billing": _RESETS,
-    "search": [*_RESETS[:2], "git clean -qfd work/search", "git reset -q --hard HEAD~"],
-    "export": [*_RESETS, "git reset -q --hard HEAD~"],
-    "mail": [*_RESETS, "git reset -q --hard HEAD~"],
+    "search": [*_RESETS[:2], "git clean -qfd work/search", *_REWINDS],
+    "export": _RESETS + _REWINDS,
+    "mail": _RESETS + _REWINDS,
 }
 _STALLED = 300
 
