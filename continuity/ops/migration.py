@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 
 from continuity.errors import Refused
 from continuity.git.repository import GitError
+from continuity.git.tree import Tree
 from continuity.ops.automations import lifecycle
 from continuity.ops.lines import versions
 from continuity.ops.project import Project
@@ -28,13 +29,13 @@ _LEFT_BEHIND = (".gitignore", "cache", "documents.lock", _MOVING, f"{DATABASE}-j
 def bring_up_to_date(store: Store, patience: float = 60) -> None:
     """Where nothing can be written, readers look at the old place."""
     for folder in store.former_records():
-        if store.is_writable() and not os.path.islink(folder) and not _is_planted(store, folder):
-            _move(Project(store, patience=patience), folder)
+        if store.is_writable() and not os.path.islink(folder) and not _is_planted(folder, patience):
+            _move(store, folder, patience)
 
 
-def _is_planted(store: Store, folder: str) -> bool:
+def _is_planted(folder: str, patience: float) -> bool:
     """What a repository brought along must not pass for something that was sealed on this machine."""
-    repository = Project(store).tree(_owner(folder).root).repositories.get(".")
+    repository = Tree(_owner(folder).root, (), patience).repositories.get(".")
     with suppress(GitError):
         return bool(repository and repository.git("ls-files", "--", folder))
     return False
@@ -45,21 +46,40 @@ def _owner(folder: str) -> Store:
     return Store(os.path.dirname(os.path.dirname(folder)))
 
 
-def _move(project: Project, folder: str) -> None:
-    project.db.versions.lines()  # makes the database before we take the lock, which making it takes
-    with project.documents_locked():
+def _move(store: Store, folder: str, patience: float) -> None:
+    db = database.connect(store, patience)  # made before the lock, which making it takes
+    with files.documents_locked(store, patience):
         if not os.path.isdir(folder):
             return
+        # Before the config is read: that renews a cache, and an old runner would load new code to fill it again.
+        environments = _end_runners(os.path.join(folder, DATABASE), patience)
+        project = Project(store, patience=patience)
+        project.db = db
         _take_in_database(project, folder, {})  # which a killed move left; an earlier release may have made a new one
-        environments = _retire_database(project, folder)
+        _retire_database(project, folder)
         for name in set(os.listdir(folder)).difference(_LEFT_BEHIND, [DATABASE]):
-            _move_files(os.path.join(folder, name), project.store.run_path(name))
+            _move_files(os.path.join(folder, name), store.run_path(name))
         owner = _owner(folder)
         for line in notes.lines(owner):
             with suppress(Refused):  # an unreadable file stays as it is, and `state` says so
                 notes.take_in(owner, line)
         _take_in_database(project, folder, environments)
         shutil.rmtree(folder)
+
+
+def _end_runners(path: str, patience: float) -> dict[str, dict[str, str]]:
+    """Though not their hops. Returns the environment that each had.
+
+    A runner that we cannot end leaves by itself, and starts nothing, once the database has lost its name.
+    """
+    if not os.path.exists(path):
+        return {}
+    environments = {}
+    with suppress(sqlite3.DatabaseError), closing(database.copy_of(path, patience)) as old:
+        for automation in old.automations.active():
+            if automation.runner:
+                environments[automation.id] = process_tree.end_alone(automation.runner)
+    return environments
 
 
 def _take_in_database(project: Project, folder: str, environments: dict[str, dict[str, str]]) -> None:
@@ -69,27 +89,18 @@ def _take_in_database(project: Project, folder: str, environments: dict[str, dic
     with closing(database.copy_of(moving, project.patience)) as old, project.db.transaction():
         _take_in(project, old, _owner(folder))
         for automation in old.automations.active():
-            if automation.id in environments:
+            if environments.get(automation.id):
                 lifecycle.start_runner(project, automation, environments[automation.id])
     os.unlink(moving)
 
 
-def _retire_database(project: Project, folder: str) -> dict[str, dict[str, str]]:
-    """Ends its runners, though not their hops, and returns the environment that each had.
-
-    A runner that we cannot end leaves by itself, and starts nothing, once the database has lost its name.
-    """
+def _retire_database(project: Project, folder: str) -> None:
     path = os.path.join(folder, DATABASE)
     if not os.path.exists(path):
-        return {}
-    environments = {}
+        return
     try:
-        with closing(database.copy_of(path, project.patience)) as old:
+        with closing(database.copy_of(path, project.patience)) as old:  # which undoes what a runner had half written
             old.verify()
-            for automation in old.automations.active():
-                if automation.runner:
-                    environments[automation.id] = process_tree.end_alone(automation.runner)
-        database.copy_of(path, project.patience).close()  # which undoes what a runner had half written
     except sqlite3.DatabaseError as error:
         if database.explain(error).reason != "damaged_run_state":
             raise
@@ -97,9 +108,8 @@ def _retire_database(project: Project, folder: str) -> dict[str, dict[str, str]]
         shutil.move(path, aside)
         project.db.rescue_from(aside)
         faults.record(project.store, f"moving {path}, which is damaged and is now {aside}", error.with_traceback(None))
-        return {}
+        return
     os.replace(path, os.path.join(folder, _MOVING))
-    return {automation: environment for automation, environment in environments.items() if environment}
 
 
 def _move_files(source: str, target: str) -> None:

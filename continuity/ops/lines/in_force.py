@@ -26,6 +26,8 @@ def listed(project: Project) -> list[str]:
     """The lines' names: those in the record, and those that have only a file."""
     found = set(names.in_folder(project.store.path("lines")))
     with suppress(sqlite.Error, Refused):  # a damaged database stops no reader, and a writer meets it anyway
+        if project.db.found_format == 1:  # it is read in place, and there a line went with its file
+            return sorted(found, key=names.fold)
         removed = project.db.versions.removed_lines()
         found.update(set(project.db.versions.lines()) - removed)
         # Git may have brought a removed line's file back.
