@@ -1,4 +1,7 @@
-"""What a release stored must open in every later one. These texts are frozen: add a format, never edit one."""
+"""What a release stored must open in every later one. These texts are frozen: add a format, never edit one.
+
+tests/record/test_migration.py has a whole store of format 1.
+"""
 
 import json
 import sqlite3

@@ -68,6 +68,8 @@ def handoff(
     if new_goal:
         common.refuse_hops()
     project = common.project().with_valid_config()
+    if not project.store.is_writable():
+        project.for_reading()
     name = names.existing_or_new(in_force.listed(project), line)
     changes = Changes(
         goal=goal,

@@ -31,7 +31,7 @@ def add(line: str, text: str, replaces: str, as_json: bool) -> None:
     Example:
       continuity note add billing "Drafts are migrated." --replaces 7c1e90ab
     """
-    project = common.project()
+    project = common.project_of_reader()
     name = in_force.resolve(project, line)
     note_id = notes.add(project, name, text, replaces)
     output.report({"id": note_id, "line": name}, note_id, as_json)
@@ -49,7 +49,7 @@ def retract(note_id: str, why: str, erase: bool, as_json: bool) -> None:
     Example:
       continuity note retract 7c1e90ab --why "Only new drafts do."
     """
-    project = common.project()
+    project = common.project_of_reader()
     if erase:
         ended = notes.erase(project, note_id, why)
         others = [other.id for other in notes.surviving_notes(project, ended)]
@@ -81,7 +81,7 @@ def list_(line: str | None, everything: bool, as_json: bool) -> None:
     Example:
       continuity note list billing --all
     """
-    project = common.project()
+    project = common.project_of_reader()
     name = ""
     if line is not None:
         name = in_force.resolve(project, line, prefix=True)

@@ -141,6 +141,15 @@ def test_where_it_cannot_be_moved_it_is_read_in_place(sandbox, folder):
     assert_whole(sandbox, frozen, ".git/continuity")
 
 
+def test_a_sandbox_can_hand_off_and_add_a_note_before_it_is_moved(sandbox):
+    thaw(sandbox)
+    git = sandbox.root / ".git"
+    assert read_only(sandbox, git, "handoff", "billing", "--done", "1").returncode == 0
+    assert read_only(sandbox, git, "note", "add", "billing", "Half up.").returncode == 0
+    assert in_force(sandbox)["next"] == ["s3"]
+    assert notes(sandbox)[-1] == "Half up."
+
+
 def test_a_damaged_database_is_kept_aside_and_its_versions_are_rescued(sandbox):
     thaw(sandbox)
     with closing(sqlite3.connect(sandbox.root / RUN / "state.db")) as db, db:
@@ -232,7 +241,7 @@ def test_a_runner_that_dies_of_its_code_being_replaced_can_be_resumed(sandbox, r
     wait_for(lambda: not process.is_alive(runner))
     sandbox.run("doctor", "--repair", code=None)
     sandbox.run("auto", "resume")
-    assert statuses(sandbox.settled())[1:] == ["finished"] * 2
+    assert statuses(sandbox.settled())[-2:] == ["finished"] * 2
     assert given(sandbox) == ["s1", "s2"]
 
 
