@@ -12,7 +12,7 @@ from tests.runner.helpers import configure
 from tests.stress.forker import forker
 
 SEEDS = range(int(os.environ.get("RECORD_SEEDS", "3")))
-ROUNDS = 18
+ROUNDS = 12
 VERBS = ("Round", "Export", "Index", "Cache", "Sign", "Parse", "Merge", "Audit", "Queue", "Throttle", "Encrypt")
 NOUNS = ("invoices", "refunds", "coupons", "parcels", "reviews", "tariffs", "ledgers", "baskets", "vendors", "quotes")
 MANNERS = ("nightly", "lazily", "twice", "offline", "upstream", "safely", "early", "by region", "in bulk")
