@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from continuity.ops.automations import lifecycle
 from continuity.store import config
 from continuity.store.config import Config
 from tests import commands_doc
@@ -53,6 +54,20 @@ def test_the_documented_config_is_every_default():
     values = config.parse(text, "config.md", ("claude",), forbidden=())
     assert values.pop("hosts") == {"claude": {"command": "claude", "args": []}}
     assert values == {key: getattr(Config, key) for key in Config.__annotations__ if key != "hosts"}
+
+
+def test_the_documented_lifecycle_is_the_real_one():
+    drawn = set(re.findall(r"(\S+) --> (\w+)", blocks("docs/architecture.md", "mermaid")[1]))
+    moves = {(before, after) for before, allowed in lifecycle.NEXT.items() for after in allowed}
+    assert drawn == moves | {("[*]", first) for first in lifecycle.FIRST}
+
+
+def test_the_code_map_names_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (CHECKOUT / "docs/architecture.md").read_text(encoding="utf-8"))
+    folders = [CHECKOUT / name for name in ("continuity", "hooks", "templates")]
+    paths = [path for folder in folders for path in [folder, *folder.rglob("*")]] + list(CHECKOUT.glob("tests/*"))
+    missing = {name for name in named if not any(path.match(name) for path in paths)}
+    assert missing == {"continuity/_data/"}  # which only a wheel has
 
 
 def test_both_languages_have_the_same_texts():
