@@ -10,6 +10,7 @@ from continuity.git.command import GitError as GitError
 from continuity.structs import Struct
 from continuity.system.git_layout import git_dirs
 
+LINE_BRANCHES = "continuity/"
 _UNDERWAY = {
     "rebase-merge": "rebase in progress",
     "rebase-apply": "rebase in progress",
@@ -20,6 +21,11 @@ _UNDERWAY = {
 }
 _PATH_FIELD = {"1": 8, "u": 10}
 _HISTORY = 2000
+
+
+def is_a_lines_own(branch: str) -> bool:
+    """Whether `--worktree` made it."""
+    return branch.startswith(LINE_BRANCHES)
 
 
 class Status(Struct):

@@ -9,7 +9,7 @@ from continuity.checksum import checksum
 from continuity.errors import Refused
 from continuity.git import trial
 from continuity.git.command import PATIENCE, Git, GitError
-from continuity.git.repository import Repository
+from continuity.git.repository import LINE_BRANCHES, Repository
 from continuity.git.tree import Tree
 from continuity.system import git_layout
 from continuity.text import harmless, some
@@ -62,7 +62,7 @@ def branch_for(line: str) -> str:
     legal = _ILLEGAL.sub("-", line)
     if legal != line:
         legal += "-" + checksum(line)[:6]
-    return f"continuity/{legal}"
+    return LINE_BRANCHES + legal
 
 
 def holding(top: str, branch: str) -> str:

@@ -7,6 +7,7 @@ from continuity.hook.invocation import Invocation
 from continuity.hosts.values import Call, Result
 from continuity.ops.lock import leases
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
+from continuity.store import files
 from continuity.store.session import Session
 
 _SWITCHING = frozenset(("checkout", "switch", "branch", "init"))
@@ -113,6 +114,14 @@ def _speak(hook: Invocation, session: Session) -> None:
         from continuity.hook.delivery import state_of
 
         hook.context.append(state_of(hook, session))
+    elif session.is_unattended_hop and _notes_have_changed(hook, session):
+        from continuity.hook.delivery import new_notes
+
+        hook.context.append(new_notes(hook, session))
+
+
+def _notes_have_changed(hook: Invocation, session: Session) -> bool:
+    return files.signature(hook.project.store.notes_path(session.line)) != session.notes_signature
 
 
 def _mention_being_unbound(hook: Invocation, session: Session, call: Call) -> None:

@@ -22,7 +22,7 @@ def commit_step(project: Project, hop: Automation) -> Automation:
     if not hop.closed_steps or known.taken_over or verdict.rejection(known):
         return hop
     made = ""
-    if runs.of(project, hop).commit:
+    if runs.commits(project, hop):
         try:
             made = _commit(project, heartbeat.enter(project, hop, "committing"))
         except (Refused, GitError) as error:

@@ -46,7 +46,7 @@ def _record(project: Project, hop: Automation, identity: Json | None) -> bool:
         current.process = identity
         current.began = clock.moment()
         current.phase = "working"
-        current.awaits_commit = runs.of(project, hop).commit
+        current.awaits_commit = runs.commits(project, hop)
         leases.keep_alive(project, hop.id, identity)
     return current.status == "running"
 

@@ -44,10 +44,6 @@ def timestamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def path(store: Store, line: str) -> str:
-    return store.path("notes", f"{line}.md")
-
-
 def lines(store: Store) -> list[str]:
     """Those that have a notes file or a record, which may hold no note."""
     return sorted({*names.in_folder(store.path("notes")), *note_record.lines(store)}, key=names.fold)
@@ -83,14 +79,14 @@ def append(store: Store, line: str, text: str, verb: str = "note", target: str =
 
 def keep(store: Store, line: str) -> None:
     """Takes the file's rows into the record, and puts back into the file what it has lost."""
-    if os.path.lexists(path(store, line)) or os.path.exists(note_record.path(store, line)):
+    if os.path.lexists(store.notes_path(line)) or os.path.exists(note_record.path(store, line)):
         with _file_locked(store):
             _write(store, line, [])
 
 
 def take_in(store: Store, line: str) -> None:
     """Takes the file's rows into the record, and leaves the file as git or a sandboxed writer left it."""
-    if os.path.lexists(path(store, line)):
+    if os.path.lexists(store.notes_path(line)):
         with _file_locked(store):
             _, record = _joined(store, line, _file_text(store, line), _packed(store, line))
             note_record.save(store, line, record)
@@ -126,8 +122,8 @@ def rename(store: Store, old: str, new: str) -> None:
             elif _HEADER not in row.raw or row.id:
                 moved.append(row)
         if _is_one_file(store, old, new):
-            files.write_text(path(store, old), _rendered([_HEADER_ROW, *moved]))
-            for place in (path, note_record.path):
+            files.write_text(store.notes_path(old), _rendered([_HEADER_ROW, *moved]))
+            for place in (Store.notes_path, note_record.path):
                 with suppress(FileNotFoundError):
                     os.rename(place(store, old), place(store, new))
             return
@@ -151,13 +147,13 @@ def _remove(store: Store, line: str) -> None:
     removed = {row.id for row in rows if row.id}.union(record.removed)
     note_record.save(store, line, Record(rows=[], removed=sorted(removed)))
     with suppress(FileNotFoundError):
-        os.unlink(path(store, line))
+        os.unlink(store.notes_path(line))
     summary(store, line)  # so that the cache forgets them too
 
 
 def _is_one_file(store: Store, old: str, new: str) -> bool:
     """On a file system that ignores case."""
-    for place in (path, note_record.path):
+    for place in (Store.notes_path, note_record.path):
         with suppress(FileNotFoundError):
             return os.path.samefile(place(store, old), place(store, new))
     return False
@@ -171,7 +167,7 @@ def _write(store: Store, line: str, added: list[Row]) -> None:
     if "\r\n" in text:
         new_text = new_text.replace("\n", "\r\n")
     if new_text.rstrip() != text.rstrip() and (text or record.rows):
-        files.write_text(path(store, line), new_text)
+        files.write_text(store.notes_path(line), new_text)
     try:
         note_record.save(store, line, record)
     except OSError as error:
@@ -252,10 +248,10 @@ def _packed(store: Store, line: str) -> bytes | None:
 
 def _file_text(store: Store, line: str) -> str:
     origin = f"{STORE}/notes/{line}.md"
-    if not os.path.lexists(path(store, line)):
+    if not os.path.lexists(store.notes_path(line)):
         return ""
     try:
-        text = files.read_text(path(store, line), _MAX_FILE_BYTES, origin, within=store.dir)
+        text = files.read_text(store.notes_path(line), _MAX_FILE_BYTES, origin, within=store.dir)
     except OSError as error:
         raise Refused("io_error", f"{origin}:1: {error.strerror}. Make it readable.") from None
     if "\0" in text:  # UTF-16, in which no retraction would be recognised

@@ -68,6 +68,9 @@ class Store:
     def bundle_path(self, line: str) -> str:
         return self.path("lines", f"{line}.md")
 
+    def notes_path(self, line: str) -> str:
+        return self.path("notes", f"{line}.md")
+
     def draft_path(self, line: str) -> str:
         if self.drafts:
             return os.path.join(self.drafts, f"{line}.md")

@@ -18,6 +18,7 @@ MOST_FILES = 50
 _MOST_RUNNING = 32
 _MOST_SPANS = 32
 _MOST_AGENTS = 32
+_MOST_NOTES = 50
 _MOST_SCHEDULED = 20
 _MESSAGE_KEPT = 4000
 
@@ -52,6 +53,9 @@ class Session(Struct):
     budget: int | None = None
     requests: tuple[str, ...] = ()  # unbound: a person's first and latest
     scheduled: tuple[str, ...] = ()
+    notes_signature: str = ""  # of its line's notes when it was last given them
+    notes_at: float = 0
+    told_of_notes: tuple[str, ...] = ()  # the ids of those that came after its state
     told_of_lock: str = ""
     told_unbound: bool = False
 
@@ -195,6 +199,11 @@ class Session(Struct):
         self.version = version
         if self.state_at is None:
             self.state_at = self.calls
+
+    def receive_notes(self, signature: str, now: float, ids: list[str]) -> None:
+        self.notes_signature = signature
+        self.notes_at = now
+        self.told_of_notes = (*self.told_of_notes, *ids)[-_MOST_NOTES:]
 
     def hold_calls_until_state_is_read(self) -> None:
         self.state_unread = True

@@ -1,9 +1,12 @@
 """What `run` refuses, its limits, and how it is stopped."""
 
 import calendar
+import shutil
 import signal
 import subprocess
+import sysconfig
 import time
+import venv
 
 import pytest
 
@@ -185,3 +188,30 @@ def test_a_tmux_hop_that_stands_still_notifies(relay, tmux):
     held_hop(relay)
     wait_for(lambda: (relay.home / "told").exists() and (relay.home / "told").read_text())
     assert "running: it waits for you in its tmux window" in (relay.home / "told").read_text()
+
+
+def test_a_note_reaches_a_running_hop_at_its_next_call_and_once(relay):
+    relay.run("note", "add", "billing", "An old fact.")
+    time.sleep(1)
+    inside = relay.inside(held_hop(relay))
+    relay.run("note", "add", "billing", "Leave the drafts alone.")
+    told = inside.shell("true").context
+    assert "Leave the drafts alone." in told
+    assert "An old fact." not in told
+    assert not inside.shell("continuity note add billing 'My own words.'").context
+
+
+def test_a_runner_whose_environment_is_deleted_still_notifies(relay):
+    configure(relay, "notify: 'cat >> told'")
+    script(relay, WORK)
+    venv.create(relay.folder / "venv", symlinks=True)
+    [packages] = (relay.folder / "venv").glob("lib/*/site-packages")
+    (packages / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    relay.run("lock", "acquire", "billing")
+    command = [relay.folder / "venv/bin/python", "-m", "continuity", "auto", "add", "billing", "--verify", "true"]
+    subprocess.run(command, cwd=relay.root, env=relay.env, check=True, capture_output=True)
+    wait_for(lambda: "the lock" in relay.json("auto", "list")[0]["reason"])
+    shutil.rmtree(relay.folder / "venv")
+    relay.run("lock", "release")
+    assert statuses(relay.settled()) == ["missed"]
+    assert "billing missed" in (relay.home / "told").read_text()

@@ -187,3 +187,11 @@ def test_a_step_whose_commit_a_later_hop_takes_back_is_committed_again(relay):
 def test_a_hop_is_credited_with_a_commit_that_it_made_but_not_with_a_reset(relay):
     script(relay, WORK + "; git add s1.txt; git commit -qm Mine; git branch made", "git reset -q HEAD~", WORK)
     assert column(reported(relay, "billing"), "commit") == [relay.git("rev-parse", "made"), None, None]
+
+
+def test_a_later_run_commits_in_the_lines_worktree_too_and_state_advises_the_merge(relay):
+    script(relay, WORK)
+    reported(relay, "billing", "--worktree", "--hops", "1", code=1)
+    reported(relay, "billing")
+    assert relay.git("log", "--format=%s", "main..continuity/billing").split() == ["s3", "s2", "s1"]
+    assert "`continuity done billing --merge`" in relay.run("state").stdout

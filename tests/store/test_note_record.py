@@ -24,7 +24,7 @@ def store(sandbox):
 
 
 def file(store, line="a"):
-    return Path(notes.path(store, line))
+    return Path(store.notes_path(line))
 
 
 def statuses(store, line="a"):
@@ -103,7 +103,7 @@ def test_keeping_changes_no_byte_of_a_file_that_lacks_nothing(store):
     notes.keep(store, "a")
     assert notes.lines(store) == []
     data = "\ufeff# Notes\r\n\r\n* 0123abcd 2020-01-01T00:00:00Z note: One\r\nBy hand".encode()
-    files.write_bytes(notes.path(store, "a"), data)
+    files.write_bytes(store.notes_path("a"), data)
     notes.keep(store, "a")
     assert file(store).read_bytes() == data
 

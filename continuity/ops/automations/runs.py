@@ -28,6 +28,14 @@ def changing(project: Project, automation: Automation) -> Iterator[Run]:
             project.db.runs.put(run)
 
 
+def commits(project: Project, automation: Automation) -> bool:
+    """A line stays in its worktree, and goes on being committed there, whether or not a later run asks again."""
+    from continuity.git.repository import is_a_lines_own
+
+    run = of(project, automation)
+    return run.commit or (bool(run.id) and is_a_lines_own(automation.branches.get(".", "")))
+
+
 def cost_share(project: Project, hop: Automation) -> float | None:
     """A host tells its cost only when it ends, so chains that run at once each get a part of what is left."""
     run = of(project, hop)

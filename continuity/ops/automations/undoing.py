@@ -41,7 +41,7 @@ def undo(project: Project, hop: Automation) -> Undone:
                     current.awaits_commit = False
                 done.not_kept += each.not_kept
             revising.accept_changes(there, hop.line, files)
-        if hop.commit and runs.of(project, hop).commit:
+        if hop.commit and runs.commits(project, hop):
             _commit(there, hop, (before, checkpoints.take().id), done)
     return done
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from continuity.git.worktrees import branch_for
+from continuity.git.repository import is_a_lines_own
 from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.lines import in_force
 from continuity.ops.lines.places import Places
@@ -64,7 +64,7 @@ def _standing(project: Project, redactor: Redactor, places: Places, name: str) -
     if line.bundle and line.status != "done":
         place = places.of(name, line.bundle.stamp)
         standing.tree = place.tree
-        standing.has_own_branch = place.branch == branch_for(name) and place.tree != project.store.root
+        standing.has_own_branch = is_a_lines_own(place.branch) and place.tree != project.store.root
     return standing
 
 

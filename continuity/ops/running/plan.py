@@ -149,7 +149,7 @@ def describe(project: Project, automation: Automation, run: Run) -> list[str]:
     own = launching.own_arguments(project, automation)
     mode = " ".join(own) or launching.mode(project, automation) or "the host's own"
     rows.append(f"  Permissions: {mode}{_about_running_it(automation, check)}")
-    if run.commit:
+    if runs.commits(project, automation):
         rows.append(f"  Commits: one for each accepted step, on {automation.branches.get('.') or 'a detached HEAD'}")
     return rows
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from continuity.durations import show_duration
-from continuity.git.repository import Status
+from continuity.git.repository import Status, is_a_lines_own
 from continuity.ops.automations import display, status
 from continuity.ops.lock import leases
 from continuity.ops.sealing import stamps
@@ -206,6 +206,8 @@ def _start_row(line: LineState) -> str:
         return f"{line.name} needs its user: see `{anchor(line.name)}`."
     if line.status == "broken":
         return f"Mend the file named under {line.name}; `continuity log {quote(line.name)}` has its sealed versions."
+    if is_a_lines_own(line.place.branch):
+        return f"Run `continuity done {quote(line.name)} --merge` to merge, check and close it."
     return f"Run `continuity done {quote(line.name)}` to check and close it."
 
 
