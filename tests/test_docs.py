@@ -36,12 +36,14 @@ def test_links_lead_somewhere(page):
 
 def test_the_readmes_commands_run(sandbox):
     sandbox.stub_host("step")
-    sandbox.user_config("automation: {delay: 0s}")
-    script = "".join(block for block in blocks("README.md", "sh") if block.startswith("continuity "))
+    sandbox.write(sandbox.bin / "pytest", "#!/bin/sh\n").chmod(0o755)
+    headline, setting_up = (block for block in blocks("README.md", "sh") if block.startswith("continuity "))
+    script = setting_up + headline
     done = subprocess.run(["sh", "-e"], input=script, cwd=sandbox.root, env=sandbox.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "Continue the work line billing" in done.stdout and "20 hops a day" in done.stdout
-    assert len(sandbox.settled()) >= 1
+    for words in ("Continue the work line billing", "20 hops a day", "2 steps closed (proved)", "Closed billing"):
+        assert words in done.stdout
+    assert len(sandbox.settled()) == 2
 
 
 def test_the_documented_bundle_seals(project):
