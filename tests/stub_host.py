@@ -45,7 +45,9 @@ agent.reply(400_000 if behaviour == "born-full" else 20_000)
 
 def hand_off(remaining):
     text = f"## Goal\nThe goal of {line}\n## Next\n" + "".join(f"- {step}\n" for step in remaining)
-    path, aside = os.path.abspath(f".continuity/lines/{line}.md"), HOME / f"{os.getpid()}.md"
+    draft = re.search(r"edit its draft: (.+)", state.context)
+    path = os.path.abspath(draft[1] if draft else f".continuity/lines/{line}.md")
+    aside = HOME / f"{os.getpid()}.md"
 
     def effect():  # whole or not at all, like the real host's
         aside.write_text(text, encoding="utf-8")

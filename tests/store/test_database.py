@@ -1,6 +1,6 @@
 # Python has these only where SQLite was built with them.
 WITHOUT_SERIALIZE = """\
-import pathlib, sqlite3
+import _sqlite3, pathlib, sqlite3
 
 class Connection(sqlite3.Connection):
     def __getattribute__(self, name):
@@ -12,7 +12,7 @@ class Connection(sqlite3.Connection):
         pathlib.Path(__file__).with_name("used").touch()
         super().__init__(*arguments, **options)
 
-sqlite3.Connection = sqlite3.connect = Connection
+_sqlite3.Connection = sqlite3.Connection = sqlite3.connect = Connection
 """
 
 
