@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 import subprocess
 import time
+from collections import deque
 from contextlib import suppress
 
 from continuity.durations import show_duration
@@ -20,7 +21,7 @@ from continuity.system import clock, process, process_tree
 _PAUSE = 0.5
 _MOST_CHILDREN = 100
 _CHECK_IN = 60
-# Hosts animate something for as long as they work, so a screen that stands still is asking.
+# Hosts animate something for as long as they work, so a screen that stands still, or only blinks, is asking.
 _STILL_FOR = 10
 _ON_A_DIALOG = "it waits for you in its tmux window"
 
@@ -34,7 +35,7 @@ class Watcher:
         self._meter = Meter(project, hop)
         self._roots = list(filter(None, [launched.process]))
         self._children = list(hop.children)
-        self._screen = ""
+        self._screens: deque[str] = deque(maxlen=2)
         self._screen_since = time.monotonic()
 
     def until_over(self) -> None:
@@ -106,8 +107,8 @@ class Watcher:
 
     def _waits_on_dialog(self, hop: Automation) -> bool:
         screen = self._launcher.screen(self._launched)
-        if screen != self._screen:
-            self._screen = screen
+        if screen not in self._screens:
+            self._screens.append(screen)
             self._screen_since = time.monotonic()
         session = self._project.db.sessions.get(hop.session)
         if not screen or (session and session.attended):

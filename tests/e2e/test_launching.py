@@ -94,7 +94,9 @@ def test_the_kind_of_a_providers_error(world, model, host, repo, status, error, 
 )
 def test_a_missing_login(world, host, repo, variable):
     del world.env[variable]
-    assert outcome_of(world, host, repo).trouble == "login"
+    outcome = outcome_of(world, host, repo)
+    assert outcome.trouble == "login"
+    assert "\x1b" not in outcome.error
 
 
 def usage_limit(world, name, wait):

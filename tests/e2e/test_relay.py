@@ -97,7 +97,7 @@ def test_a_hop_that_is_denied_every_tool_fails_and_names_the_setting(world, mode
     relay.open_line("billing", "b1")
     relay.run("handoff", "billing", "--verify", "python3 check.py")
     model.script = turns(Shell("python3 check.py"), Say("I was not allowed."))
-    automation = relay.json("auto", "add", "billing", "--until-done")
+    automation = relay.json("auto", "add", "billing", "--until-done", "--no-check")
 
     assert relay.statuses() == ["failed"]
     report = relay.run("auto", "show", automation["id"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ _ERRORS: dict[str, Trouble] = {
     "set an auth method": "login",
     "experiencing high demand": "overload",
 }
+_COLOUR = r"\x1b\[[\d;]*m"
 _STATUS = r"(?m)^  status: (\d{3})\b"  # only in the error that it dumps beside the stream
 
 
@@ -69,8 +71,7 @@ def transcript_progress(path: str, so_far: Progress) -> None:
 def outcome(output: str) -> Outcome:
     stream = launching.records(output)
     if not stream:  # it could not start, and says why in a few lines
-        words = " ".join(output.strip().split("\n")[-2:])
-        return trouble.outcome(words, trouble.by_words(words, _ERRORS))
+        return _refusal(" ".join(output.strip().split("\n")[-2:]))
     result = launching.last_of(stream, "result")
     error = text(within(result, "error").get("message"))
     if not error:  # its loop detector, for one, ends a run as a success
@@ -78,6 +79,12 @@ def outcome(output: str) -> Outcome:
         return trouble.outcome(warning)
     kind = trouble.by_words(error, _ERRORS) or trouble.by_status(trouble.status_in(output, _STATUS))
     return trouble.outcome(error.partition("\n")[0], kind, trouble.reset_time(error))
+
+
+def _refusal(words: str) -> Outcome:
+    if "not running in a trusted directory" in words:  # it goes on to advise --skip-trust, which drops our hooks
+        return trouble.outcome("this folder is not trusted (start `gemini` here, and trust it)")
+    return trouble.outcome(re.sub(_COLOUR, "", words), trouble.by_words(words, _ERRORS))
 
 
 def failure(event: Event) -> Outcome:
