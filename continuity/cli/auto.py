@@ -104,17 +104,19 @@ def show(given: str, as_json: bool) -> None:
 
 
 @auto.command()
-@click.argument("automation_id", metavar="ID")
+@click.argument("given", metavar="ID|LINE")
 @output.json_option
-def diff(automation_id: str, as_json: bool) -> None:
+def diff(given: str, as_json: bool) -> None:
     """Print what one hop changed, as a patch.
+
+    Given a line, it takes the latest hop on it.
 
     \b
     Example:
       continuity auto diff 3f2a91c0
     """
     project = common.project_of_reader()
-    hop = commands.find(project, automation_id)
+    hop = commands.latest_on(project, given) or commands.find(project, given)
     patch = patches.patch(project, hop)
     if as_json:
         output.print_json({"id": hop.id, "files": list(hop.files), "patch": patch.decode(errors="replace")})

@@ -43,5 +43,5 @@ def done(line: str, merge: bool, force: bool, as_json: bool) -> None:
     rows = [f"Closed {name}: {_HOW[closed.how]}.", *closed.remarks]
     if merge:
         data["commit"] = closed.merged
-        rows.insert(0, f"Merged as {closed.merged[:10]}.")
+        rows.insert(0, f"Merged into {closed.into} as {closed.merged[:10]}.")
     output.report(data, "\n".join(rows), as_json)

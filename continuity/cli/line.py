@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from continuity.cli import common, output
-from continuity.ops.lines import commands, in_force
+from continuity.ops.lines import commands, in_force, places
 from continuity.text import quote
 
 
@@ -23,8 +23,11 @@ def remove(line: str, as_json: bool) -> None:
     """
     project = common.project_of_person()
     name = in_force.resolve(project, line)
+    tree = places.place_of(project, name).tree
     commands.remove(project, name)
     text = f"Removed {name} and its notes. `continuity log {quote(name)}` still has its versions."
+    if project.is_own_worktree(tree):
+        text += f"\nIts work stays in the worktree {tree}, and on that branch."
     output.report({"status": "removed", "line": name}, text, as_json)
 
 

@@ -85,8 +85,8 @@ def cli(folder: str | None) -> None:
     Example:
       continuity install claude
       continuity handoff billing --goal "Round VAT per item" --next "Round in vat.total"
-      continuity state
-      continuity gen-prompt billing
+      continuity run billing --verify "pytest -q" --worktree
+      continuity done billing --merge
     """
     if folder:
         os.chdir(folder)

@@ -16,19 +16,28 @@ from continuity.errors import Refused
 from continuity.ops.automations import chain, display, status
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
-from continuity.ops.running import plan, start
+from continuity.ops.running import plan, start, worktree
 from continuity.ops.running.plan import Options
 from continuity.ops.running.start import Prepared
 from continuity.store import names
 from continuity.text import counted, quote
 
+
+def _some_command(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value == "":
+        raise click.BadParameter("It is empty. To run without a check, give --no-check.")
+    return value
+
+
 _TERMS = (
     click.option("--host", type=click.Choice(hosts.NAMES), help="Default: the one that last worked on the line."),
-    click.option("--verify", type=common.TEXT, metavar="CMD", help="Make this the line's check."),
+    click.option(
+        "--verify", type=common.TEXT, metavar="CMD", callback=_some_command, help="Make this the line's check."
+    ),
     click.option("--no-check", is_flag=True, help="Do not run the check between hops."),
     click.option("--commit", is_flag=True, help="Commit each accepted step."),
     click.option("--worktree", is_flag=True, help="Work in a worktree and a branch of the line's own, and commit."),
-    click.option("--hops", type=click.IntRange(1), metavar="N", help="At most N hops, in place of max_per_day."),
+    click.option("--hops", type=click.IntRange(1), metavar="N", help="At most N sessions; lifts the daily limit."),
     click.option("--max-cost", type=click.FloatRange(0.01, 1e6), metavar="USD", help="Stop at this cost."),
     click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Stop at this many tokens."),
 )
@@ -49,8 +58,9 @@ def term_options(command: Callable[..., None]) -> Callable[..., None]:
 def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, **terms: Any) -> None:
     """Do a line's open steps, each in a fresh session, and check each.
 
-    It shows the work as it goes, then the report. Ctrl-C stops after this hop, and a second one at once; closing the
-    terminal stops nothing. It exits 0 if no step is open and the last check did not fail.
+    Each such session is a hop. It shows the work as it goes, then the report. Ctrl-C stops after this hop, and a
+    second one at once; closing the terminal stops nothing. It exits 0 if no step is open and the last check did not
+    fail.
 
     \b
     Example:
@@ -64,12 +74,18 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
     project = common.project_of_person().with_valid_config()
     lines = _chosen_lines(project, given)
     began = time.time()
-    unfinished = [line for line in lines if _has_work(project, line)]
+    say = output.say
+    if as_json:
+        say = output.warn
+    unfinished = []
+    for line in lines:
+        worktree.restore(project, line)
+        if _has_work(project, line):
+            unfinished.append(line)
+        else:
+            say(f"{line} has no open step, so nothing is run. `continuity handoff {quote(line)} --add TEXT` adds one.")
     if unfinished:
         prepared = start.prepare(project, unfinished, Options(**terms), thorough=True)
-        say = output.say
-        if as_json:
-            say = output.warn
         say("\n".join(announcement(project, prepared)))
         after = project.db.transitions.latest_number()
         started = start.register(project, prepared)
@@ -130,7 +146,8 @@ def announcement(project: Project, prepared: Prepared) -> list[str]:
     rows.append(display.limits(project.config, prepared.run))
     allowed = chain.hops_allowed(project, prepared.run)
     if steps > allowed and prepared.hops[0].until_done:
-        rows.append(f"Warning: {counted(steps, 'step')} are open, but only {allowed} hops may start. Give --hops N.")
+        most = counted(allowed, "hop")
+        rows.append(f"Warning: {steps} steps are open, but only {most} may start. --hops N allows more.")
     return rows
 
 

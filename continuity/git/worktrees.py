@@ -98,6 +98,17 @@ def add(top: str, path: str, branch: str) -> str:
     return path
 
 
+def relink(top: str, folder: str) -> None:
+    """The worktrees in `folder`, after they have moved with their repository. A copy's still lead to the original."""
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
+        path = os.path.join(folder, name)
+        link = git_layout.pointer(os.path.join(path, ".git"), "gitdir: ")
+        if link and not os.path.exists(link):
+            Git(top).attempt("worktree", "repair", path)
+
+
 def remove(worktree: str, left_out: tuple[str, ...] = ()) -> bool:
     """Ignored files and `left_out` go with it. Returns whether its branch went too: only if another has its commits."""
     top = _repository_top(worktree)

@@ -27,4 +27,5 @@ def init(cwd: str) -> tuple[Project, bool]:
             if not (repository and repository.any_branch_has(f"{paths.STORE}/{name}")):
                 files.write_text(store.path(name), text)
     enrolment.choose(store.root)
+    project.relink_worktrees()
     return project, new

@@ -85,6 +85,19 @@ class Project:
 
         return Checkpoints(self.store.run_path("checkpoints"), tree, NOT_CONTENT)
 
+    @property
+    def worktrees(self) -> str:
+        """The folder of those that `--worktree` makes. Hosts run hooks only in folders that their user trusts."""
+        return self.store.path("worktrees")
+
+    def is_own_worktree(self, tree: str) -> bool:
+        return paths.is_within(tree, self.worktrees)
+
+    def relink_worktrees(self) -> None:
+        from continuity.git import worktrees
+
+        worktrees.relink(self.store.root, self.worktrees)
+
     @contextmanager
     def changing(self, session: Session) -> Iterator[Session]:
         """The session as it is stored now, for a brief change."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from continuity.errors import Refused
+from continuity.git.repository import is_a_lines_own
 from continuity.git.tree import Tree
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
@@ -73,18 +74,26 @@ class Places:
 
 def project_of(project: Project, name: str) -> Project:
     """The project as seen from the line's tree, for a command that acts on its work."""
-    bundle = in_force.load(project, name).bundle
-    stamp = {}
-    if bundle:
-        stamp = bundle.stamp
-    place = Places(project).of(name, stamp)
+    project.relink_worktrees()
+    place = place_of(project, name)
     if place.is_away:
         raise Refused("other_branch", f"{name}: {describe_absence(name, place)}.")
     return project.in_tree(place.tree)
 
 
+def place_of(project: Project, name: str) -> Place:
+    bundle = in_force.load(project, name).bundle
+    stamp = {}
+    if bundle:
+        stamp = bundle.stamp
+    return Places(project).of(name, stamp)
+
+
 def describe_absence(name: str, place: Place) -> str:
+    way_back = "Switch to that"
+    if is_a_lines_own(place.branch):
+        way_back = f"`continuity run {quote(name)}` brings its worktree back"
     return (
-        f"its work is on the branch {place.branch}, which is not checked out. Switch to that, or, if the work is here, "
+        f"its work is on the branch {place.branch}, which is not checked out. {way_back}, or, if the work is here, "
         f"run `continuity handoff {quote(name)}`"
     )

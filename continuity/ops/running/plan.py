@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import os
+import re
 import shutil
+import sys
 import time
 
 from continuity import hosts
@@ -17,7 +20,11 @@ from continuity.ops.project import Project
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
-from continuity.text import counted, quote
+from continuity.system import shell_run
+from continuity.text import counted, quote, some
+
+_PROGRAM = re.compile(r"\w[\w.+-]*(?!\S)")
+_PATIENCE = 30
 
 
 class Options(Struct):
@@ -31,6 +38,21 @@ class Options(Struct):
     max_tokens: int | None = None
     delay: float = 0
     until_done: bool = True
+
+
+def with_implied(project: Project, lines: list[str], options: Options) -> Options:
+    """A line that has been given a worktree keeps its terms: only what is committed there can be merged."""
+    if options.worktree:
+        return options
+    housed = [line for line in lines if project.is_own_worktree(places.project_of(project, line).store.tree)]
+    if housed == lines:
+        implied = copy.copy(options)
+        implied.worktree = True
+        return implied
+    if housed and not options.commit:
+        message = f"Only some of these lines have a worktree, whose steps must be committed: {some(housed)}."
+        raise Refused("mixed_terms", f"{message} Add --worktree or --commit, or run them apart.")
+    return options
 
 
 def terms(options: Options) -> Run:
@@ -123,6 +145,16 @@ def _require_repository(project: Project) -> None:
         raise Refused("no_identity", f"Git cannot commit here ({error}). {fix}") from None
 
 
+def require_program(check: str, tree: str) -> None:
+    """A check that cannot start would pass for a plan that is still red. A path may be one that a step is to make."""
+    name = _PROGRAM.match(check)
+    if name is None or sys.platform == "win32":
+        return
+    if not shell_run.run(f"command -v {name[0]}", tree, os.environ, _PATIENCE).passed:
+        fix = "Put it on PATH, or correct the check with --verify."
+        raise Refused("no_program", f"The check starts with `{name[0]}`, which is not on PATH. {fix}")
+
+
 def check_of(project: Project, line: str) -> str:
     sealed = in_force.recorded(project, line)
     if sealed is None:
@@ -144,8 +176,10 @@ def describe(project: Project, automation: Automation, run: Run) -> list[str]:
     check, why_not = runs.check_for(project, automation)
     if check:
         rows.append("  Check: " + check.replace("\n", "\n         "))
-    else:
+    elif check_of(project, automation.line):
         rows.append(f"  Check: none, so every step will be unchecked: {why_not}")
+    else:
+        rows.append("  Check: none, so every step will be unchecked. --verify CMD gives the line one")
     own = launching.own_arguments(project, automation)
     mode = " ".join(own) or launching.mode(project, automation) or "the host's own"
     rows.append(f"  Permissions: {mode}{_about_running_it(automation, check)}")

@@ -29,24 +29,43 @@ class Prepared(Struct):
 
 def prepare(project: Project, lines: list[str], options: Options, *, thorough: bool) -> Prepared:
     """`thorough`: hooks are installed if there are none, and then tried."""
+    for line in lines:
+        worktree.restore(project, line)
+    options = plan.with_implied(project, lines, options)
     prepared = Prepared(run=plan.terms(options), hops=[], remarks=[])
-    if options.verify is not None:
-        for line in lines:
-            plan.refuse_if_active(project, line)
-            sealing.hand_off(project, line, Changes(keys={"verify": options.verify}))
     prepared.hops = [plan.first_hop(project, line, options, prepared.run) for line in lines]
+    for hop in prepared.hops:
+        if options.worktree:
+            worktree.require_possible(project, hop.line)
+        if thorough and not options.no_check:
+            plan.require_program(options.verify or plan.check_of(project, hop.line), hop.tree)
+    try:
+        _equip(project, prepared, options, thorough)
+    except Refused as error:  # its user must still hear what has been changed
+        raise Refused(error.reason, " ".join([*prepared.remarks, error.message]), error.exit_code) from None
+    for hop in prepared.hops:
+        _settle_check(project.in_tree(hop.tree), hop.line, options)
+    project.db.runs.put(prepared.run)
+    return prepared
+
+
+def _equip(project: Project, prepared: Prepared, options: Options, thorough: bool) -> None:
     for hop in prepared.hops:
         _require_host(project.in_tree(hop.tree), hop, prepared, thorough)
     if options.worktree:
         prepared.hops = [_in_worktree(project, hop, prepared, thorough) for hop in prepared.hops]
     for hop in prepared.hops:
         _require_checkpoints(project, hop, prepared)
-        check = plan.check_of(project, hop.line)
-        # It is about to be shown. But what an agent's shell prints, no person need ever see.
-        if check and not options.no_check and caller.is_person(project):
-            runs.approve(project, check)
-    project.db.runs.put(prepared.run)
-    return prepared
+
+
+def _settle_check(project: Project, line: str, options: Options) -> None:
+    # Sealing the same text again would vouch for a line that is stale.
+    if options.verify and options.verify != plan.check_of(project, line):
+        sealing.hand_off(project, line, Changes(keys={"verify": options.verify}))
+    check = plan.check_of(project, line)
+    # It is about to be shown. But what an agent's shell prints, no person need ever see.
+    if check and not options.no_check and caller.is_person(project):
+        runs.approve(project, check)
 
 
 def _require_host(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> None:

@@ -7,6 +7,8 @@ import sys
 
 from continuity.errors import Refused
 from continuity.git import worktrees
+from continuity.git.command import Git
+from continuity.git.repository import LINE_BRANCHES, is_a_lines_own
 from continuity.ops.automations import processes
 from continuity.ops.lines import places
 from continuity.ops.project import Project
@@ -14,31 +16,60 @@ from continuity.ops.sealing import commands
 from continuity.ops.sealing.commands import Changes
 from continuity.store import files
 from continuity.system import git_layout, shell_run
-from continuity.text import harmless
+from continuity.text import harmless, quote, some
 
 _PREPARED = "continuity-prepared"
+
+
+def restore(project: Project, line: str) -> None:
+    """A worktree of ours that was deleted, while its branch still has work."""
+    project.relink_worktrees()
+    place = places.place_of(project, line)
+    if place.is_away and is_a_lines_own(place.branch):
+        _add(project, place.branch)
+
+
+def require_possible(project: Project, line: str) -> None:
+    """A new worktree must hold all of the line's work, and no other's."""
+    root = project.store.root
+    if places.project_of(project, line).store.tree != root:
+        return
+    git = Git(root)
+    if not git.resolve("HEAD"):
+        raise Refused("no_commit", f"A worktree starts from a commit, and {root} has none. Make one first.")
+    branch = worktrees.branch_for(line)
+    if git.resolve(f"refs/heads/{branch}"):
+        raise Refused(
+            "branch_taken",
+            f"The branch {branch} exists, but {line} is not on it. To go on there, run `continuity handoff "
+            f"{quote(line)}` in a worktree of it. Else rename that branch and move its worktree, or remove both.",
+        )
+    footprint = project.db.footprints.get(line)
+    if footprint is None:
+        return
+    own = [path for path in project.tree(root).uncommitted() if path in footprint.made]
+    if own:
+        message = f"A worktree would lack the work that {line} has done here: {some(own)}. Commit that first."
+        raise Refused("uncommitted", message)
 
 
 def provide(project: Project, line: str) -> Project:
     """Returns the project as seen from there. A line that is in a linked worktree already stays in it."""
     there = places.project_of(project, line)
-    root = project.store.root
-    if there.store.tree == root:
-        there = project.in_tree(_add(project, line))
+    if there.store.tree == project.store.root:
+        there = project.in_tree(_add(project, worktrees.branch_for(line)))
         commands.hand_off(there, line, Changes(keys={}))
-    if there.tree().branches().get(".") == worktrees.branch_for(line):
+    if project.is_own_worktree(there.store.tree):
         _prepare(there)
     return there
 
 
-def _add(project: Project, line: str) -> str:
-    """Inside the project, since hosts run hooks only in folders that their user trusts."""
+def _add(project: Project, branch: str) -> str:
     root = project.store.root
     top = git_layout.top_of(root)
-    branch = worktrees.branch_for(line)
-    folder = project.store.path("worktrees")
-    files.private_folder(folder)
-    return worktrees.add(top, os.path.join(folder, branch.partition("/")[2]), branch) + root[len(top) :]
+    files.private_folder(project.worktrees)
+    path = os.path.join(project.worktrees, branch.removeprefix(LINE_BRANCHES))
+    return worktrees.add(top, path, branch) + root[len(top) :]
 
 
 def _prepare(project: Project) -> None:

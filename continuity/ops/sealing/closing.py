@@ -29,6 +29,7 @@ _LONGEST_CHECK = 24 * 3600  # a person is watching, and has Ctrl-C
 class Closed(Struct):
     how: str  # checked | unchecked | forced
     merged: str = ""  # the commit
+    into: str = ""
     remarks: tuple[str, ...] = ()
 
 
@@ -54,13 +55,16 @@ class Closing:
         if not self._force:
             self._check(places.project_of(self._project, self._line).store.tree)
             self._require_no_open_step()
-        return Closed(how=self._seal(self._project))
+        closed = Closed(how=self._seal(self._project))
+        tree = places.place_of(self._project, self._line).tree
+        if self._project.is_own_worktree(tree):
+            merge = f"continuity done {quote(self._line)} --merge"
+            closed.remarks = (f"Its work stays in the worktree {tree}. `{merge}` merges it.",)
+        return closed
 
     def merge_and_close(self) -> Closed:
         """Into what the main worktree has checked out."""
         project = self._project
-        if not self._force:
-            self._require_no_open_step()
         for hop in filter(status.is_at_work, project.db.automations.active_on(self._line)):
             raise Refused("line_in_use", f"A hop is working on it. Run `continuity auto cancel {hop.id}` first.")
         target = project.in_tree(project.store.root)
@@ -69,6 +73,9 @@ class Closing:
         if source.store.tree == target.store.tree or not branch:
             fix = f"Run `continuity done {quote(self._line)}`."
             raise Refused("nothing_to_merge", f"{self._line} has no worktree and branch of its own. {fix}")
+        if not self._force:
+            self._require_no_open_step()
+        into = target.tree().branches().get(".") or "the detached HEAD"
         left_out = (*NOT_CONTENT, *patches.by_products(project, self._line))
         try:
             with lock.holding(target, self._line):
@@ -76,7 +83,7 @@ class Closing:
                 how = self._seal(target)
         except GitError as error:
             raise Refused("merge_refused", f"Git refused, and nothing was merged: {error}") from None
-        return Closed(how=how, merged=commit, remarks=_remove(source.store.tree, branch, self._line, left_out))
+        return Closed(how=how, merged=commit, into=into, remarks=_remove(project, source.store.tree, left_out))
 
     def _working_text(self) -> str:
         return drafts.working_text(self._project.store, self._line, in_force.text(self._project, self._line))
@@ -134,9 +141,9 @@ class Closing:
         return how
 
 
-def _remove(tree: str, branch: str, line: str, left_out: tuple[str, ...]) -> tuple[str, ...]:
+def _remove(project: Project, tree: str, left_out: tuple[str, ...]) -> tuple[str, ...]:
     """Only a worktree that we made: another may hold ignored files that its user needs."""
-    if branch != worktrees.branch_for(line):
+    if not project.is_own_worktree(tree):
         return (f"The worktree {tree} is your own, so it stays.",)
     try:
         worktrees.remove(tree, left_out)
