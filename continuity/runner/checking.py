@@ -140,6 +140,8 @@ def _take_in_writes(project: Project, hop: Automation, start: str) -> Checkpoint
     """What a check writes is no part of a hop's work, and makes nothing stale. Returns the tree as it left it."""
     checkpoints = project.checkpoints(hop.tree)
     end = checkpoints.take()
+    if end.id == start:
+        return end
     changes = checkpoints.compare(start, end.id).changes
     if changes:
         created = [path for path, change in changes.items() if change.old == ABSENT]

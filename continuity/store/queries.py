@@ -171,8 +171,11 @@ class Automations(Table[Automation]):
     def starting_with(self, start: str) -> list[Automation]:
         return self._where("substr(id, 1, ?) = ?", len(start), start)
 
-    def started_since(self, time: float) -> list[Automation]:
-        return self._where("started > ?", time)
+    def count_started_since(self, time: float) -> int:
+        return int(self._execute("SELECT count(*) FROM automations WHERE started > ?", [time]).fetchone()[0])
+
+    def failed_since(self, time: float) -> list[Automation]:
+        return self._where("status = 'failed' AND started > ?", time)
 
     def drop_ended_before(self, time: float) -> None:
         """With their transitions."""

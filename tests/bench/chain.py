@@ -81,7 +81,9 @@ def _add_history(box, options, hops):
             db.sessions.put(session)
             db.versions.put(version)
     checkpoints = project.checkpoints(str(box.root))
-    for number in range(hops):
+    for number in range(2 * hops):
+        if number % 50 == 0:
+            checkpoints.take()
         with checkpoints.objects.writing(hop.checkpoint) as writer:
             writer.put("files/earlier", "100644", b"%d" % number)
     (box.home / "times").unlink()

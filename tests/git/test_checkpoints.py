@@ -342,3 +342,13 @@ def test_a_kill_at_any_moment_leaves_the_store_usable(shop):
         assert child.returncode == -signal.SIGKILL
         assert held_now(shop.checkpoints) == {path: data for path, (data, _) in contents(shop.root).items()}
     assert held(shop.checkpoints, first)["vat.py"] == b"rate = 20\n"
+
+
+def test_packs_do_not_pile_up_and_no_checkpoint_is_lost(shop, monkeypatch):
+    monkeypatch.setattr("continuity.git.checkpoints.store._MOST_SMALL_PACKS", 2)
+    ids = []
+    for number in range(7):
+        shop.write("count", str(number))
+        ids.append(shop.checkpoints.take().id)
+    assert len(list(shop.folder.glob("checkpoints/git/objects/pack/*.pack"))) <= 2
+    assert [held(shop.checkpoints, id)["count"] for id in ids] == [b"%d" % number for number in range(7)]

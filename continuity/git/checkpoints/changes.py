@@ -99,8 +99,11 @@ class Comparison:
 
 
 def facts_of(git: Git, id: str) -> Facts:
-    if _ID.fullmatch(id) and os.path.isdir(git.folder) and git.resolve(f"{id}:{FACTS}"):
-        return Facts.decode(git.run("cat-file", "blob", f"{id}:{FACTS}"))
+    if _ID.fullmatch(id) and os.path.isdir(git.folder):
+        answer = git.run("cat-file", "--batch", stdin=f"{id}:{FACTS}\n".encode())
+        content = answer.partition(b"\n")[2]  # none follows "missing"
+        if content:
+            return Facts.decode(content)
     raise Refused("no_checkpoint", f"The checkpoint {id!r} is not kept on this machine.")
 
 

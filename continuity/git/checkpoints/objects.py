@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from continuity.git.command import Git, GitError
@@ -24,6 +25,7 @@ unpackLimit = 0
 [pack]
 windowMemory = 64m
 """
+_SMALL_PACK = 1 << 20
 _INHERITED = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "GIT_EXEC_PATH", "DEVELOPER_DIR", "LD_LIBRARY_PATH")
 
 
@@ -108,12 +110,34 @@ class Objects:
             answer = answers.read()
         writer.id = answer.split()[2].decode()
 
+    def small_packs(self) -> list[str]:
+        """Without their extension. Each checkpoint that differs adds one, and each slows every later command."""
+        found = []
+        for index in glob.glob("pack-*.idx", root_dir=self._packs):
+            name = index.removesuffix(".idx")
+            with suppress(FileNotFoundError):  # another process is merging them
+                if os.path.getsize(os.path.join(self._packs, f"{name}.pack")) < _SMALL_PACK:
+                    found.append(name)
+        return found
+
+    def merge(self, packs: list[str]) -> None:
+        """Nothing may be writing."""
+        listed = "".join(f"{name}.pack\n" for name in packs).encode()
+        merged = self._pack("--stdin-packs", listed)
+        for name in set(packs) - {merged}:
+            for extension in ("idx", "pack", "rev"):
+                with suppress(FileNotFoundError):
+                    os.unlink(os.path.join(self._packs, f"{name}.{extension}"))
+
+    def _pack(self, source: str, wanted: bytes) -> str:
+        options = (source, "--quiet", "--delta-base-offset")
+        return "pack-" + self.git.line("pack-objects", *options, os.path.join(self._packs, "pack"), stdin=wanted)
+
     def keep_only(self, trees: set[str]) -> None:
         """Nothing may be writing. We delete, not git: a child that outlived a kill would do so without the lock."""
         wanted = "".join(f"{tree}\n" for tree in sorted(trees)).encode()
-        options = ("--revs", "--quiet", "--delta-base-offset")
-        packed = self.git.line("pack-objects", *options, os.path.join(self._packs, "pack"), stdin=wanted)
-        kept = (f"pack-{packed}.idx", f"pack-{packed}.pack")
+        packed = self._pack("--revs", wanted)
+        kept = (f"{packed}.idx", f"{packed}.pack")
         # In this order an index goes before its pack.
         for name in sorted(os.listdir(self._packs)):
             if name not in kept:

@@ -20,6 +20,7 @@ from continuity.store.paths import is_within
 
 # How long a checkpoint is kept unasked: whoever took it may not have written its id down yet.
 GRACE = 3600.0
+_MOST_SMALL_PACKS = 50
 
 
 class Checkpoints:
@@ -46,12 +47,17 @@ class Checkpoints:
             checkpoint = taking.record(self.objects, self.tree, listing, latest)
             files.write_text(self._path("taken", checkpoint.id), "")
             taking.save_latest(cache, taking.Latest(id=checkpoint.id, signatures=listing.files))
+        if len(self.objects.small_packs()) > _MOST_SMALL_PACKS:
+            with self._all_locked():
+                self.objects.merge(self.objects.small_packs())
         return checkpoint
 
     def compare(self, before: str, after: str) -> Comparison:
         return Comparison(self.objects.git, before, after)
 
     def changed(self, before: str, after: str) -> list[str]:
+        if before == after:
+            return []
         return sorted(self.compare(before, after).changes)
 
     def stats(self, before: str, after: str) -> list[FileStat]:

@@ -61,8 +61,10 @@ def hops_allowed(project: Project, run: Run) -> int:
     """From now on. One that a usage limit stopped counts as none."""
     if run.most_hops is not None:
         return run.most_hops - run.hops
-    today = project.db.automations.started_since(time.time() - _DAY)
-    return project.config.automation_max_per_day - sum(not hop.hit_limit for hop in today)
+    table = project.db.automations
+    since = time.time() - _DAY
+    limited = sum(hop.hit_limit for hop in table.failed_since(since))
+    return project.config.automation_max_per_day - table.count_started_since(since) + limited
 
 
 def brake(project: Project, automation: Automation, run: Run | None = None) -> str:

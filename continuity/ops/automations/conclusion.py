@@ -74,7 +74,7 @@ def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation 
         with lifecycle.changing(project, hop) as ended:
             ended.steps = ended.steps[:1]  # or a line's hops would take room by the square of its steps
             ended.denied = outcome.denied
-            ended.hit_limit = outcome.trouble == "limit" and not ended.sealed
+            ended.hit_limit = outcome.trouble == "limit" and found.status == "failed"
         with runs.changing(project, hop) as run:
             if ended.hit_limit:
                 run.hops -= 1

@@ -92,8 +92,12 @@ def generate(project: Project, line: str, hooked: list[str], automation: str = "
 
 def _open_bundle(project: Project, line: str) -> Bundle:
     text = in_force.text(project, line)
-    document.validate(text, lines.origin(line))
-    bundle = document.parse(in_force.whole(project, line, text), lines.origin(line))
+    sealed = in_force.as_sealed(project, line, text)
+    if sealed:  # sealing has validated it, which takes a while for a long one
+        bundle = sealed.bundle
+    else:
+        document.validate(text, lines.origin(line))
+        bundle = document.parse(in_force.whole(project, line, text), lines.origin(line))
     if lines.status(bundle) == "done":
         raise Refused("line_done", f'{line} is done. Reopen it with `continuity handoff {quote(line)} --next "..."`.')
     Redactor(project).require_notes(line)
