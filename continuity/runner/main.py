@@ -89,8 +89,8 @@ def _finish(project: Project, started: Automation, launched: Launched) -> Automa
         return None
     hop = project.db.automations.get(started.id) or started
     if hop.status != "running":  # it was cancelled
-        patches.record_end(project, hop)
-        raise checking.Stopped
+        conclusion.clear_up(project, hop)
+        return None
     hop = conclusion.wind_up(project, hop)
     if not conclusion.facts(project, hop).taken_over:
         _hold_lease(project, hop)

@@ -1,5 +1,6 @@
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +79,27 @@ def test_with_the_lock_not_enforced_no_write_is_refused(relay):
     assert not agent.hand_off("billing", "s2", "s3").refusal
     assert not agent.stop().refusal
     assert relay.line("billing")["sealed"]
+
+
+@pytest.mark.parametrize("edited_by_its_user_too", [False, True])
+def test_a_cancelled_hops_unsealed_edit_does_not_pass_for_its_users(relay, edited_by_its_user_too):
+    hop = held_hop(relay)
+    relay.inside(hop).hand_off("billing", "s3")
+    if edited_by_its_user_too:
+        relay.write(relay.bundle(), relay.bundle().read_text() + "- mine\n")
+    relay.run("auto", "cancel", hop["id"])
+    [cancelled] = relay.settled()
+    if edited_by_its_user_too:
+        assert relay.line("billing")["next"] == ["s3", "mine"]
+    else:
+        assert relay.line("billing")["next"] == ["s1", "s2", "s3"]
+        assert Path(cancelled["reason"].rpartition(" ")[2]).read_text().endswith("## Next\n- s3\n")
+
+
+def test_a_hop_that_is_cancelled_after_a_restart_can_be_undone(relay):
+    hop, _ = hanging_hop(relay)
+    kill(hop["runner"])
+    kill(hop["process"])
+    relay.run("auto", "cancel", hop["id"])
+    relay.run("auto", "undo", hop["id"])
+    assert not (relay.root / "billing.work").exists()

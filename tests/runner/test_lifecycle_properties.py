@@ -277,13 +277,12 @@ def test_the_lifecycle_holds_under_any_order_and_any_kill(project, monkeypatch):
     pristine = shutil.copytree(project.root, project.folder / "pristine")
     seen = Counter()
     options = settings(
-        max_examples=int(__import__("os").environ.get("N", 20)),
+        max_examples=20,
         stateful_step_count=25,
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate],
     )
     run_state_machine_as_test(lambda: Relay(project, pristine, seen), settings=options)
-    print(seen)
     ends = ("finished", "rejected", "failed", "missed", "cancelled")
     wanted = {("missed", "running"), ("pending", "missed"), "advice followed", *(("running", end) for end in ends)}
     assert wanted <= seen.keys()

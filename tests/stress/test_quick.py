@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from tests.stress import crashes, crowds, relay
+from tests.stress.night.scenario import night
 
 
 @pytest.mark.parametrize(
@@ -14,3 +15,7 @@ def test_a_share_of_the_stress(sandbox, scenario, size):
         assert scenario(sandbox, Random(1), size)
     except crashes.Unavailable as why:
         pytest.skip(str(why))
+
+
+def test_a_short_night_with_a_worse_agent_and_more_kills(sandbox):
+    assert night(sandbox, Random(1), steps=8, honesty=0.3, hops_a_kill=2)

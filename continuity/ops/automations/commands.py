@@ -7,7 +7,6 @@ import time
 from continuity.errors import Refused
 from continuity.ops.automations import chain, conclusion, lifecycle, processes, runs, status
 from continuity.ops.lines import in_force
-from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules import verdict
 from continuity.store import names
@@ -61,7 +60,7 @@ def _stop(project: Project, hop: Automation) -> None:
     processes.end_hop(hop)
     # From a sandbox the host may be out of our reach. Then its runner does the rest.
     if process.is_alive(hop.process) is False or not process.is_alive(hop.runner):
-        leases.give_up(project, hop.id)
+        conclusion.clear_up(project, hop)
 
 
 def cancel_all(project: Project, host: str = "") -> list[Automation]:

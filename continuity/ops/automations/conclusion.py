@@ -131,9 +131,23 @@ def reopen(project: Project, hop: Automation) -> Automation:
 
 def withdraw_claims(project: Project, hop: Automation) -> Automation:
     """A hop that was stopped before its verdict has proved nothing. The caller holds the documents' lock."""
+    session = project.db.sessions.get(hop.session)
+    if session and session.is_unattended_hop and not hop.wound_up:
+        kept = bundle_edits.set_aside(project.in_tree(hop.tree), session)
+        if kept:
+            with lifecycle.changing(project, hop) as hop:
+                hop.reason += f"; its unsealed edit of the bundle is kept in {kept}"
     if not (hop.check_command and hop.closed_steps):
         return hop
     return revising.reopen_steps(project, hop)
+
+
+def clear_up(project: Project, cancelled: Automation) -> None:
+    """Once its host has gone, which may have written to the last."""
+    with project.documents_locked(), project.db.transaction():
+        withdraw_claims(project, project.db.automations.get(cancelled.id) or cancelled)
+    patches.record_end(project, cancelled)
+    leases.give_up(project, cancelled.id)
 
 
 def settle(project: Project) -> None:

@@ -138,6 +138,32 @@ def seal_leftovers(project: Project, session: Session) -> None:
     keep_notes(project, session)
 
 
+def set_aside(project: Project, session: Session) -> str:
+    """A cancelled hop's edit would stay in force, and pass for its user's. Returns where it is kept, if there was one.
+
+    The caller holds the documents' lock.
+    """
+    from continuity.ops.sealing import drafts
+    from continuity.store import lines
+
+    line = session.line
+    path = project.store.bundle_path(line)
+    with project.changing(session) as session:
+        if session.running:
+            notice(project, session)
+        is_its_own = session.edited.get(line) == path and session.watched.get(path) == [line, files.signature(path)]
+        latest = project.db.versions.latest(line)
+        if not (is_its_own and latest and latest.text):
+            return ""
+        with suppress(Refused):
+            kept = drafts.keep(project.store, line, lines.read_file(path, within=project.store.dir).encode())
+            files.write_text(path, latest.text)
+            session.drop_edit(line)
+            watch(project, session, line, afresh=True)
+            return kept
+    return ""
+
+
 def keep_notes(project: Project, session: Session) -> None:
     """A sandbox lets `note add` write the file alone. Writers replace it, so the folder's time shows that one has."""
     try:
