@@ -1,7 +1,8 @@
 """Times every command and every hook event as whole processes, from an installed wheel, beside its peers.
 
-    python -m tests.bench [--runs 15] [--only hooks|commands|peer|audit]...
+    python -m tests.bench [--runs 15] [--size usual|large] [--only PART]...
 
+The parts `gaps`, `memory` and `checkpoints` measure this checkout against targets, and exit 1 if one is missed.
 Needs git, tmux, zsh, curl, npm and GNU time. Everything runs in a scratch home.
 """
 
@@ -11,9 +12,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
-from tests.bench import audit
+from tests.bench import audit, chain, checkpoints
 from tests.bench.scene import SETTINGS, Scene, Visitor, serial
 from tests.bench.timing import Run, Timer
 from tests.support import CHECKOUT
@@ -22,6 +24,9 @@ SIZES = {
     "usual": {"lines": 20, "notes": 200, "files": 500, "past_sessions": 100, "megabytes": 1},
     "large": {"lines": 200, "notes": 10_000, "files": 5000, "past_sessions": 10_000, "megabytes": 1000},
 }
+OF_PROCESSES = ("hooks", "commands", "peer", "audit")
+# The last of these changes the environment.
+WITH_TARGETS = {"gaps": chain.gaps, "memory": chain.memory, "checkpoints": checkpoints.main}
 
 
 def install(folder, requirement):
@@ -176,28 +181,22 @@ def table(title, figures):
         )
 
 
-def main():
-    parts = ["hooks", "commands", "peer", "audit"]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=15)
-    parser.add_argument("--only", action="append", choices=parts)
-    options = parser.parse_args()
-    parts = options.only or parts
+def time_processes(parts, sizes, runs):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ours = install(folder / "ours", CHECKOUT)
-        timer = Timer(str(ours / "python"), options.runs)
-        scenes = {size: Scene(folder / size, ours / "continuity", **SIZES[size]) for size in SIZES}
+        timer = Timer(str(ours / "python"), runs)
+        scene = cache(lambda size: Scene(folder / size, ours / "continuity", **SIZES[size]))
         if "hooks" in parts:
-            places = [(host, "usual") for host in SETTINGS] + [("claude", "large")]
-            cases = ((f"{host}, {size}", case) for host, size in places for case in hook_cases(scenes[size], host))
+            places = [(host, size) for size in sizes for host in SETTINGS if size == "usual" or host == "claude"]
+            cases = ((f"{host}, {size}", case) for host, size in places for case in hook_cases(scene(size), host))
             table("Hook", {(name, column): timer(prepare, expect) for column, (name, prepare, expect) in cases})
-            assert not any(scene.faults() for scene in scenes.values())
+            assert not any(scene(size).faults() for size in sizes)
         if "commands" in parts:
-            table("Command", {(name, size): timer(run) for size in SIZES for name, run in command_cases(scenes[size])})
+            table("Command", {(name, size): timer(run) for size in sizes for name, run in command_cases(scene(size))})
         if "peer" in parts:
             program = install(folder / "peer", "cc-continuity==0.1.1") / "cc-continuity"
-            cases = ((size, case) for size in SIZES for case in peer_cases(scenes[size], program))
+            cases = ((size, case) for size in sizes for case in peer_cases(scene(size), program))
             table("cc-continuity", {(name, size): timer(run) for size, (name, run) in cases})
         if "audit" in parts:
             audit.CONTINUITY, ccusage = ours / "continuity", audit.install_ccusage(folder)
@@ -205,6 +204,20 @@ def main():
                 audit.compare(ccusage, folder, megabytes, one_file, 5)
         if timer.bare_times:
             print(f"\nBare interpreter: {statistics.median(timer.bare_times) * 1000:.1f} ms of CPU")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--only", action="append", choices=[*OF_PROCESSES, *WITH_TARGETS])
+    parser.add_argument("--size", action="append", choices=SIZES)
+    options = parser.parse_args()
+    parts = options.only or [*OF_PROCESSES, *WITH_TARGETS]
+    if set(parts) & set(OF_PROCESSES):
+        time_processes(parts, options.size or list(SIZES), options.runs)
+    missed = [name for name, meets_target in WITH_TARGETS.items() if name in parts and not meets_target()]
+    if missed:
+        sys.exit(f"Over the target: {', '.join(missed)}")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def fill(box, count):
     time.sleep(2)  # files that were only just written are always read
 
 
-def main(count):
+def main(count=100_000):
+    """Whether the target is met."""
     with tempfile.TemporaryDirectory() as folder:
         box = Sandbox(folder)
         os.environ.update(box.env)
@@ -50,8 +51,8 @@ def main(count):
         timed("undo", lambda: checkpoints.undo(spans))
         timed("prune", lambda: checkpoints.prune([last.id], grace=0))
     print(f"{'peak memory':<32}{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024:7} MB")
-    return statistics.median(times) >= LIMIT
+    return statistics.median(times) < LIMIT
 
 
 if __name__ == "__main__":
-    sys.exit(main(int((sys.argv[1:] or [100_000])[0])))
+    sys.exit(not main(*map(int, sys.argv[1:])))
