@@ -30,11 +30,6 @@ def test_a_line_stays_in_its_worktree_and_goes_on_committing(relay, tree, option
     assert merged(relay) == ["s1.txt", "s2.txt", "s3.txt"]
 
 
-def test_lines_with_and_without_a_worktree_need_their_terms_said(relay, tree):
-    relay.open_line("search")
-    assert relay.json("run", "--all", code=1)["reason"] == "mixed_terms"
-
-
 def test_a_renamed_line_keeps_its_worktree_from_a_new_line_of_its_name(relay, tree):
     relay.run("rename", "billing", "vat")
     relay.open_line("billing")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import re
 import shutil
@@ -21,7 +20,7 @@ from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
 from continuity.system import shell_run
-from continuity.text import counted, quote, some
+from continuity.text import counted, quote
 
 _PROGRAM = re.compile(r"\w[\w.+-]*(?!\S)")
 _PATIENCE = 30
@@ -38,21 +37,6 @@ class Options(Struct):
     max_tokens: int | None = None
     delay: float = 0
     until_done: bool = True
-
-
-def with_implied(project: Project, lines: list[str], options: Options) -> Options:
-    """A line that has been given a worktree keeps its terms: only what is committed there can be merged."""
-    if options.worktree:
-        return options
-    housed = [line for line in lines if project.is_own_worktree(places.project_of(project, line).store.tree)]
-    if housed == lines:
-        implied = copy.copy(options)
-        implied.worktree = True
-        return implied
-    if housed and not options.commit:
-        message = f"Only some of these lines have a worktree, whose steps must be committed: {some(housed)}."
-        raise Refused("mixed_terms", f"{message} Add --worktree or --commit, or run them apart.")
-    return options
 
 
 def terms(options: Options) -> Run:

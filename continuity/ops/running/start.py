@@ -31,7 +31,6 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
     """`thorough`: hooks are installed if there are none, and then tried."""
     for line in lines:
         worktree.restore(project, line)
-    options = plan.with_implied(project, lines, options)
     prepared = Prepared(run=plan.terms(options), hops=[], remarks=[])
     prepared.hops = [plan.first_hop(project, line, options, prepared.run) for line in lines]
     for hop in prepared.hops:
@@ -52,9 +51,9 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
 def _equip(project: Project, prepared: Prepared, options: Options, thorough: bool) -> None:
     for hop in prepared.hops:
         _require_host(project.in_tree(hop.tree), hop, prepared, thorough)
-    if options.worktree:
-        prepared.hops = [_in_worktree(project, hop, prepared, thorough) for hop in prepared.hops]
     for hop in prepared.hops:
+        if options.worktree or project.is_own_worktree(hop.tree):
+            _move_to_worktree(project, hop, prepared, thorough)
         _require_checkpoints(project, hop, prepared)
 
 
@@ -98,7 +97,7 @@ def _try_hooks(project: Project, hop: Automation) -> None:
             raise Refused("hooks_cannot_run", f"Nothing would guard a session. {finding.message} {finding.fix}".strip())
 
 
-def _in_worktree(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> Automation:
+def _move_to_worktree(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> None:
     left_behind = []
     if hop.tree == project.store.root:
         left_behind = project.tree(hop.tree).uncommitted()
@@ -111,7 +110,6 @@ def _in_worktree(project: Project, hop: Automation, prepared: Prepared, thorough
         add.install(hop.tree, [hop.host], add.Choices())
         if thorough:
             _try_hooks(there, hop)
-    return hop
 
 
 def _require_checkpoints(project: Project, hop: Automation, prepared: Prepared) -> None:
