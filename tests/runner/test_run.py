@@ -160,6 +160,7 @@ def test_a_second_ctrl_c_stops_at_once(relay, in_foreground):
     interrupt(in_foreground)
     in_foreground.send_signal(signal.SIGINT)
     assert in_foreground.wait(60) == 1
+    assert b"no file changed" in in_foreground.stdout.read()
     assert statuses(relay.settled()) == ["cancelled"]
 
 

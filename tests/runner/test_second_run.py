@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.runner.helpers import column, configure, reported, script
+from tests.runner.helpers import column, configure, held_hop, reported, script
 
 WORK = "echo done > STEP.txt"
 
@@ -94,3 +94,23 @@ def test_a_check_may_be_a_script_that_a_step_is_to_write(relay):
 
 def test_diff_takes_a_line(relay, tree):
     assert "+++ b/s1.txt" in relay.run("auto", "diff", "billing").stdout
+
+
+def test_a_stale_line_is_named_before_it_runs(relay):
+    script(relay, WORK)
+    relay.run("handoff", "billing", "--file", "vat.py")
+    relay.write("vat.py", "rate = 21\n")
+    shown = relay.run("run", "billing", "--verify", "true", "--hops", "1", code=1).stdout
+    assert "billing is stale, so its steps may be out of date: vat.py changed." in shown
+
+
+def test_no_step_is_paid_for_that_could_not_be_committed(relay):
+    script(relay, WORK)
+    relay.write(".git/MERGE_HEAD", relay.git("rev-parse", "HEAD"))
+    assert relay.json("run", "billing", "--commit", code=1)["reason"] == "git_busy"
+
+
+def test_a_line_is_not_closed_under_its_hop(relay):
+    held_hop(relay)
+    assert relay.json("done", "billing", "--force", code=1)["reason"] == "line_in_use"
+    assert relay.line("billing")["status"] == "open"

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import time
+
 from continuity.errors import Refused
+from continuity.git import worktrees
 from continuity.git.command import GitError
 from continuity.ops.automations import chain, commands, conclusion, launchers, lifecycle, patches, runs
 from continuity.ops.automations.lifecycle import WAITING
@@ -13,12 +16,15 @@ from continuity.ops.running.plan import Options
 from continuity.ops.sealing import commands as sealing
 from continuity.ops.sealing.commands import Changes
 from continuity.ops.sessions import caller
+from continuity.ops.state import gather
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
+from continuity.system import process
 from continuity.text import some
 
 # With these `doctor` has something to say, but the hooks do run.
 _HARMLESS = ("installed_twice", "no_usage")
+_RUNNERS_END = 10  # seconds
 
 
 class Prepared(Struct):
@@ -36,16 +42,29 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
     for hop in prepared.hops:
         if options.worktree:
             worktree.require_possible(project, hop.line)
+        elif options.commit:
+            worktrees.settled_top(hop.tree)
         if thorough and not options.no_check:
             plan.require_program(options.verify or plan.check_of(project, hop.line), hop.tree)
+    warnings = _staleness(project, lines)  # before a new check or a worktree seals them afresh
     try:
         _equip(project, prepared, options, thorough)
     except Refused as error:  # its user must still hear what has been changed
         raise Refused(error.reason, " ".join([*prepared.remarks, error.message]), error.exit_code) from None
     for hop in prepared.hops:
         _settle_check(project.in_tree(hop.tree), hop.line, options)
+    prepared.remarks += warnings
     project.db.runs.put(prepared.run)
     return prepared
+
+
+def _staleness(project: Project, lines: list[str]) -> list[str]:
+    warnings = []
+    for line in lines:
+        (found,) = gather.gather(project, line).lines
+        if found.verdict.stale:
+            warnings.append(f"Warning: {line} is stale, so its steps may be out of date: {some(found.verdict.stale)}.")
+    return warnings
 
 
 def _equip(project: Project, prepared: Prepared, options: Options, thorough: bool) -> None:
@@ -154,8 +173,13 @@ def stop_after_hops(project: Project, run: Run) -> None:
 
 
 def stop_now(project: Project, run: Run) -> None:
+    """Returns once the runners have recorded what their hops left, so that a report can name it."""
+    runners = []
     for automation in _active(project, run):
-        commands.cancel(project, automation.id)
+        runners += [hop.runner for hop in commands.cancel(project, automation.id)]
+    deadline = time.monotonic() + _RUNNERS_END
+    while any(map(process.is_alive, runners)) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _active(project: Project, run: Run) -> list[Automation]:

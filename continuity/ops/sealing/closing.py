@@ -19,6 +19,7 @@ from continuity.ops.sealing.proposals import Author
 from continuity.ops.sealing.seal import Request, seal
 from continuity.rules import secrets
 from continuity.store import lines
+from continuity.store.rows import Automation
 from continuity.structs import Struct
 from continuity.system import shell_run
 from continuity.text import counted, harmless, quote
@@ -52,6 +53,7 @@ class Closing:
         self._bundle = document.validate(in_force.whole(project, line, edited), self._origin)
 
     def close(self) -> Closed:
+        self._require_no_hop(but=self._callers_hop())
         if not self._force:
             self._check(places.project_of(self._project, self._line).store.tree)
             self._require_no_open_step()
@@ -65,8 +67,7 @@ class Closing:
     def merge_and_close(self) -> Closed:
         """Into what the main worktree has checked out."""
         project = self._project
-        for hop in filter(status.is_at_work, project.db.automations.active_on(self._line)):
-            raise Refused("line_in_use", f"A hop is working on it. Run `continuity auto cancel {hop.id}` first.")
+        self._require_no_hop()
         target = project.in_tree(project.store.root)
         source = places.project_of(project, self._line)
         branch = source.tree().branches().get(".")
@@ -84,6 +85,19 @@ class Closing:
         except GitError as error:
             raise Refused("merge_refused", f"Git refused, and nothing was merged: {error}") from None
         return Closed(how=how, merged=commit, into=into, remarks=_remove(project, source.store.tree, left_out))
+
+    def _require_no_hop(self, but: Automation | None = None) -> None:
+        """It would go on spending, on a line that is closed."""
+        for hop in filter(status.is_at_work, self._project.db.automations.active_on(self._line)):
+            if but is None or hop.id != but.id:
+                raise Refused("line_in_use", f"A hop is working on it. Run `continuity auto cancel {hop.id}` first.")
+
+    def _callers_hop(self) -> Automation | None:
+        """A person who has taken over its window counts too."""
+        session = self._author.session
+        if self._author.hop or session is None:
+            return self._author.hop
+        return self._project.db.automations.get(session.automation)
 
     def _working_text(self) -> str:
         return drafts.working_text(self._project.store, self._line, in_force.text(self._project, self._line))
