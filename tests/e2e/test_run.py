@@ -3,7 +3,7 @@
 import pytest
 
 from tests.e2e.relay import Relay, one_step, read_bundle, write_bundle
-from tests.harness import Read, Say, Write, conversations, turns
+from tests.harness import Read, Say, Search, Write, conversations, turns
 
 # It composes its complaint, so that only its output can hold it.
 CHECK = "if grep -qs broken s2.txt; then echo FAILURE-$((6 * 7)); exit 1; fi\n"
@@ -54,11 +54,12 @@ def test_a_step_that_breaks_the_check_is_repaired_reported_and_undone(world, mod
 def test_a_line_runs_in_a_worktree_and_is_merged(world, model, host, repo):
     relay = with_check(world, host, repo, "s1")
     tree = repo / ".continuity/worktrees/billing"
-    model.script = turns(Read(tree / "README.md"), *one_step(tree))
+    model.script = turns(Read(tree / "README.md"), Search("FAILURE-"), *one_step(tree))
     [hop] = relay.json("run", "billing", "--worktree")["lines"][0]["hops"]
 
     assert relay.statuses() == ["finished"]
     assert "# Shop" in model.requests[1].new
+    assert "check.sh" in model.requests[2].new  # though git ignores the folder that the worktree lies in
     assert (hop["check"], hop["files"]) == ("passed", ["s1.txt"])
     assert not (repo / "s1.txt").exists()
     assert relay.json("done", "billing", "--merge")["closed"] == "checked"
