@@ -137,8 +137,10 @@ def test_a_login_reaches_every_hop(relay):
 @pytest.fixture
 def in_foreground(relay):
     relay.stub_host("held")
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([CONTINUITY, "run", "billing"], cwd=relay.root, env=relay.env, **pipes) as run:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    # A suite that was started in a shell's background ignores Ctrl-C, and its children would too.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([CONTINUITY, "run", "billing"], cwd=relay.root, env=relay.env, **options) as run:
         wait_for(lambda: relay.journal("given"))
         yield run
         run.kill()

@@ -67,7 +67,7 @@ class Scene:
         assert len(state) == 1 or not (acknowledged and self.kind == "new line")
         for name, line in state.items():
             assert line["next"] == [self.text]
-            box.bundle(name).unlink()
+            self.must("remove", name)
         self.notes |= {self.text} if acknowledged and self.kind in ("note", "handoff") else set()
         found = note_texts(box, "billing")
         assert self.notes <= set(found) <= self.tried and len(found) == len(set(found)), self.kind
