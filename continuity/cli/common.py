@@ -28,7 +28,7 @@ def project_of_onlooker() -> Project:
         from continuity.ops.automations import status
 
         with suppress(sqlite.Error, Refused):  # the reader will say what is wrong
-            if any(map(status.is_abandoned, found.db.automations.active())):
+            if status.needs_settling(found):
                 from continuity.ops.automations import conclusion
 
                 conclusion.settle(found)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 
@@ -40,8 +40,12 @@ def commit(
     leave_out: Callable[[str, bytes], bool],
     time_limit: float = PATIENCE,
     on_wait: Callable[[], bool] | None = None,
+    whole: Iterable[str] = (),
 ) -> Committed:
-    """Spans are given oldest first. Paths, those for `leave_out` too, are relative to the tree."""
+    """Spans are given oldest first. Paths, those for `leave_out` too, are relative to the tree.
+
+    Files in `whole` that git does not have yet go in entire, though the spans only changed them.
+    """
     top = worktrees.settled_top(tree)
     comparisons = [checkpoints.compare(*span) for span in spans]
     with (
@@ -58,6 +62,8 @@ def commit(
             _add_uncommitted(git, _files_of(checkpoints, span[1]), comparison, prefix)
         made = _to_commit(by_path(comparisons), facts_of(checkpoints.objects.git, now), plan, prefix)
         _drop_reverted(made, _files_of(checkpoints, now), plan, prefix)
+        for path in (made.keys() - plan.base.keys()) & {prefix + name for name in whole}:
+            made[path] = [made[path][-1]._replace(old=ABSENT)]
         left_out = {path.removeprefix(prefix) for path in plan.add(made)}
         for comparison in comparisons:
             left_out.update(comparison.too_large())

@@ -158,6 +158,14 @@ def _walked(folder: str, pattern: str, method: str) -> Digest:
     return Digest(value=method + _digest(parts), gap=found.gap)
 
 
+def is_generated(path: str) -> bool:
+    """Whether it lies in a folder that only tools fill."""
+    for folder in path.split("/")[:-1]:
+        if folder in _GENERATED or (folder.startswith(".") and folder.endswith("_cache")):
+            return True
+    return False
+
+
 def walk(folder: str, left_out: tuple[str, ...], *, skips_caches: bool = False) -> Walk:
     """For where git cannot say which files count."""
     found = Walk(paths=[])

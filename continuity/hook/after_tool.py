@@ -9,6 +9,7 @@ from continuity.ops.lock import leases
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.store import files
 from continuity.store.session import Session
+from continuity.system import process
 
 _SWITCHING = frozenset(("checkout", "switch", "branch", "init"))
 _REWINDING = frozenset(("checkout", "clean", "reset", "restore", "revert", "stash", "switch"))
@@ -36,10 +37,15 @@ def after_tool(hook: Invocation) -> None:
         _note_reverted(hook, session)
     if session.is_unattended_hop:
         _follow_own_switch(hook, session)
-    if session.due and session.automation:
+    _replace_dead_runner(hook, session)
+
+
+def _replace_dead_runner(hook: Invocation, session: Session) -> None:
+    hop = hook.hop(session)
+    if hop and process.is_alive(hop.runner) is False:
         from continuity.ops.automations import chain
 
-        chain.ensure_runner(project, session.automation)
+        chain.ensure_runner(hook.project, hop.id)
 
 
 def _take_in(hook: Invocation, session: Session, call: Call, result: Result, seen_to_start: bool) -> list[str]:

@@ -50,7 +50,10 @@ def _start_scheduled(hook: Invocation, automation: Automation) -> None:
         if holder:
             lifecycle.move(project, current.id, "missed", f"the lock was held by {leases.describe(holder)}")
             return
-        hop = hops.begin(project, current)
+        earlier = project.db.automations.latest_started_on(current.line)
+        with lifecycle.changing(project, hops.begin(project, current)) as hop:
+            # A hook may not run the check, so unless it is known to have failed, the hop is held to a pass.
+            hop.passed_at_step_start = earlier is None or earlier.check != "failing"
     patches.record_start(project, hop, patches.take(project, hop.tree))
 
 

@@ -35,7 +35,7 @@ def session_starts(hook: Invocation) -> None:
 def _report_dead_runners(hook: Invocation) -> None:
     from continuity.ops.automations import lifecycle, status
 
-    if any(map(status.is_abandoned, hook.project.db.automations.active())):
+    if status.needs_settling(hook.project):
         lifecycle.start_sweeper(hook.project)
 
 

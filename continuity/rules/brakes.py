@@ -9,6 +9,7 @@ from continuity.store.rows import Run
 from continuity.text import counted, quote
 
 MOST_RETRIES = 3
+CENT = 0.01
 
 
 def against_line(line: Line) -> str:
@@ -37,7 +38,7 @@ def against_chain(config: Config, run: Run, idle_hops: int, hops_allowed: int) -
         return f"the run has used {run.tokens:,} tokens (--max-tokens)"
     if run.max_cost_usd is not None and run.cost_unknown:
         return "a hop ended without saying what it cost, so --max-cost cannot be kept"
-    if run.max_cost_usd is not None and run.cost_usd >= run.max_cost_usd:
+    if run.max_cost_usd is not None and run.cost_usd > run.max_cost_usd - CENT / 2:
         return f"the run has cost ${run.cost_usd:.2f} (--max-cost)"
     return ""
 

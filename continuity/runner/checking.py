@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from continuity.ops.lines import revising
 from continuity.ops.project import Project
 from continuity.rules import secrets, verdict
 from continuity.runner import heartbeat
+from continuity.store import files
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.system import shell_run
@@ -41,7 +43,7 @@ def before(project: Project, hop: Automation) -> Automation:
         return patches.record_start(project, hop, checkpoint)
     result = _still_true(project, hop, checkpoint)
     if result is None:
-        heartbeat.enter(project, hop, "first check")
+        heartbeat.enter_phase(project, hop, "first check")
         result = _run(project, hop, failures=2)
         if checkpoint:
             checkpoint = _take_in_writes(project, hop, checkpoint.id)
@@ -76,7 +78,7 @@ def after(project: Project, hop: Automation) -> Automation:
         with lifecycle.changing(project, hop) as current:
             current.check = "unchecked"
         return current
-    heartbeat.enter(project, hop, "checking")
+    heartbeat.enter_phase(project, hop, "checking")
     known.check = verdict.name_check(passed=False, passed_at_step_start=hop.passed_at_step_start)
     failures = 1
     if known.check == "broken" or verdict.rejection(known):  # a flaky test is not to cost a hop
@@ -87,7 +89,9 @@ def after(project: Project, hop: Automation) -> Automation:
     # An earlier runner's result holds for the tree that it saw, and for the commit that it made of that.
     if hop.check and (_is_as_checked(project, hop, start) or patches.marked_commit(project, hop)):
         return hop
+    signatures = _signatures(hop)
     result = _run(project, hop, failures)
+    _disown(project, hop, [path for path, _ in _signatures(hop) - signatures])
     left = None
     with suppress(Refused, GitError):
         if start:
@@ -98,6 +102,19 @@ def after(project: Project, hop: Automation) -> Automation:
         if left:
             current.checked_tree = left.id
     return current
+
+
+def _signatures(hop: Automation) -> set[tuple[str, str]]:
+    return {(path, files.signature(os.path.join(hop.tree, path))) for path in hop.adopted}
+
+
+def _disown(project: Project, hop: Automation, rewritten: list[str]) -> None:
+    """The check has written these again, so the hop had only run it too."""
+    if rewritten:
+        with lifecycle.changing(project, hop) as current:
+            current.by_products = (*current.by_products, *rewritten)
+            current.adopted = tuple(path for path in current.adopted if path not in rewritten)
+            current.files = tuple(path for path in current.files if path not in rewritten)
 
 
 def _run(project: Project, hop: Automation, failures: int) -> Json:

@@ -24,7 +24,7 @@ def commit_step(project: Project, hop: Automation) -> Automation:
     made = ""
     if runs.commits(project, hop):
         try:
-            made = _commit(project, heartbeat.enter(project, hop, "committing"))
+            made = _commit(project, heartbeat.enter_phase(project, hop, "committing"))
         except (Refused, GitError) as error:
             with lifecycle.changing(project, hop) as current:
                 current.remark = f"it is not committed: {error}"
@@ -53,6 +53,7 @@ def _commit(project: Project, hop: Automation) -> str:
         lambda path, data: path in by_products or secrets.looks_like_credentials(path, data),
         hop.timeout,
         lambda: heartbeat.beat(project, hop),
+        whole=[path for each in waiting for path in each.adopted],
     )
     reformatted = [path for span in made.reformatted for path in checkpoints.changed(*span)]
     with project.documents_locked(), project.db.transaction():

@@ -33,7 +33,7 @@ def beat(project: Project, started: Automation) -> bool:
     return True
 
 
-def enter(project: Project, hop: Automation, phase: Phase) -> Automation:
+def enter_phase(project: Project, hop: Automation, phase: Phase) -> Automation:
     with lifecycle.changing(project, hop) as current:
         current.phase = phase
     return current

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from continuity.ops.automations import chain, conclusion, hops, lifecycle
+from continuity.ops.automations import chain, conclusion, hops, lifecycle, runs
 from continuity.ops.automations.launchers.common import HEARTBEAT, LONGEST_WAIT
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
@@ -110,6 +110,8 @@ def _other_writer(project: Project, automation: Automation) -> str:
             return f"waiting for hop {hop.id} to end"
         if hop.repairs and hop.tree == automation.tree and hop.due <= time.time() and not automation.repairs:
             return f"waiting for {hop.line} to be repaired"
+    if runs.awaits_money(project, automation):
+        return "waiting to see what other hops leave of --max-cost"
     for session in project.db.sessions.unbound_or_on(automation.line, time.time() - LONGEST_CALL):
         if _writes_without_lease(project, session, automation):
             return f"waiting for session {short_id(session.id)}, which is writing"

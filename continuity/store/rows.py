@@ -149,6 +149,7 @@ class Automation(Struct):
     activity: str = ""  # its latest call or words, masked
     tokens: int | None = None  # the host's own figures; None where it gave none
     cost_usd: float | None = None
+    granted_usd: float | None = None  # its share of the run's `max_cost_usd`
     credits: float | None = None
     hit_limit: bool = False  # a usage limit stopped it, so it counts as no hop
     denied: tuple[str, ...] = ()
@@ -171,6 +172,7 @@ class Automation(Struct):
     check_after: Json | None = None
     passed_at_step_start: bool = False
     by_products: tuple[str, ...] = ()  # files that the check has created, in this hop or an earlier one on its line
+    adopted: tuple[str, ...] = ()  # former by-products that it changed itself, and that are work from now on
 
     # Its work
     checkpoint: str = ""  # the tree as it found it

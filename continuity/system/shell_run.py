@@ -20,7 +20,6 @@ def run(
     env: Mapping[str, str],
     time_limit: float,
     wrap: Callable[[list[str]], list[str]] | None = None,
-    on_start: Callable[[int], object] | None = None,
     on_wait: Callable[[], bool] | None = None,
     echo: Callable[[str], object] | None = None,
 ) -> Ran:
@@ -33,7 +32,7 @@ def run(
         argv = [_SHELL, "-c", _strict(lines)]
     if wrap:
         argv = wrap(argv)
-    return supervise(argv, cwd, env, time_limit, on_start, on_wait, echo)
+    return supervise(argv, cwd, env, time_limit, on_wait, echo)
 
 
 def _strict(lines: list[str]) -> str:

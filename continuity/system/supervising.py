@@ -66,19 +66,16 @@ def supervise(
     cwd: str,
     env: Mapping[str, str],
     time_limit: float,
-    on_start: Callable[[int], object] | None = None,
     on_wait: Callable[[], bool] | None = None,
     echo: Callable[[str], object] | None = None,
     end_leftovers: bool = True,
 ) -> Ran:
-    """`on_start` gets the pid of a process from which all others descend. `echo` is called in another thread."""
+    """`echo` is called in another thread."""
     request = {"argv": argv, "cwd": os.path.abspath(cwd), "env": dict(env), "end_leftovers": end_leftovers}
     child, output = _start_keeper(echo)
     assert child.stdin
     began = time.monotonic()
     try:
-        if on_start:
-            on_start(child.pid)
         with suppress(BrokenPipeError):
             child.stdin.write(json.dumps(request).encode() + b"\n")
             child.stdin.flush()

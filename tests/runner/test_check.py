@@ -237,3 +237,23 @@ def test_a_hop_whose_runner_died_after_its_commit_is_credited_with_that_one(chec
     checked.settled()
     [hop] = checked.json("report")["lines"][0]["hops"]
     assert (hop["status"], hop["commit"]) == ("finished", made)
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_a_claim_that_nobody_will_judge_is_open_again_for_the_session_that_takes_over(relay, settled):
+    kill(in_its_check(relay)["runner"])
+    if settled:
+        relay.run("watch")
+    assert "1. s1" in relay.agent().prompt("continuity state --line billing").context
+    assert relay.line("billing")["next"] == ["s1", "s2", "s3"]
+
+
+def test_a_run_in_a_worktree_does_not_go_on_in_the_tree_of_a_missed_hop(relay):
+    kill(in_its_check(relay)["runner"])
+    script(relay, WORK)
+    main = relay.git("rev-parse", "main")
+    assert relay.json("run", "billing", "--worktree", code=None)["reason"] == "uncommitted"
+    relay.git("clean", "-f", "broken", "s1.txt")
+    reported(relay, "billing", "--worktree")
+    assert relay.git("rev-parse", "main") == main
+    assert relay.git("log", "--format=%s", "main..continuity/billing").split() == ["s3", "s2", "s1"]

@@ -78,8 +78,7 @@ def test_one_bad_line_starts_none(relay):
 def test_each_hop_is_given_what_is_left_of_the_cost(relay):
     script(relay, costing(0.75))
     assert column(reported(relay, "billing", "--max-cost", "1", code=1), "cost_usd") == [0.75, 0.75]
-    budgets = [word for start in relay.journal("start") for word in start["argv"] if "budget" in word]
-    assert budgets == ["--max-budget-usd=1.0", "--max-budget-usd=0.25"]
+    assert budgets(relay) == [1, 0.25]
     assert "--max-cost" in relay.settled()[-1]["reason"]
 
 
@@ -218,3 +217,45 @@ def test_a_runner_whose_environment_is_deleted_still_notifies(relay):
     relay.run("lock", "release")
     assert statuses(relay.settled()) == ["missed"]
     assert "billing missed" in (relay.home / "told").read_text()
+
+
+def budgets(project):
+    words = [word for start in project.journal("start") for word in start["argv"] if "budget" in word]
+    return [float(word.partition("=")[2]) for word in words]
+
+
+def test_what_a_running_hop_was_granted_is_not_granted_again(relay):
+    relay.open_line("search", steps=["t1"])
+    hold = "test STEP != t1 || until test -e ~/go; do sleep 0.05; done; "
+    script(relay, costing(2) | {"sh": hold + WORK})
+    relay.run("run", "--all", "--worktree", "--max-cost", "10", "--detach")
+    wait_for(lambda: not relay.line("billing")["next"], 90)
+    (relay.home / "go").touch()
+    relay.settled()
+    assert budgets(relay) == [5, 5, 3, 1]
+
+
+def test_lines_that_take_turns_each_get_all_that_is_left(relay):
+    relay.open_line(steps=["s1"])
+    relay.open_line("search", steps=["t1"])
+    script(relay, costing(2))
+    reported(relay, "--all", "--max-cost", "10")
+    assert budgets(relay) == [10, 8]
+
+
+def test_a_cancelled_hop_whose_cost_is_unknown_ends_a_run_that_has_a_limit(relay):
+    reply = {"type": "assistant", "message": {"id": "m1", "usage": {"input_tokens": 95_000}}}
+    relay.open_line("search", steps=["t1"])
+    script(relay, {"prints": [reply], "sh": "sleep 300"})
+    relay.run("run", "--all", "--max-cost", "10", "--detach")
+    [hop] = wait_for(lambda: [row for row in relay.rows("automations") if row.get("tokens")])
+    relay.run("auto", "cancel", hop["id"])
+    assert sorted(statuses(relay.settled())) == ["cancelled", "refused"]
+
+
+def test_a_hung_hop_whose_runner_died_is_ended_once_someone_looks(relay):
+    configure(relay, "timeout: 5s, grace: 0.1s, notify: 'cat >> told'")
+    kill(held_hop(relay)["runner"])
+    wait_for(lambda: statuses(relay.json("auto", "list")) == ["failed"])
+    relay.settled()
+    assert "automation.timeout" in (relay.home / "told").read_text()

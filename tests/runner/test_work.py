@@ -195,3 +195,18 @@ def test_a_later_run_commits_in_the_lines_worktree_too_and_state_advises_the_mer
     reported(relay, "billing")
     assert relay.git("log", "--format=%s", "main..continuity/billing").split() == ["s3", "s2", "s1"]
     assert "`continuity done billing --merge`" in relay.run("state").stdout
+
+
+def test_a_file_that_the_check_created_is_work_once_a_hop_changes_it(relay):
+    script(relay, "echo pinned >> deps.lock", WORK)
+    hops = reported(relay, "billing", "--worktree", "--verify", "test -e deps.lock || echo new > deps.lock")
+    assert hops[0]["files"] == ["deps.lock"]
+    relay.run("done", "billing", "--merge")
+    assert relay.git("show", "HEAD:deps.lock") == "new\npinned"
+
+
+def test_rejected_work_that_was_repaired_is_not_undone_alone(relay):
+    script(relay, WORK + "; touch broken", "rm broken", WORK)
+    rejected, repair, *_ = reported(relay, "billing", "--verify", "test ! -e broken")
+    assert f"auto undo {repair['id']}" in relay.run("auto", "undo", rejected["id"], code=1).stderr
+    assert texts(relay) == ["s1.txt", "s2.txt", "s3.txt"]

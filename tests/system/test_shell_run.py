@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 import tracemalloc
 
 import psutil
@@ -131,15 +130,13 @@ def test_children_end_when_the_caller_is_killed(tmp_path):
     assert wait_for(lambda: not survivors(tmp_path))
 
 
-def test_children_end_when_the_recorded_process_is_killed(run, tmp_path):
-    pids = []
-
+def test_children_end_when_their_keeper_is_killed(run, tmp_path):
     def kill():
-        if children(tmp_path):
-            os.kill(pids[0], signal.SIGKILL)
+        for shell in children(tmp_path):
+            os.kill(psutil.Process(shell).ppid(), signal.SIGKILL)
         return True
 
-    ran = run("echo $$ > pids; sleep 100", on_start=pids.append, on_wait=kill)
+    ran = run("echo $$ > pids; sleep 100", on_wait=kill)
     assert ran.code == 137
     assert not process.identify(children(tmp_path)[0])
 
@@ -148,20 +145,6 @@ def test_children_end_when_the_recorded_process_is_killed(run, tmp_path):
 def test_a_daemon_that_the_script_ends_leaves_no_zombie(run):
     script = "pid=$(sleep 100 >/dev/null & echo $!)\nkill $pid\nwhile kill -0 $pid; do sleep 0.02; done"
     assert run(script, time_limit=20).passed
-
-
-def test_nothing_runs_until_the_start_is_recorded(run, tmp_path):
-    pids = []
-
-    def fail(pid):
-        pids.append(pid)
-        time.sleep(0.5)
-        raise LookupError
-
-    with pytest.raises(LookupError):
-        run("touch ran", on_start=fail)
-    assert not (tmp_path / "ran").exists()
-    assert not psutil.pid_exists(pids[0])
 
 
 def test_the_caller_hears_output_as_it_comes_and_can_stop_it(run):

@@ -108,6 +108,18 @@ def overtake(project: Project, line: str, reason: str) -> None:
                 dismiss(project, automation, reason)
 
 
+def take_over(project: Project, line: str, reason: str) -> None:
+    """Someone goes on with the line who will not judge what a dead runner left, so those steps are open again."""
+    with project.db.transaction():
+        for hop in project.db.automations.unfinished_on(line):
+            is_orphan = hop.status == "missed" or status.is_abandoned(hop)
+            if is_orphan and hop.check_command and hop.closed_steps and not hop.dismissed:
+                from continuity.ops.lines import revising
+
+                revising.reopen_steps(project, hop)
+        overtake(project, line, reason)
+
+
 def dismiss(project: Project, automation: Automation, reason: str) -> bool:
     """`auto resume` leaves it alone from now on. Says whether it was still waiting, and so has been cancelled."""
     with lifecycle.changing(project, automation) as current:

@@ -29,10 +29,9 @@ def wind_up(project: Project, hop: Automation) -> Automation:
         unsaved_work.compare_with_baseline(here, session)
         unsaved_work.salvage(here, session)
     # A hook may outlive its host, and a check may call us: neither is to close a step behind the verdict's back.
-    with lifecycle.changing(project, hop) as current, runs.changing(project, hop) as run:
+    with lifecycle.changing(project, hop) as current:
         current.wound_up = True
-        if current.tokens and current.cost_usd is None:
-            run.cost_unknown = True
+    runs.count_unknown_cost(project, hop)
     return patches.record_end(project, hop)
 
 
@@ -61,7 +60,8 @@ def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation 
     """For a hop's runner, once it has checked it. Returns the successor, which that runner is to see through."""
     known = facts(project, hop)
     known.goes_on = hops.goes_on(project, hop.line, hop, project.db.sessions.get(hop.session))
-    known.may_retry = _reset_time(outcome) is not None or (outcome.limited and hop.retries < brakes.MOST_RETRIES)
+    is_passing = outcome.limited or outcome.trouble == "spent"  # the run may have more than this hop's share
+    known.may_retry = _reset_time(outcome) is not None or (is_passing and hop.retries < brakes.MOST_RETRIES)
     found = verdict.judge(known)
     reason = reasons.explain(project, hop, found, outcome)
     successor, held_back = _sequel(project, hop, found, outcome)
@@ -107,8 +107,9 @@ def _sequel(project: Project, hop: Automation, found: Verdict, outcome: Outcome)
         again.waits_for_reset = True
         again.retries = hop.retries
     else:
-        again.due = time.time() + brakes.backoff(project.config, hop.retries)
         again.retries = hop.retries + 1
+        if outcome.limited:
+            again.due = time.time() + brakes.backoff(project.config, hop.retries)
     return again, ""
 
 
@@ -146,20 +147,33 @@ def clear_up(project: Project, cancelled: Automation) -> None:
     """Once its host has gone, which may have written to the last."""
     with project.documents_locked(), project.db.transaction():
         withdraw_claims(project, project.db.automations.get(cancelled.id) or cancelled)
+    _meter(project, cancelled)
+    runs.count_unknown_cost(project, cancelled)
     patches.record_end(project, cancelled)
     leases.give_up(project, cancelled.id)
 
 
+def _meter(project: Project, hop: Automation) -> None:
+    meter = Meter(project, hop)
+    meter.read()
+    meter.store(hop)
+
+
 def settle(project: Project) -> None:
     """Stores the verdict on each automation that nothing is left to see through. It starts no hop."""
-    for automation in filter(status.is_abandoned, project.db.automations.active()):
+    for automation in project.db.automations.active():
+        if status.is_overdue(project, automation):
+            chain.ensure_runner(project, automation.id)
+        if not status.is_abandoned(automation):
+            continue
         if not automation.sealed:
             processes.end_hop(automation)
         if automation.status == "running":
-            meter = Meter(project, automation)
-            meter.read()
-            meter.store(automation)
-            wind_up(project, automation)
+            _meter(project, automation)
+            hop = wind_up(project, automation)
+            if hop.dismissed:  # nobody is going to judge what has only now been sealed
+                with project.documents_locked():
+                    withdraw_claims(project, hop)
         with project.db.transaction():
             current = project.db.automations.get(automation.id)
             if current and status.is_abandoned(current):

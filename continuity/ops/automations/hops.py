@@ -48,6 +48,7 @@ def begin(project: Project, automation: Automation) -> Automation:
         hop.started = time.time()
         hop.began = clock.moment()
         hop.timeout = project.config.automation_timeout
+        hop.granted_usd = runs.cost_share(project, hop)
         hop.check_command, hop.unchecked_because = runs.check_for(project, hop)
         if bundle:
             hop.steps = tuple(bundle.next)

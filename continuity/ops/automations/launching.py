@@ -7,7 +7,7 @@ from itertools import takewhile
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts.values import Launch
-from continuity.ops.automations import launchers, processes, runs
+from continuity.ops.automations import launchers, processes
 from continuity.ops.automations.launchers.common import Command, program
 from continuity.ops.messages import prompt
 from continuity.ops.project import Project
@@ -52,7 +52,7 @@ def _argv(project: Project, hop: Automation) -> list[str]:
     launch = Launch(
         headless=launchers.of(hop).HEADLESS,
         allow=hop.check_command,
-        max_cost_usd=runs.cost_share(project, hop),
+        max_cost_usd=hop.granted_usd,
     )
     if not own:
         launch.mode = _plain(mode(project, hop))

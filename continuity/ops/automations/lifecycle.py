@@ -40,7 +40,7 @@ def create(project: Project, automation: Automation, status: Status, reason: str
     assert status in FIRST
     with project.db.transaction():
         _store(project, automation, None, status, reason)
-        return _attended(project, automation)
+        return _with_runner(project, automation)
 
 
 def move(
@@ -59,7 +59,7 @@ def move(
         if automation.status not in only_from or to not in NEXT[automation.status]:
             return None
         _store(project, automation, automation.status, to, reason)
-        return _attended(project, automation)
+        return _with_runner(project, automation)
 
 
 @contextmanager
@@ -116,7 +116,7 @@ def _store(project: Project, automation: Automation, before: Status | None, to: 
     project.db.transitions.put(transition)
 
 
-def _attended(project: Project, automation: Automation) -> Automation:
+def _with_runner(project: Project, automation: Automation) -> Automation:
     if not _needs_runner(project, automation) or process.is_alive(automation.runner):
         return automation
     try:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from continuity.errors import Refused
 from continuity.git.checkpoints.taking import Checkpoint
 from continuity.git.command import GitError
+from continuity.git.content import is_generated
 from continuity.ops.automations import lifecycle
 from continuity.ops.project import Project
 from continuity.store.rows import Automation
@@ -55,7 +56,9 @@ def record_end(project: Project, hop: Automation) -> Automation:
             return current
         current.own_commit = own_commit
         current.spans = ([hop.checkpoint, end.id],)
-        current.files = tuple(sorted(changes.changes.keys() - set(hop.by_products))[:MOST_FILES])
+        current.adopted = tuple(path for path in hop.by_products if path in changes.changes and not is_generated(path))
+        current.by_products = tuple(path for path in hop.by_products if path not in current.adopted)
+        current.files = tuple(sorted(changes.changes.keys() - set(current.by_products))[:MOST_FILES])
         current.not_kept = tuple([*changes.too_large(), *end.unreadable][:MOST_FILES])
     return current
 
@@ -90,7 +93,7 @@ def _ask_git(project: Project, hop: Automation, *arguments: str) -> str:
 
 
 def by_products(project: Project, line: str) -> tuple[str, ...]:
-    """Files that the line's check creates. A hop that runs the check writes them too, but they are not its work."""
+    """Files that the line's check has created, and that hold nothing which it would not write again."""
     latest = project.db.automations.latest_started_on(line)
     if latest is None:
         return ()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
+from continuity.rules.brakes import CENT
 from continuity.store.rows import Approval, Automation, Run
 from continuity.text import quote
 
@@ -36,13 +37,42 @@ def commits(project: Project, automation: Automation) -> bool:
     return run.commit or (bool(run.id) and is_a_lines_own(automation.branches.get(".", "")))
 
 
-def cost_share(project: Project, hop: Automation) -> float | None:
-    """A host tells its cost only when it ends, so chains that run at once each get a part of what is left."""
-    run = of(project, hop)
+def cost_share(project: Project, automation: Automation) -> float | None:
+    """A host tells its cost only when it ends, so what running hops were granted is set aside until then.
+
+    The rest is split among the trees in which a hop may start, since hops in one tree take turns.
+    """
+    run = of(project, automation)
     if run.max_cost_usd is None:
         return None
-    sharing = [other for other in project.db.automations.active() if other.run == run.id]
-    return (run.max_cost_usd - run.cost_usd) / max(1, len(sharing))
+    free = run.max_cost_usd - run.cost_usd
+    waiting = {automation.tree}
+    busy = set()
+    for other in project.db.automations.active():
+        if other.run != run.id or other.id == automation.id:
+            continue
+        if other.status == "running" and other.cost_usd is None:
+            free -= other.granted_usd or 0
+            busy.add(other.tree)
+        else:
+            waiting.add(other.tree)
+    return round(free / max(1, len(waiting - busy)), 4)
+
+
+def awaits_money(project: Project, automation: Automation) -> bool:
+    """There is some left, but running hops may still spend it."""
+    share = cost_share(project, automation)
+    if share is None or share >= CENT / 2:
+        return False
+    return any(other.run == automation.run and other.status == "running" for other in project.db.automations.active())
+
+
+def count_unknown_cost(project: Project, hop: Automation) -> None:
+    """For a hop whose host has gone."""
+    with changing(project, hop) as run:
+        ended = project.db.automations.get(hop.id) or hop
+        if ended.tokens and ended.cost_usd is None:
+            run.cost_unknown = True
 
 
 def approve(project: Project, check: str) -> None:

@@ -8,6 +8,7 @@ from continuity.ops.project import Project
 from continuity.rules import verdict
 from continuity.store.rows import Automation
 from continuity.structs import Json
+from continuity.system import clock, process
 
 _LISTED = 50
 
@@ -18,6 +19,17 @@ def is_abandoned(automation: Automation) -> bool:
 
 def is_at_work(automation: Automation) -> bool:
     return automation.status == "running" and not is_abandoned(automation)
+
+
+def is_overdue(project: Project, hop: Automation) -> bool:
+    """It should have been ended by now, but its runner is dead, and its host fires no hook that would start another."""
+    if not (hop.began and is_at_work(hop)) or process.is_alive(hop.runner) is not False:
+        return False
+    return clock.elapsed(hop.began, clock.moment()) > hop.timeout + project.config.automation_grace
+
+
+def needs_settling(project: Project) -> bool:
+    return any(is_abandoned(each) or is_overdue(project, each) for each in project.db.automations.active())
 
 
 def facts(project: Project, automation: Automation) -> verdict.Facts:

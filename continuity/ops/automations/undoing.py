@@ -53,9 +53,25 @@ def _refuse_unless_possible(project: Project, hop: Automation) -> None:
         if not status.is_abandoned(other):
             fix = f"Run `continuity auto cancel {other.id}` first."
             raise Refused("line_in_use", f"{hop.line} has a {other.status} automation. {fix}")
+    repair = _repair_of(project, hop)
+    if repair:
+        fix = f"`continuity auto undo {repair.id}` takes back both."
+        raise Refused("repaired", f"Automation {repair.id} went on from {hop.id}, and closed its step. {fix}")
     if not hop.spans:
         fix = f"See `continuity auto show {hop.id}`."
         raise Refused("no_checkpoint", f"Automation {hop.id} has no checkpoints to go back to. {fix}")
+
+
+def _repair_of(project: Project, hop: Automation) -> Automation | None:
+    """Undoing rejected work alone would leave its step closed with that work gone."""
+    if hop.closed_steps:
+        return None
+    for later in project.db.automations.on_line(hop.line):
+        if later.created > hop.created and later.closed_steps:
+            if any(each.id == hop.id for each in _with_those_it_repaired(project, later)):
+                return later
+            break
+    return None
 
 
 def _with_those_it_repaired(project: Project, hop: Automation) -> list[Automation]:

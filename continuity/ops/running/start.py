@@ -153,7 +153,8 @@ def register(project: Project, prepared: Prepared) -> list[Automation]:
         for hop in prepared.hops:
             plan.refuse_if_active(project, hop.line)
             unproved = plan.unproved_hop(project, hop.line)
-            if unproved is None:
+            if unproved is None or not _can_go_on_from(unproved, hop):
+                chain.take_over(project, hop.line, f"replaced by {hop.id}")
                 registered.append(chain.register(project, hop))
                 continue
             with lifecycle.changing(project, unproved) as current:
@@ -161,6 +162,12 @@ def register(project: Project, prepared: Prepared) -> list[Automation]:
                 current.until_done = hop.until_done
             registered.append(conclusion.reopen(project, current))
     return registered
+
+
+def _can_go_on_from(unproved: Automation, wanted: Automation) -> bool:
+    """Its successors would be like it, and would start at once."""
+    is_alike = (unproved.tree, unproved.host, unproved.launcher) == (wanted.tree, wanted.host, wanted.launcher)
+    return is_alike and wanted.due <= time.time()
 
 
 def stop_after_hops(project: Project, run: Run) -> None:

@@ -27,7 +27,7 @@ def bind(project: Project, session: Session, line: str) -> None:
         from continuity.ops.automations import chain
 
         chain.end_turn(project, left_hop, Outcome())  # a hop that moves to another line is over
-        chain.overtake(project, line, f"session {short_id(session.id)} took the line")
+        chain.take_over(project, line, f"session {short_id(session.id)} took the line")
 
 
 def bind_by_writing(project: Project, session: Session, edited: list[str]) -> bool:
