@@ -166,6 +166,13 @@ class Relay(RuleBasedStateMachine):
         self.machine.shut_down()
 
     @rule()
+    def lose_power_before_a_launch(self):
+        self._register(self._some_line(), "ends")
+        self.machine.shut_down()
+        self.machine.now += 700
+        self.what_state_says_holds()
+
+    @rule()
     def cancel(self):
         self._time_passes()
         latest = self.project.db.automations.latest_on(self._some_line())

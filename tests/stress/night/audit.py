@@ -113,7 +113,8 @@ class _Line:
     def _never_began(self, row):
         """Its runner or its host was killed before the agent had read its step."""
         self.found.expect(row["id"], "status", row["status"], "missed", "failed")
-        self.found.expect(row["id"], "its work", row["closed"] + row["dropped"] + row["files"], [])
+        self.found.expect(row["id"], "its steps", row["closed"] + row["dropped"], [])
+        self.found.expect(row["id"], "its files", row["files"], [], None)  # none without a first checkpoint
 
     def _hop(self, hop, row):
         given = hop.given
