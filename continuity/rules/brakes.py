@@ -29,7 +29,8 @@ def against_line(line: Line) -> str:
 
 def against_chain(config: Config, run: Run, idle_hops: int, hops_allowed: int) -> str:
     if idle_hops >= config.automation_max_hops:
-        return f"{idle_hops} hops in a row closed no step (automation.max_hops); split the first open step"
+        advice = "split the first open step, or mend the check if that is at fault"
+        return f"{idle_hops} hops in a row closed no step (automation.max_hops); {advice}"
     if hops_allowed <= 0 and run.most_hops is not None:
         return f"the run has had its {counted(run.most_hops, 'hop')} (--hops)"
     if hops_allowed <= 0:

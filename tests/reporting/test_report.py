@@ -124,7 +124,7 @@ def test_the_command_for_a_dropped_step_puts_it_back(record):
     record.proved(dropped_steps=(step,))
     type_in(record.box, needs(record)["dropped"]["command"])
     assert record.box.line("billing")["next"] == [*STEPS, step]
-    assert not needs(record)
+    assert "dropped" not in needs(record)
 
 
 def test_the_command_for_a_blocked_line_reopens_it(record):

@@ -155,6 +155,9 @@ def test_ctrl_c_stops_after_this_hop(relay, in_foreground):
     (relay.home / "go").touch()
     assert in_foreground.wait(60) == 1
     assert statuses(relay.settled()) == ["finished"]
+    assert b"It has 2 open steps, and no hop follows" in in_foreground.stdout.read()
+    need = relay.json("report")["lines"][0]["needs"][0]
+    assert need["command"] == "continuity run billing --host claude"
 
 
 def test_a_second_ctrl_c_stops_at_once(relay, in_foreground):

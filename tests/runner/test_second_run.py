@@ -114,3 +114,10 @@ def test_a_line_is_not_closed_under_its_hop(relay):
     held_hop(relay)
     assert relay.json("done", "billing", "--force", code=1)["reason"] == "line_in_use"
     assert relay.line("billing")["status"] == "open"
+
+
+def test_commits_that_will_lack_an_earlier_step_are_warned_of(relay):
+    script(relay, WORK)
+    reported(relay, "billing", "--hops", "1", code=1)
+    done = relay.run("run", "billing", "--commit")
+    assert "the commits will lack what is uncommitted now in files of billing: s1.txt" in done.stdout + done.stderr

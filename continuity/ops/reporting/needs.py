@@ -52,6 +52,9 @@ def _held_up(project: Project, redactor: Redactor, standing: Standing) -> Iterat
         yield Need(kind="blocked", text=text, command=f"continuity handoff {name} --status open")
     elif line.status == "open" and latest and status.needs_attention(latest):
         yield Need(kind="stopped", text=_why_stopped(latest), command=_way_on(project, standing, latest))
+    elif line.status == "open" and line.bundle and latest and not latest.dismissed:
+        text = f"It has {counted(len(line.bundle.next), 'open step')}, and no hop follows. To go on:"
+        yield Need(kind="paused", text=text, command=_run_again(project, standing, latest))
 
 
 def _why_stopped(latest: Automation) -> str:
@@ -71,6 +74,10 @@ def _way_on(project: Project, standing: Standing, latest: Automation) -> str:
         return f"continuity handoff {quote(latest.line)}"
     if latest.status != "refused" and not chain.brake(project, latest):
         return display.next_command(project, latest)
+    return _run_again(project, standing, latest)
+
+
+def _run_again(project: Project, standing: Standing, latest: Automation) -> str:
     words = ["continuity run", quote(latest.line), "--host", latest.host]
     run = runs.of(project, latest)
     if run.no_check:

@@ -13,6 +13,7 @@ Kind = Literal[
     "broken",
     "blocked",
     "stopped",
+    "paused",
     "check",
     "unchecked",
     "tried",

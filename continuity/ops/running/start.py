@@ -39,14 +39,15 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
         worktree.restore(project, line)
     prepared = Prepared(run=plan.terms(options), hops=[], remarks=[])
     prepared.hops = [plan.first_hop(project, line, options, prepared.run) for line in lines]
+    warnings = _staleness(project, lines)  # before a new check or a worktree seals them afresh
     for hop in prepared.hops:
         if options.worktree:
             worktree.require_possible(project, hop.line)
         elif options.commit:
             worktrees.settled_top(hop.tree)
+            warnings += _beyond_commits(project, hop)
         if thorough and not options.no_check:
             plan.require_program(options.verify or plan.check_of(project, hop.line), hop.tree)
-    warnings = _staleness(project, lines)  # before a new check or a worktree seals them afresh
     try:
         _equip(project, prepared, options, thorough)
     except Refused as error:  # its user must still hear what has been changed
@@ -56,6 +57,15 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
     prepared.remarks += warnings
     project.db.runs.put(prepared.run)
     return prepared
+
+
+def _beyond_commits(project: Project, hop: Automation) -> list[str]:
+    earlier_hops = project.db.automations.on_line(hop.line)
+    taken_along = {path for each in earlier_hops if each.awaits_commit for path in each.files}
+    left = [path for path in worktree.uncommitted_work(project, hop.line, hop.tree) if path not in taken_along]
+    if not left:
+        return []
+    return [f"Warning: the commits will lack what is uncommitted now in files of {hop.line}: {some(left)}."]
 
 
 def _staleness(project: Project, lines: list[str]) -> list[str]:

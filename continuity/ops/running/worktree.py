@@ -44,13 +44,17 @@ def require_possible(project: Project, line: str) -> None:
             f"The branch {branch} exists, but {line} is not on it. To go on there, run `continuity handoff "
             f"{quote(line)}` in a worktree of it. Else rename that branch and move its worktree, or remove both.",
         )
-    footprint = project.db.footprints.get(line)
-    if footprint is None:
-        return
-    own = [path for path in project.tree(root).uncommitted() if path in footprint.made]
+    own = uncommitted_work(project, line, root)
     if own:
         message = f"A worktree would lack the work that {line} has done here: {some(own)}. Commit that first."
         raise Refused("uncommitted", message)
+
+
+def uncommitted_work(project: Project, line: str, tree: str) -> list[str]:
+    footprint = project.db.footprints.get(line)
+    if footprint is None:
+        return []
+    return [path for path in project.tree(tree).uncommitted() if path in footprint.made]
 
 
 def provide(project: Project, line: str) -> Project:
