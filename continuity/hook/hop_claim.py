@@ -59,7 +59,7 @@ def _start_scheduled(hook: Invocation, automation: Automation) -> None:
 
 def _become(hook: Invocation, session: Session, hop: Automation) -> None:
     project = hook.project
-    binding.bind(project, session, hop.line)
+    binding.bind(project, session, hop.line, as_hop=True)
     session.become_hop(hop.id, project.budget(in_force.load(project, hop.line).bundle))
     with lifecycle.changing(project, hop) as current:
         current.session = session.id

@@ -103,3 +103,15 @@ def test_a_hop_that_is_cancelled_after_a_restart_can_be_undone(relay):
     relay.run("auto", "cancel", hop["id"])
     relay.run("auto", "undo", hop["id"])
     assert not (relay.root / "billing.work").exists()
+
+
+def test_a_hop_whose_first_hook_outlives_its_host_and_runner_can_be_resumed(relay):
+    relay.stub_host("step")
+    relay.write(relay.bin / "claude", "#!/bin/sh\nexec sleep 300\n")
+    relay.run("auto", "add", "billing")
+    wait_for(lambda: relay.rows("automations")[0].get("process"))
+    [hop] = relay.rows("automations")
+    kill(hop["runner"])
+    kill(hop["process"])
+    assert "s1" in relay.agent(attended=False).prompt(f"(continuity automation {hop['id']})").context
+    assert "`continuity auto resume`" in relay.run("state").stdout

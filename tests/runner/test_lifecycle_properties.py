@@ -44,7 +44,6 @@ class Relay(RuleBasedStateMachine):
         self.deeds = DEEDS
         self.last_refusal = ""
         self.random = Random(0)
-        self.taken_by_person = set()
         self.patch = pytest.MonkeyPatch()
         self.machine = Machine(box.root, self.patch, self._host, self._check)
         self.project = self.machine.project()
@@ -183,7 +182,6 @@ class Relay(RuleBasedStateMachine):
     def overtake(self):
         self._time_passes()
         line = self._some_line()
-        self.taken_by_person.add(line)
         self._as_user(lambda _: InProcessAgent(self.box.env, self.box.root).bind(line).end())
 
     @rule()
@@ -262,9 +260,7 @@ class Relay(RuleBasedStateMachine):
         for line in PLAN:
             false = self._undone_but_closed(line)
             for hop in self.project.db.automations.on_line(line):
-                # A person who takes a line takes it as it is, and the report tells them what went unchecked.
-                is_theirs = hop.status == "missed" and line in self.taken_by_person
-                if false.intersection(hop.closed_steps) and not is_theirs:
+                if false.intersection(hop.closed_steps):
                     assert hop.status == "running" or status.can_resume(hop), vars(hop)
 
 

@@ -16,14 +16,14 @@ _DAY = 24 * 3600
 _PRUNED_AT_ONCE = 20  # so that no one hook pays for a backlog
 
 
-def bind(project: Project, session: Session, line: str) -> None:
-    """The caller holds a transaction, and saves the session."""
+def bind(project: Project, session: Session, line: str, *, as_hop: bool = False) -> None:
+    """The caller holds a transaction, and saves the session. A hop has its line already, and takes it from nobody."""
     left_hop = ""
     if session.line != line:
         leases.release(project, session)
         left_hop = session.automation
     session.bind(line, project.db.versions.latest_number(line))
-    if left_hop or project.db.automations.unfinished_on(line):
+    if left_hop or (not as_hop and project.db.automations.unfinished_on(line)):
         from continuity.ops.automations import chain
 
         chain.end_turn(project, left_hop, Outcome())  # a hop that moves to another line is over
