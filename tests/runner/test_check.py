@@ -1,7 +1,7 @@
 import pytest
 
 from continuity.system import process
-from tests.runner.helpers import column, configure, kill, reported, script, statuses
+from tests.runner.helpers import column, configure, held_hop, kill, reported, script, statuses
 from tests.support import wait_for
 
 CHECK = "test ! -e broken || { echo ZEBRA is off by one; false; }"
@@ -257,3 +257,19 @@ def test_a_run_in_a_worktree_does_not_go_on_in_the_tree_of_a_missed_hop(relay):
     reported(relay, "billing", "--worktree")
     assert relay.git("rev-parse", "main") == main
     assert relay.git("log", "--format=%s", "main..continuity/billing").split() == ["s3", "s2", "s1"]
+
+
+@pytest.mark.parametrize("command", ["as advised", "handoff billing"])
+def test_what_a_dead_hop_left_unsealed_is_still_a_proposal(checked, command):
+    hop = held_hop(checked)
+    checked.inside(hop).write(checked.bundle(), '---\nverify: "true"\n---\n## Goal\nLess\n## Next\n- s3\n')
+    kill(hop["runner"])
+    kill(hop["process"])
+    script(checked, BREAK)
+    if command == "as advised":
+        command = checked.json("report")["lines"][0]["needs"][0]["command"].removeprefix("continuity ")
+        assert command == "auto resume"
+    checked.run(*command.split())
+    checked.settled()
+    assert "s2" in checked.line("billing")["next"]
+    assert "ZEBRA" in checked.run("log", "billing", "--show", "last").stdout

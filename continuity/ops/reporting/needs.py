@@ -71,6 +71,8 @@ def _why_stopped(latest: Automation) -> str:
 def _way_on(project: Project, standing: Standing, latest: Automation) -> str:
     """Resuming keeps the run's limits, so once they are used up it takes a new run on the same terms."""
     if standing.line.bundle and not lines.is_sealed(standing.line.bundle):  # nothing starts until it is
+        if latest.status == "missed":  # the edit may be that hop's, which resuming weighs as a proposal
+            return display.next_command(project, latest)
         return f"continuity handoff {quote(latest.line)}"
     if latest.status != "refused" and not chain.brake(project, latest):
         return display.next_command(project, latest)

@@ -7,6 +7,7 @@ from functools import partial
 
 from continuity.bundle import document
 from continuity.errors import Refused
+from continuity.ops.automations import status
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.sealing import drafts
@@ -42,6 +43,7 @@ def hand_off(project: Project, line: str, changes: Changes) -> Result | None:
     if not project.store.is_writable():
         _leave_to_hook(project, line, changes)
         return None
+    _settle_dead_hop(project, line)
     request = Request(
         line=line,
         author=author(project, line),
@@ -57,6 +59,14 @@ def hand_off(project: Project, line: str, changes: Changes) -> Result | None:
     if not (changes.is_empty() or request.author.unattended):  # with none, a person vouches for the file
         _seal_hops_edit(project, line)
     return seal(project, request)
+
+
+def _settle_dead_hop(project: Project, line: str) -> None:
+    """What it left in the file is its proposal, for its check to judge."""
+    if any(map(status.is_abandoned, project.db.automations.active_on(line))):
+        from continuity.ops.automations import conclusion
+
+        conclusion.settle(project)
 
 
 def _seal_hops_edit(project: Project, line: str) -> None:
