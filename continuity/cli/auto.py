@@ -5,13 +5,11 @@ from typing import Any
 import click
 
 from continuity.cli import common, output
-from continuity.cli.run import announcement, term_options
+from continuity.cli.terms import term_options
 from continuity.errors import Refused
-from continuity.ops.automations import commands, details, display, patches, status, undoing
+from continuity.ops.automations import display, status
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
-from continuity.ops.running import start
-from continuity.ops.running.plan import Options
 from continuity.store.rows import Automation
 from continuity.text import counted, one_line, pad, some, width
 
@@ -39,6 +37,10 @@ def add(line: str, as_json: bool, **terms: Any) -> None:
     Example:
       continuity auto add billing --host codex --in 2h --until-done
     """
+    from continuity.cli.run import announcement
+    from continuity.ops.running import start
+    from continuity.ops.running.plan import Options
+
     project = common.project_of_person().with_valid_config()
     prepared = start.prepare(project, [in_force.resolve(project, line)], Options(**terms), thorough=False)
     rows = announcement(project, prepared)
@@ -95,6 +97,8 @@ def show(given: str, as_json: bool) -> None:
     Example:
       continuity auto show 3f2a91c0
     """
+    from continuity.ops.automations import commands, details
+
     project = common.project_of_onlooker()
     wanted = commands.latest_on(project, given) or commands.find(project, given)
     chain = display.redacted(project, status.chain_of(project, wanted.id))
@@ -115,6 +119,8 @@ def diff(given: str, as_json: bool) -> None:
     Example:
       continuity auto diff 3f2a91c0
     """
+    from continuity.ops.automations import commands, patches
+
     project = common.project_of_reader()
     hop = commands.latest_on(project, given) or commands.find(project, given)
     patch = patches.patch(project, hop)
@@ -137,6 +143,8 @@ def undo(automation_id: str, as_json: bool) -> None:
     Example:
       continuity auto undo 3f2a91c0
     """
+    from continuity.ops.automations import commands, undoing
+
     project = common.project_of_person()
     done = undoing.undo(project, commands.find(project, automation_id))
     rows = [f"Undid {', '.join(done.hops)}: {counted(len(done.files), 'file')} put back. {some(done.files, 12)}"]
@@ -164,6 +172,8 @@ def cancel(automation_id: str | None, everything: bool, as_json: bool) -> None:
     Example:
       continuity auto cancel --all
     """
+    from continuity.ops.automations import commands
+
     if everything == (automation_id is not None):
         raise click.UsageError("Give an ID from `continuity auto list`, or --all.")
     project = common.project()
@@ -185,5 +195,7 @@ def resume(as_json: bool) -> None:
     Example:
       continuity auto resume
     """
+    from continuity.ops.automations import commands
+
     project = common.project_of_person().with_valid_config()
     _report(project, commands.resume(project), "Nothing was missed or failed.", as_json)

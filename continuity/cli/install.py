@@ -40,7 +40,8 @@ def install(
 ) -> None:
     from continuity.ops.install import add
 
-    common.refuse_hops()
+    if not dry_run:
+        common.refuse_hops()
     choices = add.Choices(user=user, unattended=unattended, statusline=statusline, dry_run=dry_run)
     report = add.install(os.getcwd(), list(names), choices)
     output.report(report.as_json(), report.as_text(os.getcwd()), as_json)
@@ -62,6 +63,7 @@ def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) 
     """
     from continuity.ops.install import remove
 
-    common.refuse_hops()
+    if not dry_run:
+        common.refuse_hops()
     report = remove.uninstall(os.getcwd(), list(names), user=user, dry_run=dry_run)
     output.report(report.as_json(), report.as_text(os.getcwd()), as_json)

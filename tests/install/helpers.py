@@ -44,7 +44,9 @@ def snapshot(folder, *left_out):
 
 
 def hosts_files(box):
-    return snapshot(box.folder, ".continuity", ".config", ".cache")
+    found = snapshot(box.folder, ".continuity", ".config", ".cache")
+    record = box.root / ".git/continuity"
+    return {path: state for path, state in found.items() if not path.is_relative_to(record)}
 
 
 def other_environment(folder):

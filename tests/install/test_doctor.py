@@ -256,7 +256,7 @@ def test_repair_beside_a_runner_ends_it_only_if_the_state_is_damaged(box, delay)
     assert all(map(process.is_alive, started))
 
     with closing(sqlite3.connect(box.root / ".git/continuity/state.db", timeout=30)) as db, db:
-        db.execute("INSERT INTO versions VALUES ('other', 1, '', '{')")
+        db.execute("INSERT INTO versions (line, number, data) VALUES ('other', 1, '{')")
     assert "a running hop too" in found(box, "ok", "--repair")["repaired"]
     wait_for(lambda: not any(map(process.is_alive, started)))
     assert not found(box) and box.json("auto", "list") == box.json("state")["locks"] == []
