@@ -102,7 +102,7 @@ class Leases(RuleBasedStateMachine):
 
     @rule(hop=st.sampled_from(["hop1", "hop2"]))
     def heartbeat(self, hop):
-        leases.amend(self.project, hop)
+        leases.keep_alive(self.project, hop)
 
     @rule(name=st.sampled_from(["a", "b"]), reused=st.booleans())
     def die(self, name, reused):

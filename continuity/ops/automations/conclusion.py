@@ -60,7 +60,8 @@ def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation 
     """For a hop's runner, once it has checked it. Returns the successor, which that runner is to see through."""
     known = facts(project, hop)
     known.goes_on = hops.goes_on(project, hop.line, hop, project.db.sessions.get(hop.session))
-    is_passing = outcome.limited or outcome.trouble == "spent"  # the run may have more than this hop's share
+    spent_only_its_share = outcome.trouble == "spent" and not chain.brake(project, hop)
+    is_passing = outcome.limited or spent_only_its_share
     known.may_retry = _reset_time(outcome) is not None or (is_passing and hop.retries < brakes.MOST_RETRIES)
     found = verdict.judge(known)
     reason = reasons.explain(project, hop, found, outcome)
