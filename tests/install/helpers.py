@@ -6,6 +6,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+from continuity.ops.install import installers
 from tests.support import CHECKOUT
 
 SETTINGS = {
@@ -41,6 +42,10 @@ def snapshot(folder, *left_out):
             content = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
             found[path] = (path.lstat().st_mode, content)
     return found
+
+
+def installed_hosts(root):
+    return [host.name for host in installers.hooked_hosts(root)]
 
 
 def hosts_files(box):

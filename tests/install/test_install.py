@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from continuity import hosts
-from continuity.ops.install import installed_hosts, layouts
+from continuity.ops.install import layouts
 from continuity.rules.anchor import anchored_names
 from tests.install.helpers import (
     SETTINGS,
@@ -13,6 +13,7 @@ from tests.install.helpers import (
     commands,
     fire,
     hosts_files,
+    installed_hosts,
     load,
     other_environment,
     run_from,

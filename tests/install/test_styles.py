@@ -8,8 +8,8 @@ import pytest
 
 from continuity.hosts.setup import Hook
 from continuity.ops import doctor
-from continuity.ops.install import add, installed_hosts, installers, layouts, remove, shells
-from tests.install.helpers import hosts_files
+from continuity.ops.install import add, installers, layouts, remove, shells
+from tests.install.helpers import hosts_files, installed_hosts
 
 
 def installed(place, text):

@@ -8,10 +8,6 @@ from continuity.store import enrolment
 from continuity.store.paths import Store
 
 
-def installed_hosts(root: str) -> list[str]:
-    return [host.name for host in installers.hooked_hosts(root)]
-
-
 def guarded_hosts(store: Store) -> list[str]:
     """The hosts whose sessions would run our hooks in this working tree."""
     if not enrolment.has(store.root):
