@@ -15,7 +15,7 @@ from continuity.untrusted import text
 PATIENCE = 2
 # Each kind of event, and the module and function that handle it.
 _HANDLERS = {
-    "start": ("on_prompt", "session_starts"),
+    "start": ("on_start", "session_starts"),
     "prompt": ("on_prompt", "prompt"),
     "before": ("before_tool", "before_tool"),
     "after": ("after_tool", "after_tool"),

@@ -1,82 +1,20 @@
-"""A session's start and its prompts: where it is bound to a line, never by guessing."""
+"""A session's prompts: where it is bound to a line, never by guessing."""
 
 from __future__ import annotations
 
-import os
 import re
 
 from continuity.hook import guard
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
-from continuity.ops.lock import leases
-from continuity.ops.sessions import binding, bundle_edits, unsaved_work
+from continuity.ops.sessions import binding, bundle_edits
 from continuity.rules import anchor
 from continuity.store import names
 from continuity.store.session import Session
-from continuity.text import clip, size
+from continuity.text import clip
 
 _REQUEST_BYTES = 3500
-_NAMES_BYTES = 150
-_MOST_NAMES = 20
 _MOST_ANCHORS = 100
-
-
-def session_starts(hook: Invocation) -> None:
-    with hook.session() as session:
-        binding.prune(hook.project)
-        if hook.event.cleared and not session.line:
-            _carry_line_on(hook, session)
-    if not (session.line or _is_about_to_be_a_hop(hook)):
-        _introduce(hook)
-    if hook.project.config.automation_notify:
-        _report_dead_runners(hook)
-
-
-def _report_dead_runners(hook: Invocation) -> None:
-    from continuity.ops.automations import lifecycle, status
-
-    if status.needs_settling(hook.project):
-        lifecycle.start_sweeper(hook.project)
-
-
-def _is_about_to_be_a_hop(hook: Invocation) -> bool:
-    """Its prompt will bind it, and it is to know of no other line."""
-    hop = hook.project.db.automations.get(os.environ.get(binding.AUTOMATION_VARIABLE, ""))
-    return bool(hop and hop.status == "running" and not hop.session)
-
-
-def _carry_line_on(hook: Invocation, session: Session) -> None:
-    """Only where the host proves that this is the same process, and only after a handoff."""
-    project = hook.project
-    earlier = project.db.sessions.before_in_process(session)
-    if not (earlier and session.process and earlier.process == session.process and earlier.handoff_at):
-        return
-    from continuity.ops.automations import status
-
-    for hop in project.db.automations.active_on(earlier.line):
-        if hop.id != earlier.automation and status.is_at_work(hop):
-            return
-    if in_force.load(project, earlier.line).status == "done" or unsaved_work.has_changes(project, earlier):
-        return
-    binding.bind(project, session, earlier.line)
-    hook.tell_user("carried_on", line=earlier.line)
-    _deliver(hook, session)
-
-
-def _introduce(hook: Invocation) -> None:
-    open_lines = [line.name for line in in_force.unfinished(hook.project)]
-    if not open_lines:
-        return
-    shown = open_lines[:_MOST_NAMES]
-    while size(", ".join(shown)) > _NAMES_BYTES:
-        shown.pop()
-    if len(shown) < len(open_lines):
-        shown.append("…")
-    lock = hook.phrase("lock_free")
-    holder = leases.rival(hook.project, hook.project.store.tree, "")
-    if holder:
-        lock = hook.phrase("lock_held", holder=clip(leases.describe(holder), 100))
-    hook.context.append(hook.phrase("session_start", count=len(open_lines), lines=", ".join(shown), lock=lock))
 
 
 def prompt(hook: Invocation) -> None:
