@@ -11,17 +11,16 @@ from continuity.ops import notes
 from continuity.ops.automations import runs
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
-from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import commands, drafts
 from continuity.ops.sealing.commands import Changes
 from continuity.ops.sealing.seal import Result
 from continuity.ops.sessions import caller
 from continuity.rules import secrets
-from continuity.store import files, lines, names
+from continuity.store import lines, names
 from continuity.structs import Json
-from continuity.text import counted, one_line, quote, some
+from continuity.text import counted, one_line, quote
 
-_INPUT_BYTES = 4 << 20
+INPUT_BYTES = 4 << 20
 
 
 @click.command()
@@ -92,7 +91,7 @@ def handoff(
         result = commands.hand_off(project, name, changes)
     if result and keys["verify"] and caller.is_person(project):
         runs.approve(project, result.bundle.verify)
-    output.report(*_describe(project, name, result), as_json)
+    output.report(*describe(project, name, result), as_json)
 
 
 def _step_choice(typed: str) -> int | str:
@@ -109,7 +108,7 @@ def _file(project: Project, path: str) -> str:
 
 
 def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
-    data = sys.stdin.buffer.read(_INPUT_BYTES)
+    data = sys.stdin.buffer.read(INPUT_BYTES)
     if not data.strip():
         fix = f"To seal the file as edited, run `continuity handoff {quote(name)}`."
         raise Refused("empty_input", f"Nothing came on stdin. {fix}")
@@ -118,7 +117,7 @@ def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
         changes.origin = "stdin"
         return commands.hand_off(project, name, changes)
     except Refused as error:
-        if len(data) == _INPUT_BYTES or not project.store.is_writable():
+        if len(data) == INPUT_BYTES or not project.store.is_writable():
             raise
         kept = project.shown(drafts.keep(project.store, name, data))
         retry = f"continuity handoff {quote(name)} {quote(kept)}"
@@ -126,7 +125,7 @@ def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
         raise Refused(error.reason, message, error.exit_code) from None
 
 
-def _describe(project: Project, name: str, result: Result | None) -> tuple[Json, str]:
+def describe(project: Project, name: str, result: Result | None) -> tuple[Json, str]:
     if result is None:
         draft = project.shown(project.store.draft_path(name))
         text = f"The record is read-only from here, so this went to {draft}. It is sealed when the agent's turn ends."
@@ -157,44 +156,3 @@ def _consequences(project: Project, result: Result) -> list[str]:
     if result.tree != project.store.tree:
         rows.append(f"its work is in {result.tree}")
     return rows
-
-
-@click.command("import")
-@click.argument("source", metavar="FILE", type=click.Path(exists=True, dir_okay=False))
-@click.option("--line", required=True, metavar="LINE", help="The line to create.")
-@click.option("--goal", type=common.TEXT, help="The goal, if the document has none.")
-@click.option("--next", "steps", type=common.TEXT, multiple=True, help="An open step, in place of the document's.")
-@output.json_option
-def import_(source: str, line: str, goal: str | None, steps: tuple[str, ...], as_json: bool) -> None:
-    """Make a line from another tool's handoff document.
-
-    The document is left as it is.
-
-    \b
-    Example:
-      continuity import HANDOFF.md --line billing --goal "Round VAT per item"
-    """
-    from continuity.importer.converting import convert
-
-    project = common.project().with_valid_config()
-    known = in_force.listed(project)
-    name = names.existing_or_new(known, line)
-    if name in known:
-        raise Refused("line_exists", f"The line {name} exists. Import under another name, or use `continuity handoff`.")
-    text = files.read_text(source, _INPUT_BYTES)
-    imported = convert(text, source, goal=goal, next=list(steps) or None, language=project.config.language)
-    changes = Changes(given=imported.text, origin=source, keys={})
-    inside = commands.in_tree(project, source)
-    if inside:
-        changes.keys["files"] = [inside]
-    data, sealed = _describe(project, name, commands.hand_off(project, name, changes))
-    redactor = Redactor(project)
-    mapped = [(redactor.text(name, heading), section) for heading, section in imported.mapped]
-    unmapped = [redactor.text(name, heading) for heading in imported.unmapped]
-    rows = [f"Mapped: {one_line(heading, 70)} -> {section}" for heading, section in mapped]
-    if unmapped:
-        headings = [one_line(heading, 50) for heading in unmapped]
-        rows.append(f"Not mapped, and left in {source}: {some(headings, 20)}")
-    if not inside:
-        rows.append(f"{source} is outside the tree, so changes to it will not make the line stale.")
-    output.report(data | {"mapped": mapped, "unmapped": unmapped}, "\n".join([*rows, sealed]), as_json)

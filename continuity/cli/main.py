@@ -29,7 +29,7 @@ _COMMANDS = {
     "report": "report",
     "done": "done",
     "log": "log",
-    "import": "handoff",
+    "import": "importing",
     "rename": "line",
     "remove": "line",
     "lock": "lock",

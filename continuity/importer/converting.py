@@ -61,6 +61,7 @@ def convert(
     *,
     goal: str | None = None,
     next: Sequence[str] | None = None,
+    steps_from: Sequence[str] = (),
     language: str = "en",
 ) -> Imported:
     """`goal` and `next`, where given, stand in for the source's own."""
@@ -77,6 +78,8 @@ def convert(
     finished = []
     if given:
         draft.sections["next"] = writing.numbered(given)
+    elif steps_from:
+        finished = _take_steps(draft, [_named(root, name, place) for name in steps_from])
     else:
         finished = _take_steps(draft, choosing.main(found["next"], root))
     lacks = {}
@@ -92,6 +95,16 @@ def convert(
     result = draft.render()
     validate(result, f"{origin} (as imported)")
     return _imported(result, draft.taken, root)
+
+
+def _named(root: Part, name: str, place: Place) -> Part:
+    parts = [part for part in root.walk() if titles.fold(part.title) == titles.fold(name)]
+    if len(parts) != 1:
+        raise place.refuse(
+            1, f'{len(parts)} headings are called "{name}". Name another, or use --next.', "no_next_step"
+        )
+    parts[0].role = "next"
+    return parts[0]
 
 
 def _imported(text: str, taken: list[Part], root: Part) -> Imported:
