@@ -31,6 +31,10 @@ class Invocation:
         self.context: list[Text] = []
         self.notices: list[str] = []
         self.refusal: Text = ""
+        if not event.pid and event.kind in ("start", "prompt"):  # a turn stays in the process that it began in
+            from continuity.system import starter
+
+            event.pid = starter.pid()
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -70,6 +74,9 @@ class Invocation:
         if not session.is_unattended_hop:
             return None
         return self.project.db.automations.get(session.automation)
+
+    def clear_carries_on(self, session: Session) -> bool:
+        return self.host.TRAITS.clears_in_place and session.process is not None
 
     def forget_repeats(self, session: Session) -> None:
         """After a person's prompt or a compaction, no call is a repeat of an earlier one."""

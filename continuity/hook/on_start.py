@@ -43,7 +43,7 @@ def _carry_line_on(hook: Invocation, session: Session) -> None:
     """Only where the host proves that this is the same process, and only after a handoff."""
     project = hook.project
     earlier = project.db.sessions.before_in_process(session)
-    if not (earlier and session.process and earlier.process == session.process and earlier.handoff_at):
+    if not (earlier and hook.clear_carries_on(session) and earlier.process == session.process and earlier.handoff_at):
         return
     from continuity.hook.delivery import state_of
     from continuity.ops.automations import status

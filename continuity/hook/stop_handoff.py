@@ -130,7 +130,7 @@ def _say_sealed(hook: Invocation, session: Session, line: str, news: list[str]) 
         hook.tell_user("sealed_news", line=line, news="; ".join(news[:_MOST_NEWS]))
     if session.due:  # the notice of its successor says the rest
         return
-    if session.process and line == session.line:  # only then does /clear carry the line on
+    if hook.clear_carries_on(session) and line == session.line:
         hook.tell_user("sealed_clear", line=line)
     else:
         hook.tell_user("sealed", line=line)

@@ -105,7 +105,7 @@ def _notice(hook: Invocation, session: Session, successor: Automation) -> str:
         return "refused"
     if successor.status != "manual":
         return launchers.of(successor).NOTICE
-    if session.process:
+    if hook.clear_carries_on(session):
         return "manual_clear"
     if hook.host.TRAITS.command:
         return "manual_start"

@@ -45,6 +45,7 @@ class Traits(Struct):
     measures: tuple[Figure, ...] = ()  # what a headless run reports of its use
     announces_compaction: bool = True
     marks_subagents: bool = True
+    clears_in_place: bool = False  # a session that /clear starts is known by its process, which serves no other
     confined: bool = False  # its sandbox writes only below the folder that the session started in
     reports_denials: bool = False  # a headless run's output lists the tools that it was denied
     reports_batches: bool = False  # one event follows all the calls of a reply, refused ones too
@@ -98,7 +99,7 @@ class Event(Struct):
     model: str = ""
     window: int | None = None
     mode: str = ""
-    pid: int | None = None  # the host's process, only where the host itself exports it
+    pid: int | None = None  # the process that runs the turn, which may be a daemon that serves other sessions too
     cleared: bool = False  # start: after /clear
     prompt: str = ""
     person: bool = True  # prompt: False for hook feedback and notifications

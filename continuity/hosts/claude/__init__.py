@@ -24,6 +24,7 @@ TRAITS = Traits(
     login_variables=("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     measures=("tokens", "cost_usd"),
     flushes_late=True,
+    clears_in_place=True,
     reports_denials=True,
     reports_batches=True,
 )
