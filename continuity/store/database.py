@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-FORMAT = 2
+FORMAT = 3
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED")
 _UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 
@@ -43,6 +43,8 @@ class Database:
         self.versions = queries.Versions(connection)
         self.footprints = queries.Footprints(connection)
         self.superseded = queries.SupersededTexts(connection)
+        self.messages = queries.Messages(connection)
+        self.answers = queries.Answers(connection)
         self.automations = queries.Automations(connection)
         self.runs = queries.Runs(connection)
         self.approvals = queries.Approvals(connection)
@@ -95,6 +97,7 @@ class Database:
             damaged.connection.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is not read at all
             self.versions.take_missing(damaged.versions.readable())
             self.superseded.take_missing(damaged.superseded.readable())
+            self.answers.take_missing(damaged.answers.readable())
             self.approvals.take_missing(damaged.approvals.readable())
 
     def _tables(self) -> list[Table[Struct]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from continuity.store.rows import (
+    Answer,
     Approval,
     Automation,
     Compaction,
     Footprint,
     Lease,
     Mark,
+    Message,
     Run,
     Superseded,
     Thread,
@@ -122,6 +124,46 @@ class SupersededTexts(Table[Superseded]):
 
     def on_line(self, line: str) -> list[Superseded]:
         return self._where("line = ?", line)
+
+
+class Messages(Table[Message]):
+    name = "messages"
+    kind = Message
+    keys = ("line", "session", "time")
+
+    def on_line(self, line: str) -> list[Message]:
+        return self._where("line = ? ORDER BY time", line)
+
+    def of_session(self, line: str, session: str) -> list[Message]:
+        return self._where("line = ? AND session = ? ORDER BY time", line, session)
+
+    def drop_of_session(self, line: str, session: str) -> None:
+        self._drop_where("line = ? AND session = ?", line, session)
+
+    def drop_line(self, line: str) -> None:
+        self._drop_where("line = ?", line)
+
+    def keep_newest(self, line: str, most: int) -> None:
+        older = "SELECT rowid FROM messages WHERE line = ? ORDER BY time DESC LIMIT -1 OFFSET ?"
+        self._drop_where(f"rowid IN ({older})", line, most)
+
+    def keep_first_and_newest(self, session: str, most: int) -> None:
+        """Of a session that is on no line."""
+        own = "FROM messages WHERE line = '' AND session = ?"
+        older = f"SELECT rowid {own} ORDER BY time DESC LIMIT -1 OFFSET ?"
+        self._drop_where(f"rowid IN ({older}) AND time > (SELECT min(time) {own})", session, most, session)
+
+
+class Answers(Table[Answer]):
+    name = "answers"
+    kind = Answer
+    keys = ("line", "time")
+
+    def on_line(self, line: str) -> list[Answer]:
+        return self._where("line = ? ORDER BY time", line)
+
+    def drop_line(self, line: str) -> None:
+        self._drop_where("line = ?", line)
 
 
 class Automations(Table[Automation]):

@@ -81,6 +81,26 @@ class Superseded(Struct):
     text: str = ""  # if it was sealed on another machine
 
 
+class Message(Struct):
+    """Something that a person typed into a session: masked, and less what they pasted."""
+
+    line: str  # empty until its session is on one
+    session: str
+    time: float
+    text: str
+    is_earlier: bool = False  # its author has since spoken to a later session, which has handed off
+
+
+class Answer(Struct):
+    """A person's answer to a line's question. It holds for as long as `entry` stands under Decisions."""
+
+    line: str
+    time: float
+    question: str
+    text: str
+    entry: str
+
+
 class Run(Struct):
     """The terms that a person gave `run` or `auto add`, and what all the chains under them have used."""
 
@@ -158,6 +178,7 @@ class Automation(Struct):
     steps: tuple[str, ...] = ()  # open when it started; once it has been judged, just the first, which it was given
     step: str = ""  # the one that it was given, as it is now worded
     sealed: bool = False
+    asked: bool = False  # it left the line blocked, for its user
     wound_up: bool = False  # what it has claimed is fixed, for its check to judge
     closed_steps: tuple[str, ...] = ()
     reopened_steps: tuple[str, ...] = ()  # that it closed, and that a rejection, a cancel or an undo opened again

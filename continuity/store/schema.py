@@ -30,6 +30,10 @@ _STEPS = (
     CREATE TABLE runs (id PRIMARY KEY, data);
     CREATE TABLE approvals (command PRIMARY KEY, data)
     """,
+    """
+    CREATE TABLE messages (line, session, time, data, PRIMARY KEY (line, session, time));
+    CREATE TABLE answers (line, time, data, PRIMARY KEY (line, time))
+    """,
 )
 
 
