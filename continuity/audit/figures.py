@@ -158,7 +158,10 @@ def _subagents(session: Session) -> Json | None:
         "share": None,
     }
     if session.subagents:
-        figures["tool_calls"] = sum(agent.calls for agent in session.subagents)
+        calls = set()
+        for agent in session.subagents:
+            calls.update(agent.scan.call_keys)
+        figures["tool_calls"] = len(calls.difference(session.scan.call_keys))
     theirs = used.sent + used.written
     if theirs:
         own = sum(session.scan.requests.sent) + sum(session.scan.requests.written)

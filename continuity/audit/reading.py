@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,7 +15,7 @@ from continuity import hosts
 from continuity.audit.scan import Scan
 from continuity.audit.tally import Tally
 from continuity.errors import Refused
-from continuity.hosts import history
+from continuity.hosts import compressed, history
 from continuity.hosts.transcript import records_in
 from continuity.structs import Json
 
@@ -33,7 +32,7 @@ Advance = Callable[[int], None]
 
 def read(path: str, advance: Advance) -> Scan:
     """`advance` is told of the bytes read, now and then."""
-    with open(path, "rb", buffering=_BUFFER) as file:
+    with compressed.opened(path, _BUFFER) as file:
         host, whole = _recognise(file)
         file.seek(0)
         reader = _Reader(host, path)
@@ -52,7 +51,8 @@ def _recognise(file: BinaryIO) -> tuple[str, bool]:
     if not first:
         raise Refused("not_a_transcript", "empty")
     if first.lstrip(b"\xef\xbb\xbf").strip() == b"{":
-        if file.seek(0, os.SEEK_END) > LONGEST:
+        file.seek(LONGEST)
+        if file.read(1):
             raise Refused("too_large", f"one JSON object of over {LONGEST >> 20} MiB")
         file.seek(0)
         host = _host_of(_outline(file.read()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -58,6 +59,7 @@ def build(given: list[str], cwd: str, line: str | None, max_calls: int | None, p
     everyone = [_session(path, scan, known) for path, scan in scans.items()]
     everyone.sort(key=_age)
     mains = _adopt(everyone)
+    _drop_replays(everyone)
     if not given:
         mains = [session for session in mains if _belongs(session.scan, known, trees)]
     if not mains:
@@ -142,6 +144,19 @@ def _adopt(everyone: list[Session]) -> list[Session]:
         else:
             mains.append(session)
     return mains
+
+
+def _drop_replays(everyone: list[Session]) -> None:
+    """A subagent that was given its parent's history begins with a copy of its parent's requests."""
+    made = {session.scan.id: session.scan.requests.keys for session in everyone}
+    known: dict[str, set[int]] = {}
+    for session in everyone:
+        for agent in session.subagents:
+            parent = agent.scan.parent
+            if parent not in known:
+                known[parent] = set(made[parent])
+            copied = takewhile(known[parent].__contains__, agent.scan.requests.keys)
+            agent.scan.drop_first_requests(len(list(copied)))
 
 
 def _top_above(session_id: str, by_id: dict[str, Session]) -> Session | None:

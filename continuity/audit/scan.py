@@ -57,6 +57,11 @@ class Scan(msgspec.Struct):
     findings: list[Finding] = []
     skipped: dict[str, int] = {}  # lines, by what was wrong with them
 
+    def drop_first_requests(self, count: int) -> None:
+        columns = msgspec.structs.astuple(self.requests)
+        self.requests = Requests(*(column[count:] for column in columns))
+        self.compactions = [before - count for before in self.compactions if before >= count]
+
 
 def keys(ids: Iterable[str]) -> list[int]:
     """A number for each id, which is the same in every run."""

@@ -9,7 +9,7 @@ from continuity import hosts
 from continuity.audit import cache, reading
 from continuity.audit.scan import Scan
 from continuity.errors import Refused
-from continuity.hosts import history, transcript
+from continuity.hosts import compressed, history, transcript
 from continuity.system import git_layout
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
@@ -34,10 +34,16 @@ def _within(folder: str) -> Iterator[str]:
 
 
 def distinct(found: Iterable[str]) -> list[str]:
+    """A file that is being compressed is there twice, and only the plain one is sure to be whole."""
     first: dict[str, str] = {}
     for path in found:
         first.setdefault(os.path.realpath(path), os.path.abspath(path))
-    return list(first.values())
+    kept = []
+    for real, path in first.items():
+        plain = compressed.plain_name(real)
+        if plain == real or plain not in first:
+            kept.append(path)
+    return kept
 
 
 def trees(cwd: str, root: str) -> list[str]:
@@ -74,10 +80,11 @@ def scan_all(found: list[str], progress: Progress) -> tuple[dict[str, Scan], dic
             sizes[path] = transcript.size_of(path)
     total = sum(sizes.values())
     done = 0
+    goal = 0
 
     def advance(amount: int) -> None:
         nonlocal done
-        done += amount
+        done = min(done + amount, goal)  # a compressed file gives more bytes than it has
         progress(done, total)
 
     left_out = {}

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import msgspec
 
+from continuity.hosts.compressed import plain_name
 from continuity.hosts.values import Call, Result
 from continuity.structs import Json
 
@@ -84,16 +85,17 @@ def load(host: str) -> History:
 
 def is_transcript(name: str) -> bool:
     """Whether a file of this name may be one. Hosts keep a subagent's description beside its transcript."""
+    name = plain_name(name)
     return name.endswith((".jsonl", ".json")) and not name.endswith(".meta.json")
 
 
 def stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
+    return os.path.splitext(os.path.basename(plain_name(path)))[0]
 
 
 def subagents_folder(path: str) -> str:
     """Where some hosts keep the transcripts of a session's subagents."""
-    return os.path.join(os.path.splitext(path)[0], _SUBAGENTS)
+    return os.path.join(os.path.splitext(plain_name(path))[0], _SUBAGENTS)
 
 
 def parent_by_folder(path: str) -> str:

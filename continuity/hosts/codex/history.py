@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from continuity.hosts import codex, folders, history, transcript
+from continuity.errors import Refused
+from continuity.hosts import codex, compressed, folders, history, transcript
 from continuity.hosts.claude_dialect import is_person
 from continuity.hosts.history import Part, Shape, Stamp, Steps
 from continuity.hosts.values import Result
@@ -26,6 +27,7 @@ _TYPES = (
     "token_usage_record",
     "world_state",
 )
+_LONGEST_HEADER = 8 << 20
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec")
 # The host files these as the user's words.
 _HOSTS_OWN = (
@@ -70,16 +72,20 @@ class Entry(_Item):
 def transcripts(tree: str) -> list[str]:
     """Every project's rollouts lie together, so each one's first line has to be read."""
     folder = os.path.join(codex.user_folder(), "")
-    rollouts = folders.matching(folder, "sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
-    return [path for path in rollouts if is_within(_folder_of(path), tree)]
+    found = folders.matching(folder, "sessions/**/rollout-*.jsonl*", "archived_sessions/**/rollout-*.jsonl*")
+    rollouts = filter(history.is_transcript, filter(os.path.isfile, found))
+    return [path for path in rollouts if _may_be_of(path, tree)]
 
 
-def _folder_of(path: str) -> str:
+def _may_be_of(path: str, tree: str) -> bool:
     try:
-        first = next(transcript.forward(path, (b"{",)), {})
-    except OSError:
-        return ""
-    return text(within(first, "payload").get("cwd"))
+        with compressed.opened(path) as file:
+            line = file.readline(_LONGEST_HEADER)
+    except (OSError, Refused):
+        return True  # so that the audit names it as left out
+    for header in transcript.records_in(line):
+        return is_within(text(within(header, "payload").get("cwd")), tree)
+    return False
 
 
 def recognises(record: Json) -> bool:
