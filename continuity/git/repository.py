@@ -19,6 +19,7 @@ _UNDERWAY = {
     "REVERT_HEAD": "revert in progress",
     "BISECT_LOG": "bisect in progress",
 }
+_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # in a reftable repository these leave no file
 _PATH_FIELD = {"1": 8, "u": 10}
 _HISTORY = 2000
 
@@ -78,11 +79,21 @@ class Repository:
     def _remarks(self, commit: str) -> list[str]:
         own, common = git_dirs(self.top)
         found = [remark for name, remark in _UNDERWAY.items() if os.path.exists(os.path.join(own, name))]
+        if os.path.isdir(os.path.join(common, "reftable")):
+            found += [_UNDERWAY[name] for name in _REFS if self._has_ref(name)]
         if os.path.exists(os.path.join(common, "shallow")):
             found.append("shallow")
         if len(commit) == 64:
             found.append("SHA-256")
         return found
+
+    def _has_ref(self, name: str) -> bool:
+        """Exactly that one: `rev-parse` would take a branch of that name too."""
+        try:
+            self.git("show-ref", "--exists", name)
+        except GitError:
+            return False
+        return True
 
     def commits_since(self, commits: set[str]) -> dict[str, int]:
         """For each commit in HEAD's recent history, how many have come since: one call, however many lines ask."""

@@ -32,11 +32,7 @@ def settled_top(folder: str) -> str:
     if status.error:
         raise GitError(status.error)
     underway = [remark for remark in status.remarks if remark.endswith("in progress")]
-    git = Git(top)
-    for name in ("cherry-pick", "revert"):  # in a reftable repository these leave no file
-        if git.resolve(name.upper().replace("-", "_") + "_HEAD"):
-            underway.append(f"{name} in progress")
-    if git.run("ls-files", "--unmerged"):
+    if Git(top).run("ls-files", "--unmerged"):
         underway.append("conflict")
     if underway:
         raise Refused("git_busy", f"There is a {underway[0]} in {top}. Finish or abort it first.")
