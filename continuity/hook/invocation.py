@@ -100,7 +100,7 @@ class Invocation:
         return render
 
     def tell_user(self, key: str, **values: object) -> None:
-        self.notices.append(self.phrase(f"user_{key}", **values))
+        self.notices.append(self.phrase(f"user_{key}", slash=self.host.TRAITS.slash, **values))
 
     def block(self, reason: Text, most: int) -> bool:
         """Keeps the turn going. Some hosts obey for ever, so the count is ours, and is stored before we speak."""

@@ -18,7 +18,7 @@ _MOST_NAMES = 20
 def session_starts(hook: Invocation) -> None:
     with hook.session() as session:
         binding.prune(hook.project)
-        if hook.event.cleared and not session.line:
+        if hook.event.origin == "clear" and not session.line:
             _carry_line_on(hook, session)
     if not (session.line or _is_about_to_be_a_hop(hook)):
         _introduce(hook)

@@ -12,8 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from continuity.hosts.values import EventKind, ToolKind
+    from continuity.hosts.values import EventKind, Origin, ToolKind
 
+_ORIGINS: dict[str, Origin] = {"clear": "clear", "fork": "fork", "resume": "resume"}
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
 _NOT_TYPED = (
     SIGNATURE,
@@ -49,7 +50,7 @@ def base_event(host: str, kinds: Mapping[str, EventKind], payload: Json) -> Even
         model=text(payload.get("model")),
         window=_window(payload),
         mode=text(payload.get("permission_mode")),
-        cleared=source == "clear",
+        origin=_ORIGINS.get(text(source), ""),
         prompt=prompt,
         person=is_person(prompt),
         last_message=text(payload.get("last_assistant_message")),

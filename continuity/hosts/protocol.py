@@ -36,6 +36,9 @@ class Hooked(Protocol):
     def interrupted_at(self, path: str) -> float:
         """When the user interrupted a transcript's latest turn, on a host that fires no hook for it; else 0."""
 
+    def forked_from(self, event: Event) -> str | None:
+        """The session that this one is a copy of; empty if none is named, and None if it is too early to say."""
+
     def autonomy(self, event: Event) -> tuple[bool, str]:
         """Whether a person is at the session (True unless known otherwise), and its permission mode."""
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     # limit: a usage limit. overload: worth a retry after a pause. spent: `Launch.max_cost_usd` stopped it.
     Trouble = Literal["", "limit", "overload", "billing", "login", "spent"]
     Figure = Literal["tokens", "cost_usd", "credits"]  # a field of `Progress`
+    Origin = Literal["", "clear", "fork", "resume"]
     EventKind = Literal[
         "start",
         "prompt",
@@ -46,6 +47,10 @@ class Traits(Struct):
     announces_compaction: bool = True
     marks_subagents: bool = True
     clears_in_place: bool = False  # a session that /clear starts is known by its process, which serves no other
+    hears_clear: bool = True  # what a hook says after /clear reaches the model
+    slash: str = "/"  # begins a command that its user has added
+    server_words: tuple[str, ...] = ()  # with one of these in its command line, a process serves several windows
+    not_fresh: tuple[str, ...] = ()  # with one of these it opens no fresh, guarded session in its terminal and folder
     confined: bool = False  # its sandbox writes only below the folder that the session started in
     reports_denials: bool = False  # a headless run's output lists the tools that it was denied
     reports_batches: bool = False  # one event follows all the calls of a reply, refused ones too
@@ -100,7 +105,7 @@ class Event(Struct):
     window: int | None = None
     mode: str = ""
     pid: int | None = None  # the process that runs the turn, which may be a daemon that serves other sessions too
-    cleared: bool = False  # start: after /clear
+    origin: Origin = ""  # start: how the session came about, unless it is simply new
     prompt: str = ""
     person: bool = True  # prompt: False for hook feedback and notifications
     calls: tuple[Call, ...] = ()

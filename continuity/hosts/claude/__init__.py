@@ -25,6 +25,10 @@ TRAITS = Traits(
     measures=("tokens", "cost_usd"),
     flushes_late=True,
     clears_in_place=True,
+    not_fresh=(
+        *("-c", "--continue", "-r", "--resume", "--fork-session", "--from-pr", "--session-id", "--teleport"),
+        *("-p", "--print", "--bg", "--background", "--cloud", "-w", "--worktree", "--bare", "--safe-mode"),
+    ),
     reports_denials=True,
     reports_batches=True,
 )
@@ -193,6 +197,17 @@ def interrupted_at(path: str) -> float:
             return datetime.fromisoformat(record["timestamp"]).timestamp()
         break
     return 0
+
+
+def forked_from(event: Event) -> str | None:
+    """Under `--fork-session` the copy is written only after the first prompt."""
+    if not os.path.exists(event.transcript):
+        return None
+    for _, record in transcript.backward(event.transcript, (b'"forkedFrom"', b'"requestSessionId"')):
+        author = text(within(record, "forkedFrom").get("sessionId") or record.get("requestSessionId"))
+        if author not in ("", event.session):
+            return author
+    return ""
 
 
 def autonomy(event: Event) -> tuple[bool, str]:

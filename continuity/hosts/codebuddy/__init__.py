@@ -7,7 +7,7 @@ import os
 from continuity.hosts import claude, claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Result, Traits, Usage
 from continuity.structs import Json
-from continuity.untrusted import count, flatten, mapping, text
+from continuity.untrusted import count, flatten, mapping, text, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,11 @@ TRAITS = Traits(
     session_variable="CODEBUDDY_SESSION_ID",
     edit_modes=("acceptEdits", "bypassPermissions"),
     measures=("tokens", "credits"),
+    server_words=("--acp", "--serve"),
+    not_fresh=(
+        *("-c", "--continue", "-r", "--resume", "--fork-session", "--session-id", "--teleport"),
+        *("-p", "--print", "--bg", "--background", "-w", "--worktree"),
+    ),
 )
 
 EVENTS: dict[str, EventKind] = {
@@ -51,6 +56,8 @@ def read_event(payload: Json) -> Event | None:
         event.host = "workbuddy"
     if payload.get("is_internal_continuation"):
         event.person = False
+    if event.kind == "start" and forked_from(event):  # the host calls that a start, or a resume
+        event.origin = "fork"
     ending = payload.get("stop_reason", "completed")
     if event.kind == "stop" and ending != "completed":
         event.kind = "abort"  # a block would be discarded
@@ -130,6 +137,13 @@ def compacts_at(window: int | None, model: str) -> int | None:
 
 def interrupted_at(path: str) -> float:
     return 0
+
+
+def forked_from(event: Event) -> str | None:
+    for _, record in transcript.backward(event.transcript, (b'"forkedFrom"',)):
+        if record.get("type") == "session-meta":
+            return text(within(record, "meta").get("forkedFrom"))
+    return ""
 
 
 def autonomy(event: Event) -> tuple[bool, str]:

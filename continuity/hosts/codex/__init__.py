@@ -22,6 +22,9 @@ TRAITS = Traits(
     session_variable="CODEX_SESSION_ID",
     edit_modes=("workspace-write", "danger-full-access"),
     measures=("tokens",),
+    slash="$",
+    server_words=("app-server",),
+    not_fresh=("exec", "resume", "fork", "--cloud", "--remote", "-C", "--cd", "--worktree"),
     confined=True,
 )
 
@@ -52,6 +55,8 @@ write_reply = claude_dialect.write_reply
 
 def read_event(payload: Json) -> Event | None:
     event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
+    if event and event.kind == "start" and not event.origin:  # only its process tells /new from a first session
+        event.origin = "clear"
     if event is None or event.kind not in ("before", "after"):
         return event
     tool = text(payload.get("tool_name"))
@@ -153,10 +158,18 @@ def interrupted_at(path: str) -> float:
     return 0
 
 
+def forked_from(event: Event) -> str | None:
+    return text(_meta(event).get("forked_from_id"))
+
+
+def _meta(event: Event) -> Json:
+    record = next(transcript.forward(event.transcript, (b'"session_meta"',)), {})
+    return within(record, "payload")
+
+
 def autonomy(event: Event) -> tuple[bool, str]:
     """The payload's `permission_mode` says nothing of the sandbox, so both answers come from the transcript."""
-    meta = next(transcript.forward(event.transcript, (b'"session_meta"',)), {})
-    attended = within(meta, "payload").get("originator") != "codex_exec"
+    attended = _meta(event).get("originator") != "codex_exec"
     return attended, _sandbox(event.transcript)
 
 

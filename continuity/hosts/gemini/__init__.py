@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from continuity.hosts import claude_dialect, transcript
-from continuity.hosts.values import Call, Event, Result, StatusInput, Traits, Usage
+from continuity.hosts.values import SIGNATURE, Call, Event, Result, StatusInput, Traits, Usage
 from continuity.structs import Json
 from continuity.untrusted import count, flatten, mapping, mappings, text, within
 
@@ -25,6 +25,12 @@ TRAITS = Traits(
     measures=("tokens",),
     announces_compaction=False,  # PreCompress fires before every request
     marks_subagents=False,
+    hears_clear=False,
+    server_words=("--acp", "--experimental-acp"),
+    not_fresh=(
+        *("-r", "--resume", "--session-file", "--session-id"),
+        *("-p", "--prompt", "-i", "--prompt-interactive", "-w", "--worktree", "--skip-trust"),
+    ),
 )
 
 EVENTS: dict[str, EventKind] = {
@@ -75,9 +81,11 @@ def read_status(payload: Json) -> StatusInput | None:
 
 
 def typed_prompt(prompt: str) -> str:
-    """The prompt without the hook context that the host puts before it."""
+    """The prompt without the hook context that the host puts before it, or the text that it makes of our commands."""
     while prompt.startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2].lstrip()
+    if prompt.startswith("/"):
+        return prompt.partition(f"\n\n{SIGNATURE}")[0]
     return prompt
 
 
@@ -145,6 +153,10 @@ def compacts_at(window: int | None, model: str) -> int | None:
 
 def interrupted_at(path: str) -> float:
     return 0
+
+
+def forked_from(event: Event) -> str | None:
+    return ""
 
 
 def autonomy(event: Event) -> tuple[bool, str]:

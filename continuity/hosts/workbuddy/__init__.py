@@ -33,6 +33,7 @@ readings = codebuddy.readings
 first_reading = codebuddy.first_reading
 compacts_at = codebuddy.compacts_at
 interrupted_at = codebuddy.interrupted_at
+forked_from = codebuddy.forked_from
 autonomy = codebuddy.autonomy
 
 
