@@ -13,9 +13,9 @@ from continuity.errors import Refused
 from continuity.git.command import Git, GitError
 from continuity.hosts.values import Launch
 from continuity.ops.automations import chain, conclusion, launchers, launching, runs, status
-from continuity.ops.install import guarded_hosts, host_program, layouts
 from continuity.ops.lines import in_force, places
 from continuity.ops.project import Project
+from continuity.ops.running import hosting
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
@@ -56,7 +56,7 @@ def first_hop(project: Project, line: str, options: Options, run: Run) -> Automa
     conclusion.settle(project)
     refuse_if_active(project, line)
     there = places.project_of(project, line)
-    host = options.host or _default_host(there, line)
+    host = options.host or hosting.default_host(there, line)
     automation = chain.new(there, line, host)
     automation.due = time.time() + options.delay
     automation.chosen = True
@@ -91,21 +91,6 @@ def unproved_hop(project: Project, line: str) -> Automation | None:
     if hop and hop.status == "missed" and hop.closed_steps and status.can_resume(hop):
         return hop
     return None
-
-
-def _default_host(project: Project, line: str) -> str:
-    """The one that last worked on the line, else the only one with hooks, else the only one on this machine."""
-    last = project.db.sessions.latest_on(line)
-    if last:
-        return last.host
-    candidates = guarded_hosts(project.store)
-    if not candidates:
-        candidates = [host.name for host in layouts.every() if host_program.is_present(host)]
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        raise Refused("which_host", f"Several hosts could run it. Add --host with one of: {', '.join(candidates)}.")
-    raise Refused("which_host", f"No agent program was found. Install one of: {', '.join(hosts.NAMES)}.")
 
 
 def _require_measurable(automation: Automation, run: Run) -> None:

@@ -9,9 +9,9 @@ from continuity.git import worktrees
 from continuity.git.command import GitError
 from continuity.ops.automations import chain, commands, conclusion, launchers, lifecycle, patches, runs
 from continuity.ops.automations.lifecycle import WAITING
-from continuity.ops.install import add, guarded_hosts, layouts
+from continuity.ops.install import add, guarded_hosts
 from continuity.ops.project import Project
-from continuity.ops.running import plan, worktree
+from continuity.ops.running import hosting, plan, worktree
 from continuity.ops.running.plan import Options
 from continuity.ops.sealing import commands as sealing
 from continuity.ops.sealing.commands import Changes
@@ -22,8 +22,6 @@ from continuity.structs import Struct
 from continuity.system import process
 from continuity.text import some
 
-# With these `doctor` has something to say, but the hooks do run.
-_HARMLESS = ("installed_twice", "no_usage")
 _RUNNERS_END = 10  # seconds
 
 
@@ -103,27 +101,11 @@ def _require_host(project: Project, hop: Automation, prepared: Prepared, thoroug
         except Refused as error:
             why = error.message or "automation.launcher is manual in your config.yaml"
             raise Refused("no_host", f"No session can start: {why}.") from None
-        _provide_hooks(project, hop, prepared)
-        _try_hooks(project, hop)
+        prepared.remarks += hosting.provide_hooks(project, hop.host)
+        hosting.try_hooks(project, hop.host)
     elif hop.host not in guarded_hosts(project.store):
         fix = f"Run `continuity install {hop.host}`."
         raise Refused("no_hooks", f"Without our hooks nothing would guard that session. {fix}")
-
-
-def _provide_hooks(project: Project, hop: Automation, prepared: Prepared) -> None:
-    if hop.host not in guarded_hosts(project.store):
-        add.install(project.store.tree, [hop.host], add.Choices())
-        prepared.remarks.append(f"Installed hooks for {hop.host} in {project.store.tree}.")
-
-
-def _try_hooks(project: Project, hop: Automation) -> None:
-    from continuity.ops.doctor import host_checks
-
-    (host,) = layouts.named([hop.host])
-    findings, _ = host_checks.check(host, project.store, [])
-    for finding in findings:
-        if finding.level == "fault" and finding.code not in _HARMLESS:
-            raise Refused("hooks_cannot_run", f"Nothing would guard a session. {finding.message} {finding.fix}".strip())
 
 
 def _move_to_worktree(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> None:
@@ -138,7 +120,7 @@ def _move_to_worktree(project: Project, hop: Automation, prepared: Prepared, tho
     if hop.host not in guarded_hosts(there.store):
         add.install(hop.tree, [hop.host], add.Choices())
         if thorough:
-            _try_hooks(there, hop)
+            hosting.try_hooks(there, hop.host)
 
 
 def _require_checkpoints(project: Project, hop: Automation, prepared: Prepared) -> None:
