@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         "agent_start",
         "agent_stop",
         "end",
+        "visit",  # before a tool call of another program that runs this host's hooks
     ]
 
 # Starts everything that we tell a model, so that it is known as ours when a host hands it back as a prompt.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PINNED = HERE / "node_modules" / ".bin"
-AGENT_PREFIXES = ("claude", "codex", "gemini", "codebuddy", "cbc", "workbuddy")
+AGENT_PREFIXES = ("claude", "codex", "gemini", "codebuddy", "cbc", "workbuddy", "copilot")
 SYSTEM_FOLDERS = ("/usr/bin", "/bin")
 
 

@@ -86,6 +86,10 @@ read_status = claude_dialect.read_status
 
 
 def read_event(payload: Json) -> Event | None:
+    if _is_a_visitors(payload):
+        from continuity.hosts.claude import visitors
+
+        return visitors.read_event(TRAITS.name, payload)
     event = claude_dialect.base_event(TRAITS.name, EVENTS, payload)
     if event is None:
         return None
@@ -98,6 +102,13 @@ def read_event(payload: Json) -> Event | None:
     event.calls = tuple(_call_in(use, event.cwd) for use in uses)
     event.results = tuple(result(flatten(use.get("tool_response"))) for use in uses)
     return event
+
+
+def _is_a_visitors(payload: Json) -> bool:
+    """Their payloads have keys that the host's lack. Should it gain one, it also exports that session's id."""
+    if "timestamp" not in payload and "cursor_version" not in payload:
+        return False
+    return payload.get("session_id") != os.environ.get(TRAITS.session_variable, "")
 
 
 def _call_in(use: Json, cwd: str) -> Call:

@@ -1,4 +1,4 @@
-"""The OpenAI Chat Completions API, as CodeBuddy speaks it."""
+"""The OpenAI Chat Completions API, as CodeBuddy speaks it. Copilot CLI does too, with no conversation id."""
 
 import json
 import re
@@ -28,7 +28,7 @@ def read(headers, body):
         kind = "compaction" if "summary of the conversation" in common.text_of(body["messages"][-1]) else "side"
     text = common.user_text(new, ("<system-reminder",))
     query = re.search(r"(?s)<user_query>(.*)</user_query>", text)
-    return common.Reading(kind, headers["X-Conversation-ID"], query[1].strip() if query else text, new)
+    return common.Reading(kind, headers.get("X-Conversation-ID", ""), query[1].strip() if query else text, new)
 
 
 def tool(action):
