@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from continuity.shell.posix import Script, split
+from continuity.shell.posix import CLOSE, KEYWORDS, OPEN, Step, Words, has_flag, operands, split
 from continuity.structs import Struct
 
 TYPE_CHECKING = False
@@ -14,15 +14,32 @@ if TYPE_CHECKING:
 
     Kind = Literal["read", "search", "look", "wait", "command"]
 
-Words = tuple[str, ...]
-
 _READERS = frozenset(
-    """: [ basename cat cd cmp column comm cut df diff dirname du echo egrep false fgrep fold free grep head hexdump id
-    jq ls md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath rev seq sha1sum sha256sum shasum sleep
-    stat strings tac tail test tr true type uname uptime wait wc which whoami""".split()  # noqa: SIM905
+    """( ) : [ [[ } b2sum basename break cal cat cd cksum cmp column comm continue cut df diff dig dirname done du echo
+    egrep exit expand expr false fgrep fi fmt fold free getconf grep groups head hexdump id join jq locale ls lsof md5
+    md5sum netstat nl nm nproc od paste pgrep popd printenv printf ps pushd pwd readlink realpath rev seq set sha1sum
+    sha256sum sha512sum shasum sleep stat strings sw_vers tac tail test tr true type uname uptime wait wc whereis which
+    whoami zcat zgrep zipinfo""".split()  # noqa: SIM905
+)
+# Readers, when they are asked one of these.
+_QUESTIONS = {
+    "command": ("-v", "-V"),
+    "docker": ("images", "info", "inspect", "logs", "ps", "version"),
+    "go": ("version",),
+    "kubectl": ("describe", "get", "logs", "version"),
+    "npm": ("list", "ls", "outdated", "view"),
+    "pip": ("freeze", "list", "show"),
+    "pip3": ("freeze", "list", "show"),
+    "unzip": ("-l",),
+}
+# Known to do nothing else when they are asked for their version or help. A script may not look at its arguments.
+_TOOLS = frozenset(
+    """bash bun cargo cc clang cmake deno docker dotnet eslint gcc gh git go java javac make mypy node npm perl php pip
+    pnpm poetry pytest python ruby ruff rustc swift tsc uv yarn""".split()  # noqa: SIM905
 )
 # Readers, but for these short flags and these starts of long ones.
 _READERS_UNLESS = {
+    "base64": ("o", ("--o",)),
     "date": ("s", ("--s",)),
     "fd": ("xX", ("--exec",)),
     "file": ("C", ("--co",)),
@@ -31,18 +48,9 @@ _READERS_UNLESS = {
     "sort": ("o", ("--o", "--co")),
     "tree": ("oR", ()),
 }
-_GIT_READERS = frozenset(
-    """blame cat-file check-ignore describe diff diff-tree for-each-ref grep log ls-files ls-tree merge-base rev-list
-    rev-parse shortlog show show-ref status""".split()  # noqa: SIM905
-)
-# Subcommands that only list when they are given nothing but these.
-_GIT_LISTERS = {
-    "branch": {"-a", "-r", "-v", "-vv", "--all", "--list", "--show-current"},
-    "remote": {"-v"},
-    "tag": {"-l", "--list"},
-}
-_SED_PRINTS = r"((\d+|\$|/[^/\\]*/)(,(\d+|\$|/[^/\\]*/))?[pqd]|p|s/[^/\\]*/[^/\\]*/[gip]*)"
-_SED_SCRIPT = f"{_SED_PRINTS}(; ?{_SED_PRINTS})*"
+_WITH_RULES = ("awk", "curl", "gawk", "gh", "sed", "tar", "uniq", "xxd")  # in `programs`
+_WRAPPERS = ("bash", "command", "env", "nice", "nohup", "sh", "timeout", "xargs", "zsh")
+_DEEPEST = 5
 _SEARCHES = ("grep", "egrep", "fgrep", "rg", "find", "fd")
 _FILE_READERS = ("cat", "head", "nl", "sed")
 # Their answer changes by itself, so that asking again is reasonable.
@@ -53,10 +61,13 @@ _POLLS = frozenset(
 _POLL_WORDS = frozenset(("health", "healthcheck", "poll", "progress", "ready", "status", "wait"))
 _TEST_WORDS = ("test", "tests", "spec")
 _INTERPRETERS = ("bash", "node", "python", "ruby", "sh")
-_KEYWORDS = ("do", "then", "else", "while", "until")
 _LIVE_FILES = (".log", ".out", ".output", ".pid", ".status")
-_LOCALE = ("LC_ALL=", "LANG=", "NO_COLOR=", "TZ=")
+_HARMLESS_SETTINGS = ("COLUMNS=", "IFS=", "LANG=", "LC_ALL=", "LC_COLLATE=", "NO_COLOR=", "TZ=")
+_NO_PAGER = ("GH_PAGER=cat", "GIT_PAGER=cat", "PAGER=cat")
+# Variables that are exported already, and change what a reader runs.
+_STEERING = ("BASH", "DYLD_", "GIT_", "HOME", "LD_", "PAGER", "PATH", "XDG_")
 _OURS = "continuity"
+_OUR_WRITERS = (("done",), ("install",), ("uninstall",), ("auto", "undo"), ("lock", "run"))
 # What may stand before our own name, beside flags, variables and a Python.
 _LAUNCHING = ("env", "pipx", "poetry", "py", "run", "tool", "uv", "uvx")
 
@@ -67,28 +78,75 @@ class Effect(Struct):
     paths: list[str]  # as typed: the files read, or redirected to
     commands: tuple[Words, ...]
     only_paths: bool  # it writes nothing but `paths`
+    places: tuple[str, ...] = ()  # the folders that it writes in after a `cd` or the like, and files that it changes
 
 
 def effect_of(line: str, *, reads_files: bool = False) -> Effect:
     """`reads_files`: `cat` and its kin count as reading their files."""
-    script = split(line)
-    commands = tuple(map(_program, script.commands))
-    known = not script.opaque and all(_is_reader(words, script) for words in commands)
-    writes = not known or bool(script.targets)
-    moves = any(words[0] == "cd" for words in commands)
-    paths_are_certain = known and not script.expands and not moves
+    steps = _steps(line)
+    known = not any(step.writes for step in steps)
+    targets = [target for step in steps for target in step.targets]
+    writes = not known or bool(targets)
+    commands = tuple(step.words for step in steps if step.words not in ((), OPEN, CLOSE))
+    moves = any(words[0] in ("cd", "pushd") for words in commands)
+    paths_are_certain = known and not moves and not any(step.expands for step in steps)
     effect = Effect(
-        kind=_kind(commands, script, writes),
+        kind=_kind(steps, writes),
         writes=writes,
-        paths=script.targets,
+        paths=targets,
         commands=commands,
         only_paths=writes and paths_are_certain,
     )
+    if writes and not paths_are_certain and (moves or "/" in line or ".." in line or " -C" in line):
+        from continuity.shell import places
+
+        effect.paths, effect.places = places.written(steps)
     if reads_files and effect.kind == "look" and paths_are_certain and commands:
         effect.paths = _files_read(commands[0])
         if effect.paths:
             effect.kind = "read"
     return effect
+
+
+def _steps(line: str) -> list[Step]:
+    steps = _split(line, 0)
+    for step in steps:
+        if step.words:
+            step.writes = not _is_reader(step, line)
+    return steps
+
+
+def _split(line: str, depth: int) -> list[Step]:
+    """A step without words stands for a bare redirection, or for what cannot be made out."""
+    script = split(line)
+    found = [Step(words=words, targets=[], expands=False) for words in script.commands]
+    found.append(Step(words=(), targets=[], expands=False, writes=script.opaque))
+    for index, target in script.targets:
+        found[index].targets.append(target)
+    for index in script.expands:
+        found[index].expands = True
+    return [inner for step in found for inner in _unwrapped(step, depth)]
+
+
+def _unwrapped(step: Step, depth: int) -> list[Step]:
+    """`xargs`, `sh -c` and their kin do what the command that they are given does."""
+    if not step.words:
+        return [step]
+    step.words = _program(step.words)
+    name = step.words[0]
+    wraps = name in _WRAPPERS or (name == "find" and has_flag(step.words, "", ("-exec",)))
+    if not wraps or depth == _DEEPEST:
+        return [step]
+    from continuity.shell import wrappers
+
+    line = wrappers.script_of(step)
+    if line:
+        before = Step(words=OPEN, targets=step.targets, expands=False)
+        return [before, *_split(line, depth + 1), Step(words=CLOSE, targets=[], expands=False)]
+    parts = wrappers.parts_of(step)
+    if not parts:
+        return [step]
+    return [inner for part in parts for inner in _unwrapped(part, depth + 1)]
 
 
 def is_live_file(path: str) -> bool:
@@ -99,7 +157,7 @@ def is_live_file(path: str) -> bool:
 def subcommand(words: Words) -> Words:
     """What follows `git` or `continuity` and their choice of folder."""
     rest = words[1:]
-    while rest and rest[0] in ("-C", "--no-pager", "--no-optional-locks"):
+    while rest and rest[0] in ("-C", "-P", "--no-pager", "--no-optional-locks"):
         if rest[0] == "-C":
             rest = rest[1:]
         rest = rest[1:]
@@ -120,16 +178,15 @@ def own_commands(commands: tuple[Words, ...]) -> list[Words]:
 
 
 def only_commits(line: str) -> bool:
-    """The command looks, stages and commits, and does nothing else; its message may come from `$(cat <<EOF`."""
-    script = split(re.sub(r"(?s)\$\(cat <<'(\w+)'\n.*?\n\1\s*\)", "", line))
-    if script.opaque or script.targets or not script.commands:
+    """The command looks, stages and commits, and does nothing else."""
+    steps = _steps(line)
+    if not line or any(step.targets for step in steps):
         return False
-    commands = map(_program, script.commands)
-    return all(_is_reader(words, script) or _commits(words) for words in commands)
+    return all(_commits(step.words) for step in steps if step.writes)
 
 
 def _commits(words: Words) -> bool:
-    return words[0] == "git" and subcommand(words)[:1] in (("add",), ("commit",))
+    return words[:1] == ("git",) and subcommand(words)[:1] in (("add",), ("commit",))
 
 
 def _name(program: str) -> str:
@@ -137,9 +194,13 @@ def _name(program: str) -> str:
 
 
 def _program(words: Words) -> Words:
-    """Drops locale settings, and the folder of a program where that does not make it another program."""
-    while len(words) > 1 and words[0].startswith(_LOCALE):
-        words = words[1:]
+    """Drops keywords, harmless settings, and the folder of a program where that does not make it another program."""
+    start = 0
+    while start < len(words) - 1 and _is_preamble(words[start]):
+        start += 1
+    words = words[start:]
+    if "=" in words[0]:
+        return words
     folder = os.path.dirname(words[0])
     name = _name(words[0])
     is_installed_copy = name == _OURS and folder.endswith(("bin", "Scripts"))
@@ -148,105 +209,93 @@ def _program(words: Words) -> Words:
     return words
 
 
+def _is_preamble(word: str) -> bool:
+    return word in KEYWORDS or word in _NO_PAGER or word.startswith(_HARMLESS_SETTINGS)
+
+
 def _files_read(words: Words) -> list[str]:
     if words[0] not in _FILE_READERS:
         return []
-    operands = [word for word in words[1:] if not word.startswith("-")]
-    return [word for word in operands if not re.fullmatch(r"[\d,$]+p?", word)]
+    named = [word for word in words[1:] if not word.startswith("-")]
+    return [word for word in named if not re.fullmatch(r"[\d,$]+p?", word)]
 
 
-def _is_reader(words: Words, script: Script) -> bool:
+def _is_reader(step: Step, line: str) -> bool:
+    words = step.words
     name = words[0]
     arguments = words[1:]
-    if name in _READERS:
+    if name in _READERS or name in KEYWORDS or words in (("env",), ("hostname",)):
         return True
     if name == _OURS:
         return _leaves_the_tree_alone(subcommand(words))
-    if script.expands:
-        return False
+    if name in ("for", "read") or "=" in name:
+        return _only_sets_variables(words)
+    if name.rstrip("0123456789.") in _TOOLS and _asks_about_itself(words):
+        return True
+    if name in _QUESTIONS:
+        return len(words) > 1 and words[1] in _QUESTIONS[name]
+    if name == "git":
+        from continuity.shell import git
+
+        return git.reads(subcommand(words), expands=step.expands, line=line)
+    if name in _WITH_RULES:
+        from continuity.shell import programs
+
+        return programs.reads(step)
     if name in _READERS_UNLESS:
         short, long = _READERS_UNLESS[name]
-        return not _has_flag(arguments, short, long)
-    if name == "uniq":
-        return _uniq_reads(arguments)
-    if name == "sed":
-        return _sed_reads(arguments)
-    return name == "git" and _git_reads(subcommand(words))
-
-
-def _leaves_the_tree_alone(ours: Words) -> bool:
-    runs_a_command = ours[:1] == ("done",) or ours[:2] == ("lock", "run")
-    return not runs_a_command and "--force" not in ours
-
-
-def _operands(arguments: Words) -> list[str]:
-    return [word for word in arguments if word == "-" or not word.startswith("-")]
-
-
-def _uniq_reads(arguments: Words) -> bool:
-    """A second operand is its output."""
-    operands = _operands(arguments)
-    may_be_several = not set("*?[").isdisjoint("".join(operands))
-    return len(operands) < 2 and not may_be_several and "--" not in arguments
-
-
-def _sed_reads(arguments: Words) -> bool:
-    operands = _operands(arguments)
-    flags = set(arguments) - set(operands)
-    if not operands or not flags <= {"-n", "-E", "-r"}:
-        return False
-    return bool(re.fullmatch(_SED_SCRIPT, operands[0]))
-
-
-def _has_flag(arguments: Words, short: str, long: Words) -> bool:
-    for word in arguments:
-        if word.startswith(long):
-            return True
-        is_short = word.startswith("-") and not word.startswith("--")
-        if is_short and not set(short).isdisjoint(word):
-            return True
+        return not (step.expands or has_flag(arguments, short, long))
     return False
 
 
-def _git_reads(words: Words) -> bool:
-    if not words or _has_flag(words, "O", ("--ou", "--op", "--ext")):
-        return False
-    if words[0] in _GIT_LISTERS:
-        return set(words[1:]) <= _GIT_LISTERS[words[0]]
-    if words[0] in _GIT_READERS:
+def _asks_about_itself(words: Words) -> bool:
+    if words[1:] in (("--version",), ("--help",)):
         return True
-    return words[:2] in (("stash", "list"), ("worktree", "list"), ("config", "--get"))
+    return words in (("java", "-version"), ("node", "-v"), ("npm", "-v"), ("python", "-V"), ("python3", "-V"))
 
 
-def _kind(commands: tuple[Words, ...], script: Script, writes: bool) -> Kind:
-    acting = [words for words in commands if words[0] != "cd"]
-    first = next(iter(acting), ("",))
-    if first[0] in _POLLS or any(map(_sleeps, acting)):
+def _only_sets_variables(words: Words) -> bool:
+    if words[0] == "for":
+        names = list(words[1:2])
+    elif words[0] == "read":
+        names = operands(words[1:])
+    elif all("=" in word for word in words):
+        names = [word.partition("=")[0] for word in words]
+    else:
+        return False
+    return all(name.isidentifier() and not name.startswith(_STEERING) for name in names if name)
+
+
+def _leaves_the_tree_alone(ours: Words) -> bool:
+    if ours[:1] in _OUR_WRITERS or ours[:2] in _OUR_WRITERS:
+        return False
+    return not has_flag(ours, "", ("--force", "--html", "--repair"))
+
+
+def _kind(steps: list[Step], writes: bool) -> Kind:
+    acting = [step for step in steps if step.words[:1] not in ((), OPEN, CLOSE, ("cd",))]
+    first = next(iter(acting), Step(words=("",), targets=[], expands=False))
+    words = first.words
+    if words[0] in _POLLS or any(step.words[0] == "sleep" for step in acting):
         return "wait"
-    if any(map(is_live_file, first[1:])) and _is_reader(first, script):
+    if any(map(is_live_file, words[1:])) and not first.writes:
         return "wait"
-    if writes and _is_named_as_a_poll(first):
+    if writes and _is_named_as_a_poll(words):
         return "wait"
     if writes:
         return "command"
-    if first[0] in _SEARCHES or first[:2] == ("git", "grep"):
+    if words[0] in _SEARCHES or words[:2] == ("git", "grep"):
         return "search"
     return "look"
-
-
-def _sleeps(words: Words) -> bool:
-    if words[0] in _KEYWORDS:
-        words = words[1:]
-    return words[:1] == ("sleep",)
 
 
 def _is_named_as_a_poll(words: Words) -> bool:
     """By its program, script or subcommand. The name of a file that it works on, or of a test, says nothing."""
     named = [_name(words[0])]
-    operands = words[1:3]
-    if named[0].rstrip("0123456789.") in _INTERPRETERS and operands:
-        named.append(_name(operands[0]))
-    for word in operands:
+    following = words[1:3]
+    if named[0].rstrip("0123456789.") in _INTERPRETERS and following:
+        named.append(_name(following[0]))
+    for word in following:
         if not word.isalpha():
             break
         named.append(word)
