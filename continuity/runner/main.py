@@ -73,7 +73,7 @@ def _give_up(project: Project, automation: Automation, error: Exception) -> None
 
 def _see_through(project: Project, automation: Automation) -> Automation | None:
     if automation.status == "running":  # in place of a runner that died
-        return _finish(project, automation, Launched(process=automation.process))
+        return _finish(project, automation, Launched(process=automation.process, pane=automation.pane))
     hop = waiting.until_started(project, automation.id)
     if hop is None:
         return None

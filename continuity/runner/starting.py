@@ -29,10 +29,14 @@ def start(project: Project, hop: Automation) -> Launched | None:
         return None
     try:
         command = launching.command(project, hop)
-        return launchers.of(hop).start(project, hop, command, lambda identity: _record(project, hop, identity))
+        launched = launchers.of(hop).start(project, hop, command, lambda identity: _record(project, hop, identity))
     except (Refused, OSError) as error:
         _end_unstarted(project, hop, "manual", f"it could not start: {error}")
         return None
+    if launched.pane:
+        with lifecycle.changing(project, hop) as current:
+            current.pane = launched.pane
+    return launched
 
 
 def _restore_hooks(project: Project, hop: Automation) -> None:

@@ -160,6 +160,7 @@ class Automation(Struct):
     phase: Phase = ""
     session: str = ""
     process: Json | None = None
+    pane: str = ""  # in tmux
     children: tuple[Json, ...] = ()
     began: Json | None = None  # when its host started, as a moment, so that sleep does not count towards `timeout`
     timeout: float = 0

@@ -25,6 +25,7 @@ NEEDS_RUNNER = True
 HEADLESS = False
 NOTICE = "tmux"
 _PATIENCE = 20
+_SHOWN_FOR = "8000"  # milliseconds
 
 check = common.check_program
 is_abandoned = common.has_no_process
@@ -38,7 +39,7 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
     with tempfile.TemporaryDirectory(prefix="continuity-") as folder:
         pipe = os.path.join(folder, "launch")
         os.mkfifo(pipe, 0o600)
-        pid, pane = _new_window(hop.line, pipe)
+        pid, pane = _new_window(project, hop, pipe)
         identity = process.identify(pid)
         launch = None
         if on_start(identity):
@@ -49,22 +50,37 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
 
 
 def screen(launched: Launched) -> str:
-    if not launched.pane:  # only the runner that opened it knows it
+    if not launched.pane:
         return ""
     with suppress(Refused):
         return _tmux("capture-pane", "-p", "-t", launched.pane)
     return ""
 
 
-def _new_window(line: str, pipe: str) -> tuple[int, str]:
+def _new_window(project: Project, hop: Automation, pipe: str) -> tuple[int, str]:
     """Returns the pid of its process, and its pane."""
-    title = re.sub(r"[^\w-]", "_", line)
+    title = re.sub(r"[^\w-]", "_", hop.line)
     window = [sys.executable, "-P", "-Xutf8", "-m", "continuity.runner.tmux_window", pipe]
     answer = _tmux("new-window", "-d", "-P", "-F", "#{pane_pid} #{pane_id}", "-n", title, "--", *window)
     pid, _, pane = answer.strip().partition(" ")
     if not pid.isdecimal():
         raise Refused("no_tmux", f"tmux said: {answer.strip()}")
+    with suppress(Refused):  # there may be no client to show it to
+        _show(pane, title, project.db.automations.get(hop.previous))
     return int(pid), pane
+
+
+def _show(pane: str, title: str, previous: Automation | None) -> None:
+    """It comes to the front only in place of its predecessor: keys that are meant for other work must not reach it."""
+    predecessor = os.environ.get("TMUX_PANE")
+    if previous:
+        predecessor = previous.pane
+    session = _tmux("display-message", "-p", "-t", pane, "#{session_id}").strip()
+    in_front = _tmux("display-message", "-p", "-t", f"{session}:", "#{pane_id}").strip()
+    if in_front == predecessor:
+        _tmux("select-window", "-t", pane)
+    else:
+        _tmux("display-message", "-d", _SHOWN_FOR, "-t", pane, f"continuity: {title} continues in window #I")
 
 
 def _tmux(*arguments: str) -> str:
