@@ -66,6 +66,15 @@ def clip(text: str, most_bytes: int) -> str:
     return data[:room].decode("utf-8", "ignore") + "…"
 
 
+def without_middle(text: str, most_bytes: int) -> str:
+    """People say what they want before a long quotation, or after it."""
+    data = text.encode("utf-8", "replace")
+    if len(data) <= most_bytes:
+        return text
+    half = max(1, (most_bytes - size(" […] ")) // 2)
+    return f"{data[:half].decode('utf-8', 'ignore')} […] {data[-half:].decode('utf-8', 'ignore')}"
+
+
 def end_of(text: str, most_bytes: int) -> str:
     """Its last rows, whole where there are any."""
     data = text.encode("utf-8", "replace")

@@ -83,7 +83,7 @@ def act():
         agent.shell(f"continuity handoff {quoted_line} --done 1")
     elif "result" not in entry:
         agent.shell(f"continuity handoff {quoted_line}")
-    agent.stop()
+    agent.stop(last_assistant_message=entry.get("says", ""))
     finish(**entry.get("result", {}))
 
 

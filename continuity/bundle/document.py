@@ -9,10 +9,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from continuity.bundle import keys as front_keys
-from continuity.bundle import step_editing, writing
+from continuity.bundle import question, step_editing, writing
 from continuity.bundle.carrying import carry_over
+from continuity.bundle.headings import Heading
 from continuity.bundle.reading import parse, read, validate
-from continuity.bundle.source import Source
+from continuity.bundle.source import Section, Source
 from continuity.structs import Json
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "update",
     "validate",
     "with_entries",
+    "with_question",
     "with_stamp",
     "with_steps",
     "with_text",
@@ -38,11 +40,12 @@ def update(
     keys: Mapping[str, object] | None = None,
     note: str = "",
     constraints: Sequence[str] = (),
+    decisions: Sequence[str] = (),
     language: str = "en",
 ) -> str:
     """`done` names open steps as they stand in `text`, by number or first words; `next` replaces the rest.
 
-    `note` is added to the Closing note, and each of `constraints` to the Constraints unless it is there.
+    `note` is added to the Closing note, and each of `constraints` and `decisions` to its section unless it is there.
     """
     source = Source(text, origin)
     for name, value in (keys or {}).items():
@@ -56,6 +59,7 @@ def update(
     for name, prose in wanted.items():
         writing.set_prose(source, name, prose, language)
     writing.add_to_prose(source, "constraints", constraints, language)
+    writing.add_to_prose(source, "decisions", decisions, language)
     if next is not None:
         new = [writing.normal(step) for step in next if step.strip()]
         wanted["next"] = step_editing.change(source, done, new, language)
@@ -69,6 +73,17 @@ def with_text(text: str, origin: str, name: str, value: str, language: str, *, i
     source = Source(text, origin)
     writing.set_prose(source, name, value, language)
     writing.add_to_prose(source, name, items, language)
+    return source.render()
+
+
+def with_question(text: str, origin: str, asked: str, language: str) -> str:
+    """The text with that under Question, or with no such section if it is empty."""
+    source = Source(text, origin)
+    source.sections = [section for section in source.sections if not question.is_title(section.heading.title)]
+    if asked:
+        heading = Heading(question.TITLES[language], source.level, "", "hashes")
+        head = source.new_lines([f"{'#' * heading.level} {heading.title}"])
+        source.insert(Section(heading, head, source.new_lines(writing.prose(writing.normal(asked)))))
     return source.render()
 
 

@@ -37,6 +37,8 @@ INPUT_BYTES = 4 << 20
 @click.option("--done", metavar="N", multiple=True, help="Move open step N to Done; its first words do too.")
 @click.option("--verify", type=common.TEXT, metavar="CMD", help="The check command.")
 @click.option("--file", "paths", metavar="PATH", multiple=True, help="A file that the next steps rest on.")
+@click.option("--constraint", "constraints", type=common.TEXT, multiple=True, help="A rule to add for every session.")
+@click.option("--ask", type=common.TEXT, help="A question for the user, which blocks the line until it is answered.")
 @click.option("--note", type=common.TEXT, help="A closing note.")
 @click.option("--status", type=click.Choice(["open", "blocked"]), help="A blocked line needs its user.")
 @click.option("--budget", metavar="N", type=click.IntRange(1), help="Tool calls for one hop.")
@@ -50,6 +52,8 @@ def handoff(
     added: tuple[str, ...],
     done: tuple[str, ...],
     paths: tuple[str, ...],
+    constraints: tuple[str, ...],
+    ask: str | None,
     note: str | None,
     as_json: bool,
     **keys: object,
@@ -64,6 +68,10 @@ def handoff(
       continuity handoff billing --goal "Round VAT per item" --next "Round in vat.total" --verify "pytest -q"
       continuity handoff billing --done 1 --note "Drafts keep the old rounding."
     """
+    if "" in (ask, *constraints):
+        raise click.UsageError("--ask and --constraint need some text.")
+    if ask and keys["status"] == "open":
+        raise click.UsageError("--ask blocks the line, so it cannot go with --status open.")
     if new_goal:
         common.refuse_hops()
     project = common.project().with_valid_config()
@@ -76,6 +84,8 @@ def handoff(
         added=added,
         done=tuple(map(_step_choice, done)),
         keys={key: value for key, value in keys.items() if value is not None},
+        constraints=constraints,
+        question=ask or "",
         new_goal=new_goal,
     )
     if paths:
@@ -137,7 +147,7 @@ def describe(project: Project, name: str, result: Result | None) -> tuple[Json, 
     then = {
         "open": f"Continue it with the prompt from `continuity gen-prompt {quote(name)}`.",
         "awaiting-check": f"It awaits its check: run `continuity done {quote(name)}`, or give it a step with --add.",
-        "blocked": "It is blocked, and gets no successor until you seal it with --status open.",
+        "blocked": f"It is blocked until its user runs `continuity answer {quote(name)} TEXT`.",
         "done": "It is done; --next reopens it.",
     }[lines.status(result.bundle)]
     rows = [f"{head}: version {result.version}, {counted(len(result.bundle.next), 'open step')}, {path}"]

@@ -17,8 +17,9 @@ from continuity.text import quote
 @click.command()
 @common.line_argument
 @click.option("--show", metavar="N", help="Print version N, or `last`.")
+@click.option("--said", is_flag=True, help="Print what you typed into the line's sessions.")
 @output.json_option
-def log(line: str, show: str | None, as_json: bool) -> None:
+def log(line: str, show: str | None, said: bool, as_json: bool) -> None:
     """List a line's sealed versions and hops.
 
     \b
@@ -29,6 +30,11 @@ def log(line: str, show: str | None, as_json: bool) -> None:
     project = common.project_of_reader()
     if not project.db.versions.latest_number(line):  # a removed line's versions are still here
         line = in_force.resolve(project, line, prefix=True)
+    if said and show is not None:
+        raise click.UsageError("Give --said or --show, not both.")
+    if said:
+        _said(project, line, as_json)
+        return
     if show is None:
         _list(project, line, as_json)
         return
@@ -38,6 +44,24 @@ def log(line: str, show: str | None, as_json: bool) -> None:
         output.print_json({"line": line, "version": version.number, "text": text})
     else:
         output.document(text)
+
+
+def _said(project: Project, line: str, as_json: bool) -> None:
+    from continuity.ops.sessions import caller
+    from continuity.ops.state import users_words
+
+    if caller.is_on_another_line(project, line):
+        raise Refused("not_yours", f"This session is on another line, and is not shown what was typed on {line}.")
+    redactor = Redactor(project)
+    redactor.require_notes(line)
+    messages = users_words.messages(project, line, redactor)
+    rows = [f"{_local(message.time)}  session {short_id(message.session)}\n{message.text}" for message in messages]
+    said = [{"time": message.time, "session": message.session, "text": message.text} for message in messages]
+    output.report({"line": line, "said": said}, "\n\n".join(rows) or f"Nothing was typed on {line}.", as_json)
+
+
+def _local(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 
 
 def _version(project: Project, line: str, wanted: str) -> Version:
@@ -57,7 +81,7 @@ def _list(project: Project, line: str, as_json: bool) -> None:
     events = [(version.time, _describe(version)) for version in versions]
     for hop in hops:
         events.append((hop.started or hop.created, f"hop {hop.id} on {hop.host}, {display.headline(hop)}"))
-    rows = [f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(when))}  {what}" for when, what in sorted(events)]
+    rows = [f"{_local(when)}  {what}" for when, what in sorted(events)]
     data = {
         "line": line,
         "versions": [{"version": v.number, "time": v.time, "session": v.session or None} for v in versions if v.text],

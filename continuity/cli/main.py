@@ -27,6 +27,7 @@ _COMMANDS = {
     "note": "note",
     "watch": "watch",
     "report": "report",
+    "answer": "answer",
     "done": "done",
     "log": "log",
     "import": "importing",

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from continuity.ops.project import Project
 from continuity.ops.state import gather, overview
 from continuity.ops.state.gather import State
 from continuity.store import paths, sqlite
+
+if TYPE_CHECKING:
+    from continuity.ops.state.sections import Paint
 
 
 @click.command()
@@ -44,15 +48,20 @@ def state(line: str | None, as_json: bool) -> None:
         click.echo(text)
 
 
-def _of_line(line: str, paint: overview.Paint) -> tuple[State, str]:
+def _of_line(line: str, paint: Paint) -> tuple[State, str]:
     from continuity.ops.sessions import caller
     from continuity.ops.state import briefing
 
     project = common.project_of_onlooker()
+    name = in_force.resolve(project, line, prefix=True)
     viewer = None
+    is_stranger = False
     with suppress(sqlite.Error, Refused):
         viewer = caller.session(project)
-    found = gather.gather(project, in_force.resolve(project, line, prefix=True), viewer)
+        is_stranger = caller.is_on_another_line(project, name)
+    found = gather.gather(project, name, viewer)
+    if is_stranger:
+        found.lines[0].messages = []
     return found, briefing.render(project, found, paint=paint)
 
 

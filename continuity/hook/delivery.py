@@ -11,6 +11,7 @@ from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import drafts
 from continuity.ops.sessions import bundle_edits
 from continuity.ops.state import briefing, gather
+from continuity.ops.state.sections import HOOK_BYTES
 from continuity.rules.anchor import state_mark
 from continuity.store import files, notes
 from continuity.store.session import Session
@@ -36,7 +37,7 @@ def state_of(hook: Invocation, session: Session) -> Callable[[], str]:
     def render() -> str:
         found = gather.gather(project, line, viewer=session)
         head = f"{state_mark(line)}\n{hook.phrase('state_intro')}\n"
-        return head + briefing.render(project, found, briefing.HOOK_BYTES - size(head))
+        return head + briefing.render(project, found, HOOK_BYTES - size(head))
 
     return render
 

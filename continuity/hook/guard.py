@@ -111,6 +111,6 @@ def _is_about_to_compact(hook: Invocation, session: Session) -> bool:
 
 
 def _pin(hook: Invocation, session: Session) -> None:
-    from continuity.ops.state.briefing import pinned
+    from continuity.ops.state.pinning import pinned
 
     hook.context.append(lambda: pinned(hook.project, session))

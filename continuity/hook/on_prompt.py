@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from continuity.hook import guard
+from continuity.hook import guard, typed
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
 from continuity.ops.sessions import binding, bundle_edits
@@ -13,7 +11,6 @@ from continuity.store import names
 from continuity.store.session import Session
 from continuity.text import clip
 
-_REQUEST_BYTES = 3500
 _MOST_ANCHORS = 100
 
 
@@ -21,13 +18,13 @@ def prompt(hook: Invocation) -> None:
     event = hook.event
     if event.agent:  # a task for a subagent, written by its parent
         return
-    typed = event.person and not _starts_a_hop(hook)
+    is_typed = event.person and not _starts_a_hop(hook)
     if hook.refusal:
         return
     attended, _ = hook.host.autonomy(event)
     with hook.session() as session:
         session.begin_turn(headless=not attended)
-        if typed and event.prompt.strip() not in session.scheduled:
+        if is_typed and event.prompt.strip() not in session.scheduled:
             _person_typed(hook, session)
         if binding.is_superseded(hook.project, session) and not session.owed_state:
             hook.context.append(hook.phrase("superseded", line=session.line))
@@ -62,8 +59,7 @@ def _person_typed(hook: Invocation, session: Session) -> None:
     line = _anchored_line(hook)
     if line:
         binding.bind(hook.project, session, line)
-    elif not session.line:
-        _remember_request(session, hook.event.prompt)
+    typed.remember(hook, session)
 
 
 def _call_off_successor(hook: Invocation, session: Session) -> None:
@@ -96,11 +92,3 @@ def _anchored_line(hook: Invocation) -> str:
 def _first_known(known: list[str], spellings: list[str]) -> str:
     matches = (names.same(known, spelling) for spelling in spellings)
     return next(filter(None, matches), "")
-
-
-def _remember_request(session: Session, text: str) -> None:
-    if "base64," in text:
-        text = re.sub(r"data:[\w/+.-]{1,60};base64,[\w+/=]+", "[image]", text)
-    text = clip(text.strip(), _REQUEST_BYTES)
-    if text:
-        session.remember_request(text)

@@ -75,7 +75,7 @@ def observe(hook: Invocation, session: Session, call: Call, result: Result) -> N
     for finding in findings:
         hook.context.append(_words(hook, finding))
         if finding.kind != "repeat" and not hook.event.agent:
-            from continuity.ops.state.briefing import purpose
+            from continuity.ops.state.pinning import purpose
 
             hook.context.append(lambda: purpose(hook.project, session))
 

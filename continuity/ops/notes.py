@@ -95,6 +95,7 @@ def erase(project: Project, note_id: str, why: str) -> Note:
         else:
             _retract_twins(project, note, why)
             notes.erase(store, note.line, note, withholding.traces(note.text))
+        _erase_from_messages(project, note)
         # A closing note was parsed with its bundle, and audit may have quoted the command that added a note.
         with suppress(FileNotFoundError):
             for shelf in os.scandir(store.run_path("cache")):
@@ -102,6 +103,14 @@ def erase(project: Project, note_id: str, why: str) -> Note:
                     shutil.rmtree(shelf.path, ignore_errors=True)
         shutil.rmtree(paths.user_cache("audit"), ignore_errors=True)
     return note
+
+
+def _erase_from_messages(project: Project, note: Note) -> None:
+    withhold = Withholder([note], [])
+    with project.db.transaction():
+        for message in project.db.messages.on_line(note.line):
+            message.text = withhold(message.text)
+            project.db.messages.put(message)
 
 
 def surviving_copies(project: Project, note: Note) -> list[str]:

@@ -9,6 +9,7 @@ from continuity.text import quote
 
 STATE_MARK = f"{SIGNATURE} state of line"
 PIN_MARK = f"{SIGNATURE} pinned after compaction"
+DO_FIRST_STEP = "and do its first open step"
 _COMMAND = "continuity state --line"
 _NAME = r"""((?:'[^'\n]*'|"'")+|"[^"\n]*"|[^\s`'"]+)"""
 _ANCHOR = r"""continuity(?:\.exe)?['"]?\s+state\s+--line[\s=]+""" + _NAME
@@ -25,6 +26,14 @@ def anchored_names(text: str) -> list[list[str]]:
     if "--line" not in text:
         return []
     return [_spellings(word) for word in re.findall(_ANCHOR, text)]
+
+
+def says_no_more(text: str) -> bool:
+    """Than an anchor, or the sentence with one that `state` suggests."""
+    if "--line" not in text:
+        return False
+    words = re.sub(_ANCHOR, "", text).casefold().replace("`", " ").replace(".", " ").split()
+    return " ".join(words) in ("", "run", f"run {DO_FIRST_STEP}")
 
 
 def _spellings(word: str) -> list[str]:

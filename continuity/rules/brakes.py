@@ -17,7 +17,7 @@ def against_line(line: Line) -> str:
     if line.bundle is None:
         return line.error
     if line.status == "blocked":
-        return f"the line is blocked and needs you; then run `continuity handoff {name} --status open`"
+        return f"the line is blocked and needs you: `continuity answer {name} TEXT`"
     if line.status == "done":
         return "the line is done"
     if not line.bundle.next:

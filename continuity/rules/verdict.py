@@ -21,6 +21,7 @@ class Facts(Struct):
     abandoned: bool = False  # nothing is left to see it through, as after a restart
     needs_scheduling: bool = False  # the model has to call the host's scheduler for it
     sealed: bool = False
+    asked: bool = False  # it has a question for its user, with or without a handoff
     has_successor: bool = False
     taken_over: bool = False  # a person has typed into the hop
     check: Check | None = None
@@ -47,13 +48,16 @@ def judge(facts: Facts) -> Verdict:
         return Verdict(status="cancelled", reason="its user took the session over")
     if facts.abandoned:  # whatever it sealed: its runner still owed it a check, and perhaps a successor
         return Verdict(status="missed", reason="its runner died while it ran")
-    if not facts.sealed:
+    if not (facts.sealed or facts.asked):
         return _followed(Verdict(status="failed", reason="it ended without a handoff"), "retry", facts.may_retry)
     objection = rejection(facts)
     if objection:
         return _followed(Verdict(status="rejected", reason=objection), "repair", not facts.has_successor)
     goes_on = facts.goes_on and not facts.has_successor
-    return _followed(Verdict(status="finished", reason="it sealed a handoff"), "successor", goes_on)
+    reason = "it sealed a handoff"
+    if facts.asked:
+        reason = "it stopped to ask its user"
+    return _followed(Verdict(status="finished", reason=reason), "successor", goes_on)
 
 
 def name_check(*, passed: bool, passed_at_step_start: bool) -> Check:

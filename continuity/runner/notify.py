@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import subprocess
 
+from continuity.bundle import question
 from continuity.ops.automations import lifecycle, processes
 from continuity.ops.automations.lifecycle import ACTIVE
+from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import faults
 from continuity.store.rows import Automation
-from continuity.text import harmless
+from continuity.text import harmless, quote, without_middle
 
 _PATIENCE = 60
+_VARIABLE_BYTES = 30_000  # with more, the command would not start on some systems
 
 
 def if_chain_ended(project: Project, automation_id: str) -> None:
@@ -33,17 +36,22 @@ def send(project: Project, automation: Automation) -> None:
     command = project.config.automation_notify
     if not command:
         return
-    reason = harmless(Redactor(project).text(automation.line, automation.reason))
+    redactor = Redactor(project)
+    reason = harmless(redactor.text(automation.line, automation.reason))
+    asked = harmless(redactor.text(automation.line, question.of(in_force.load(project, automation.line).bundle)))
     message = f"continuity: {automation.line} {automation.status}"
     if reason:
         message += f": {reason}"
+    if asked:
+        message = f"continuity: {automation.line} asks: {asked}\ncontinuity answer {quote(automation.line)} TEXT"
     variables = {
         "CONTINUITY_ID": automation.id,
         "CONTINUITY_LINE": automation.line,
         "CONTINUITY_STATUS": automation.status,
         "CONTINUITY_REASON": reason,
         "CONTINUITY_TREE": automation.tree,
-        "CONTINUITY_MESSAGE": message,
+        "CONTINUITY_QUESTION": without_middle(asked, _VARIABLE_BYTES),
+        "CONTINUITY_MESSAGE": without_middle(message, _VARIABLE_BYTES),
     }
     try:
         subprocess.run(

@@ -51,7 +51,6 @@ class Session(Struct):
     attended: bool = False  # a person has typed into this hop
     headless: bool = False  # its host says that nobody is at it
     budget: int | None = None
-    requests: tuple[str, ...] = ()  # unbound: a person's first and latest
     scheduled: tuple[str, ...] = ()
     notes_signature: str = ""  # of its line's notes when it was last given them
     notes_at: float = 0
@@ -176,7 +175,6 @@ class Session(Struct):
         self.line = line
         self.version = version
         self.owed_state = True
-        self.requests = ()
 
     def follow_line(self, name: str) -> None:
         """Its line has been renamed, or removed if there is no name."""
@@ -207,9 +205,6 @@ class Session(Struct):
 
     def hold_calls_until_state_is_read(self) -> None:
         self.state_unread = True
-
-    def remember_request(self, text: str) -> None:
-        self.requests = _without_repeats([*self.requests[:1], text])
 
     def hear_of_lock(self, line: str) -> None:
         self.told_of_lock = line

@@ -137,9 +137,8 @@ def test_a_huge_bundle_is_cut_with_what_matters_first(project):
     context = project.agent().prompt("continuity state --line billing").context
     assert len(context.encode()) < 9000
     assert all(words in context[:2000] for words in ("billing", "THE GOAL", "THE STEP", str(project.bundle())))
-    assert (
-        "A DEAD END" in context and f"Cut short here: Constraints. The whole text is in {project.bundle()}" in context
-    )
+    assert "A DEAD END" in context
+    assert "Cut short here: Constraints. `continuity state --line billing` shows them whole" in context
 
 
 @pytest.mark.parametrize("session_id", ["", None])

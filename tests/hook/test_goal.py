@@ -22,14 +22,15 @@ def test_the_sealed_goal_is_pinned_not_a_drifted_one(lines):
     assert "The goal of billing" in pinned and "New step" in pinned and "Drifted" not in pinned
 
 
-def test_an_unbound_session_gets_its_own_first_and_latest_request(lines):
+def test_an_unbound_session_gets_what_was_typed_into_it_and_into_no_other(lines):
     agent, other = lines.agent(), lines.agent()
-    for prompt in ("FIRST data:image/png;base64," + "A" * 9000, "MIDDLE", "LATEST", "Stop hook feedback:\nNOISE"):
+    first = "FIRST data:image/png;base64," + "A" * 9000
+    for prompt in (first, "Never use floats.", "What is a monad?", "LATEST", "Stop hook feedback:\nNOISE"):
         agent.prompt(prompt)
     assert not other.start("compact")
     pinned = agent.start("compact").context
-    assert "first request in this session:\nFIRST [image]" in pinned and "latest request:\nLATEST" in pinned
-    assert "MIDDLE" not in pinned and "NOISE" not in pinned
+    assert "first request in this session:\nFIRST [image]" in pinned
+    assert pinned.endswith("\n> Never use floats.\n\n> LATEST")
 
 
 def test_a_repeated_read_is_pointed_out_then_refused_until_the_file_changes(lines):

@@ -28,6 +28,7 @@ LEGAL = {
     "running": "finished rejected failed missed manual cancelled",
     "missed": "running cancelled",
     "manual": "cancelled",
+    "refused": "missed",
 }
 PLAN = {"billing": ["b1", "b2", "b3"], "search": ["s1", "s2"]}
 

@@ -75,11 +75,12 @@ def cancel_all(project: Project, host: str = "") -> list[Automation]:
             cancelled += cancel(project, automation.id)
 
 
-def resume(project: Project) -> list[Automation]:
-    """Takes up those that were missed or failed, and that nothing has overtaken."""
+def resume(project: Project, line: str = "") -> list[Automation]:
+    """Takes up those that were missed or failed, and that nothing has overtaken: on one line, or on all."""
     conclusion.settle(project)
-    resumed = [_resume(project, old) for old in status.recent(project) if status.can_resume(old)]
-    for automation in project.db.automations.active():
+    chosen = [automation for automation in status.recent(project) if line in ("", automation.line)]
+    resumed = [_resume(project, old) for old in chosen if status.can_resume(old)]
+    for automation in chosen:
         if automation.status == "pending" and automation.waits_for_reset:
             with lifecycle.changing(project, automation) as current:
                 current.due = time.time()
@@ -91,7 +92,7 @@ def resume(project: Project) -> list[Automation]:
 def _resume(project: Project, old: Automation) -> Automation | None:
     again = chain.after(project, old)
     again.due = time.time()
-    again.repairs = old.status == "rejected"
+    again.repairs = old.repairs or old.status == "rejected"
     with project.db.transaction():
         current = project.db.automations.get(old.id)
         if current is None or not status.can_resume(current):

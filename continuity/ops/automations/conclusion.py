@@ -12,7 +12,7 @@ from continuity.ops.lines.places import Places
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import bundle_edits, unsaved_work
-from continuity.rules import brakes, verdict
+from continuity.rules import asking, brakes, secrets, verdict
 from continuity.rules.verdict import Verdict
 from continuity.store.rows import Automation
 
@@ -48,6 +48,7 @@ def _follow_move(project: Project, hop: Automation) -> Automation:
 def facts(project: Project, hop: Automation) -> verdict.Facts:
     """Of a hop that has been wound up."""
     found = status.facts(project, hop)
+    found.asked = hop.asked
     found.check = hop.check
     found.closed_a_step = bool(hop.closed_steps)
     found.commit_refused = bool(hop.commit_refusal)
@@ -58,6 +59,7 @@ def facts(project: Project, hop: Automation) -> verdict.Facts:
 
 def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation | None:
     """For a hop's runner, once it has checked it. Returns the successor, which that runner is to see through."""
+    hop = _take_question(project, hop, outcome)
     known = facts(project, hop)
     known.goes_on = hops.goes_on(project, hop.line, hop, project.db.sessions.get(hop.session))
     spent_only_its_share = outcome.trouble == "spent" and not chain.brake(project, hop)
@@ -83,6 +85,19 @@ def conclude(project: Project, hop: Automation, outcome: Outcome) -> Automation 
             return None
         successor.runner = ended.runner
         return _register(project, hop, successor, held_back)
+
+
+def _take_question(project: Project, hop: Automation, outcome: Outcome) -> Automation:
+    """Models ask in their last message, however they were told to."""
+    session = project.db.sessions.get(hop.session)
+    if session is None or not session.is_unattended_hop or outcome.error or hop.cause:
+        return hop
+    words = secrets.mask(session.last_message.strip())
+    is_stuck = not (hop.closed_steps or session.is_asked_to_hand_off)
+    if not asking.is_question(words, is_blocked=hop.asked, is_stuck=is_stuck):
+        return hop
+    with project.documents_locked():
+        return revising.block(project, hop, words)
 
 
 def _register(project: Project, hop: Automation, successor: Automation, held_back: str) -> Automation:

@@ -67,14 +67,14 @@ def _continues_step_of(hop: Automation, earlier: Automation) -> bool:
 
 
 def goes_on(project: Project, name: str, hop: Automation | None, session: Session | None) -> bool:
-    """After a handoff: if the session's own guard fired or, with `until_done`, while steps remain."""
+    """After a handoff: if the session's own guard fired or, while steps remain, with `until_done` or an answer."""
     line = in_force.load(project, name)
     if line.status == "done":
         return False
     if session and session.wants_successor:
         return True
     steps_remain = line.bundle is None or bool(line.bundle.next)
-    return bool(hop and hop.until_done and steps_remain)
+    return bool(hop and (hop.until_done or hop.asked) and steps_remain)
 
 
 def successor_of(project: Project, hop: Automation) -> tuple[Automation, str]:
@@ -84,6 +84,8 @@ def successor_of(project: Project, hop: Automation) -> tuple[Automation, str]:
     if hop.closed_steps:
         successor.idle_hops = 0
     line = in_force.load(project, hop.line)
+    if hop.asked:  # its user may have answered already
+        return successor, brakes.against_line(line)
     session = project.db.sessions.get(hop.session)
     held_back = brakes.against_line(line) or brakes.against_hop(
         steps_changed=line.bundle is None or line.bundle.next != list(hop.steps),

@@ -29,7 +29,7 @@ NEXT: dict[Status, tuple[Status, ...]] = {
     "finished": (),
     "rejected": (),
     "failed": (),
-    "refused": (),
+    "refused": ("missed",),
     "cancelled": (),
 }
 WAITING: tuple[Status, ...] = ("pending", "delegated")

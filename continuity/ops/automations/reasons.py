@@ -30,6 +30,8 @@ def explain(project: Project, hop: Automation, found: Verdict, outcome: Outcome)
     parts = [found.reason]
     if found.status == "finished":
         parts = _finished(project, hop, found.reason)
+        if hop.asked and outcome.denied:
+            parts.append(_denial(project, hop, outcome))
     elif found.status == "failed":
         parts = [hop.cause or _TROUBLES.get(outcome.trouble, found.reason), *_signs(project, hop, outcome)]
     return secrets.mask("; ".join(filter(None, [*parts, hop.remark])))
@@ -42,6 +44,8 @@ def _finished(project: Project, hop: Automation, reason: str) -> list[str]:
         check = _CHECKS[hop.check]
     if line.status == "done":
         return ["it closed the line", check]
+    if hop.asked:  # what its user is to do is said where it will not be out of date
+        return [reason, check]
     return [reason, check, brakes.against_line(line)]
 
 
@@ -57,10 +61,14 @@ def _signs(project: Project, hop: Automation, outcome: Outcome) -> list[str]:
     if session is None:
         signs.append("no hook of ours ran in it (`continuity doctor` says why)")
     elif outcome.denied:
-        signs.append(f"it was denied {some(outcome.denied)}: {how_to_allow(project, hop, outcome.denied)}")
+        signs.append(_denial(project, hop, outcome))
     elif not (hop.cause or session.edits_allowed or hosts.load(hop.host).TRAITS.reports_denials):
         signs.append(f"it edited nothing, and may have been denied its tools: {how_to_allow(project, hop)}")
     return signs
+
+
+def _denial(project: Project, hop: Automation, outcome: Outcome) -> str:
+    return f"it was denied {some(outcome.denied)}: {how_to_allow(project, hop, outcome.denied)}"
 
 
 def how_to_allow(project: Project, hop: Automation, denied: tuple[str, ...] = ()) -> str:

@@ -11,6 +11,7 @@ from continuity.ops.lines import in_force, versions
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sealing import drafts
+from continuity.ops.sessions import binding
 from continuity.store import files, lines, names, notes
 
 
@@ -26,6 +27,8 @@ def remove(project: Project, name: str) -> None:
             versions.mark_removed(project, name, _digests_in_sight(project, name))
             project.db.marks.drop_line(name)
             project.db.footprints.drop(name)
+            project.db.messages.drop_line(name)
+            project.db.answers.drop_line(name)
             _rebind_sessions(project, name, "")
         _delete_files(project, name)
 
@@ -104,6 +107,11 @@ def _move_history(project: Project, old: str, new: str) -> None:
         mark.line = new
         db.marks.put(mark)
     db.marks.drop_line(old)
+    binding.move_messages(project, db.messages.on_line(old), new)
+    for answer in db.answers.on_line(old):
+        answer.line = new
+        db.answers.put(answer)
+    db.answers.drop_line(old)
     footprint = db.footprints.get(old)
     if footprint:
         db.footprints.drop(old)

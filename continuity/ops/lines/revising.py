@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from continuity.bundle import document
+from continuity.bundle import document, question
+from continuity.errors import Refused
 from continuity.git import content
 from continuity.ops.automations import lifecycle
 from continuity.ops.lines import in_force, versions
@@ -28,6 +29,26 @@ def reopen_steps(project: Project, hop: Automation) -> Automation:
     return current
 
 
+def block(project: Project, hop: Automation, asked: str) -> Automation:
+    """With a hop's question, unless the line has one, or its user has sealed it since the hop did."""
+    with lifecycle.changing(project, hop) as current:
+        sealed = in_force.recorded(project, hop.line)
+        if sealed is None or question.of(sealed.bundle) or current.status != "running":
+            return current
+        if current.asked and sealed.bundle.status != "blocked":
+            return current
+        origin = lines.origin(hop.line)
+        text = document.with_question(sealed.text, origin, asked, project.config.language)
+        text = document.update(text, origin, keys={"status": "blocked"})
+        try:
+            document.validate(text, origin)
+        except Refused:  # it babbled, and no answer could be sealed beside that
+            return current
+        _add_version(project, hop.line, text, sealed.bundle.stamp, hop.id, hop.session)
+        current.asked = True
+    return current
+
+
 def accept_changes(project: Project, line: str, paths: list[str]) -> None:
     """Files that a check, a commit hook or an undo has rewritten make nothing stale."""
     with project.db.transaction():
@@ -49,13 +70,14 @@ def _may_cover(entry: str, paths: list[str]) -> bool:
     return any(path.startswith(start) for path in paths)
 
 
-def _add_version(project: Project, line: str, text: str, stamp: Json, automation: str = "") -> None:
+def _add_version(project: Project, line: str, text: str, stamp: Json, automation: str = "", session: str = "") -> None:
     origin = lines.origin(line)
     digest = document.parse(text, origin).digest
     text = document.with_stamp(text, origin, stamp | {"time": timestamp(), "digest": digest})
     latest = project.db.versions.latest(line)
     version = versions.add(project, line, text, digest)
     version.automation = automation
+    version.session = session
     if latest:
         version.tree = latest.tree
     project.db.versions.put(version)

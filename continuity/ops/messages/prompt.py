@@ -69,6 +69,8 @@ def generate(project: Project, line: str, hooked: list[str], automation: str = "
         "folder": "",
         "has_check": bool(check),
         "checked": checked,
+        "unattended": bool(automation),
+        "status": lines.status(bundle),
         "command": _command_path(),
         "owner": "",
         "probes": project.config.prompt_probes,

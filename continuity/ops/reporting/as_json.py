@@ -19,10 +19,10 @@ def _line(line: LineReport) -> Json:
     return {
         "name": line.name,
         "status": line.status,
-        "question": None,
+        "question": line.question or None,
         "cost_usd": total,
         "cost_is_partial": len(costs) < len(line.hops),
-        "needs": [vars(need) for need in line.needs],
+        "needs": [{"kind": need.kind, "text": need.text, "command": need.command} for need in line.needs],
         "hops": [_hop(hop) for hop in line.hops],
     }
 

@@ -54,6 +54,7 @@ def _needs(report: Report, paint: Paint, columns: int) -> list[str]:
         first, *rest = _wrapped(f"  {MARKS[style]} {line}  ", one_line(need.text, 2 * _LONGEST_REMARK), columns)
         rows.append(f"  {paint(MARKS[style], style)} {paint(harmless(line), 'name')}  {first}")
         rows += rest
+        rows += [f"{_UNDER_HOP}{row}".rstrip() for row in harmless(need.quotation).splitlines()]
         rows.append(f"      {paint(harmless(need.command), 'label')}")
     if not rows:
         return [paint("Nothing needs you.", "label")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from continuity.bundle import question
 from continuity.git.repository import is_a_lines_own
 from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.lines import in_force
@@ -73,6 +74,7 @@ def _line(project: Project, redactor: Redactor, standing: Standing, since: float
     report = LineReport(name=line.name, status=line.status, goal="", open_steps=0, hops=[], active=None, needs=[])
     if line.bundle:
         report.goal = redactor.text("", line.bundle.goal)
+        report.question = showing.text(redactor, line.name, question.of(line.bundle))
         report.open_steps = len(line.bundle.next)
     for stored in project.db.automations.started_on(line.name, since):
         row = showing.automation(project, redactor, stored)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 
+from continuity.bundle import question
 from continuity.ops.automations import chain, display, runs, status
 from continuity.ops.automations.lifecycle import ACTIVE
 from continuity.ops.project import Project
@@ -48,8 +49,11 @@ def _held_up(project: Project, redactor: Redactor, standing: Standing) -> Iterat
         text = f"The runner of {latest.id} died after its handoff. Resuming judges that work."
         yield Need(kind="stopped", text=text, command="continuity auto resume")
     elif line.status == "blocked":
+        asked = redactor.text(line.name, question.of(line.bundle))
         text = f"It is blocked; `continuity state --line {name}` says why. Once that is dealt with:"
-        yield Need(kind="blocked", text=text, command=f"continuity handoff {name} --status open")
+        if asked:
+            text = "It asks:"
+        yield Need(kind="blocked", text=text, quotation=asked, command=f"continuity answer {name} TEXT")
     elif line.status == "open" and latest and status.needs_attention(latest):
         yield Need(kind="stopped", text=_why_stopped(latest), command=_way_on(project, standing, latest))
     elif line.status == "open" and line.bundle and latest and not latest.dismissed:

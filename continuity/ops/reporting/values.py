@@ -30,6 +30,7 @@ class Need(Struct):
     kind: Kind
     text: str
     command: str
+    quotation: str = ""  # shown whole, with its line breaks
 
 
 class Hop(Struct):
@@ -40,6 +41,7 @@ class Hop(Struct):
 class LineReport(Struct):
     name: str
     status: str
+    question: str = ""
     goal: str
     open_steps: int
     hops: list[Hop]

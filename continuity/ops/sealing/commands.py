@@ -28,6 +28,8 @@ class Changes(Struct):
     added: tuple[str, ...] = ()
     done: tuple[int | str, ...] = ()
     keys: Json
+    constraints: tuple[str, ...] = ()
+    question: str = ""
     note: str = ""
     new_goal: bool = False
 
@@ -59,6 +61,12 @@ def hand_off(project: Project, line: str, changes: Changes) -> Result | None:
     if not (changes.is_empty() or request.author.unattended):  # with none, a person vouches for the file
         _seal_hops_edit(project, line)
     return seal(project, request)
+
+
+def settle_hops_edit(project: Project, line: str) -> None:
+    """Before a person's change is laid over the file."""
+    _settle_dead_hop(project, line)
+    _seal_hops_edit(project, line)
 
 
 def _settle_dead_hop(project: Project, line: str) -> None:
@@ -118,6 +126,12 @@ def _apply(project: Project, line: str, text: str, changes: Changes) -> str:
     keys = dict(changes.keys)
     if was_done and brings_steps:
         keys.setdefault("status", "open")
+    if changes.question:
+        keys["status"] = "blocked"
+    if changes.question or keys.get("status") == "open":
+        text = document.with_question(text, origin, changes.question, project.config.language)
+    if changes.constraints:
+        text = update(text, constraints=changes.constraints)
     if changes.goal is not None or changes.next is not None or changes.done or keys:
         text = update(text, goal=changes.goal, next=changes.next, done=changes.done, keys=keys)
     if changes.added:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from continuity.bundle import document
+from continuity.bundle import document, question
+from continuity.bundle.values import Bundle
 from continuity.errors import Refused
+from continuity.ops.lines import answers
 from continuity.ops.lines.in_force import Sealed
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.rules import amending, proposal, secrets
 from continuity.rules.proposal import Comparison
 from continuity.store import lines
-from continuity.store.rows import Automation
+from continuity.store.rows import Answer, Automation
 from continuity.store.session import Session
 from continuity.structs import Struct
 from continuity.text import counted, one_line
@@ -61,15 +63,26 @@ def weigh(project: Project, line: str, text: str, previous: Sealed | None, autho
     effect.given = dict(comparison.reworded).get(effect.given, [effect.given])[0]
     text = amending.record_closed(text, comparison, origin, language)
     changes = _changes(comparison, previous, proposed.goal, proposed.verify)
+    lost = _lost_answers(project, line, previous, proposed)
     if not author.unattended:
         effect.dropped += comparison.omitted
-        effect.changed = changes
+        effect.changed = changes + [f"removed or changed the answer {_quoted(answer.text)}" for answer in lost]
         return text, effect
     if comparison.omitted:
         _ask_once(project, author, comparison.omitted)
         effect.tried.append(f"left out {counted(len(comparison.omitted), 'open step')}: {_listed(comparison.omitted)}")
     effect.tried += changes
-    return amending.uphold(text, previous.text, comparison, origin, language), effect
+    text = amending.uphold(text, previous.text, comparison, origin, language)
+    if lost:
+        text = document.update(text, origin, decisions=[answer.entry for answer in lost], language=language)
+    if question.written(proposed) not in ("", question.written(previous.bundle)):  # nobody else would ever read it
+        text = document.update(text, origin, keys={"status": "blocked"})
+    return text, effect
+
+
+def _lost_answers(project: Project, line: str, previous: Sealed, proposed: Bundle) -> list[Answer]:
+    kept = answers.standing(project, line, proposed.decisions)
+    return [answer for answer in answers.standing(project, line, previous.bundle.decisions) if answer not in kept]
 
 
 def _count_unlogged_as_omitted(comparison: Comparison, previous: Sealed) -> None:

@@ -19,7 +19,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import drafts, proposals, stamping
 from continuity.ops.sealing.proposals import Author, Effect
-from continuity.ops.sessions import binding, own_work
+from continuity.ops.sessions import binding, messages, own_work
 from continuity.rules import proposal, secrets
 from continuity.store import files, lines, notes
 from continuity.store.rows import Automation, Version
@@ -103,6 +103,10 @@ def _seal(project: Project, request: Request) -> Result:
             if previous:
                 versions.outlive(project, name, previous)
             _credit(project, request, version, effect, bundle, is_new=previous is None)
+            if previous and previous.bundle.status == "blocked" and bundle.status != "blocked":
+                _release_successor(project, name)
+            if request.closed:
+                project.db.messages.drop_line(name)
             _write_file(project, name, text)
         drafts.hand_out(project.store, name, text)
     return Result(
@@ -259,6 +263,7 @@ def _credit(project: Project, request: Request, version: Version, effect: Effect
             binding.bind(project, session, request.line)
         if session.line == request.line:
             session.seal_own_line(version.number, request.content or "", time.time())
+            messages.set_earlier_aside(project, session)
         elif is_new:
             session.create_line(request.line)
         session.drop_edit(request.line)
@@ -272,10 +277,21 @@ def _credit_hop(project: Project, hop: Automation, effect: Effect, bundle: Bundl
             raise Refused("not_yours", f"Automation {hop.id} has ended, so it may no longer seal its line.")
         put_back = proposal.without(bundle.next, proposal.without(current.steps, current.closed_steps))
         current.sealed = True
+        current.asked = current.asked or bundle.status == "blocked"
         current.step = effect.given
         current.closed_steps = (*proposal.without(current.closed_steps, put_back), *effect.closed)
         current.dropped_steps = (*current.dropped_steps, *effect.dropped)
         current.tried = tuple(dict.fromkeys([*current.tried, *effect.tried]))
+
+
+def _release_successor(project: Project, line: str) -> None:
+    """One that the block held back can be resumed now. Its user has dealt with whatever kept steps from closing."""
+    held = project.db.automations.latest_on(line)
+    if held is None or held.status != "refused" or held.dismissed:
+        return
+    with lifecycle.changing(project, held) as current:
+        current.idle_hops = 0
+    lifecycle.move(project, held.id, "missed", "the line was blocked at its time")
 
 
 def _write_file(project: Project, name: str, text: str) -> None:

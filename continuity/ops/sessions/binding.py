@@ -8,7 +8,7 @@ import time
 from continuity.hosts.values import Outcome
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.store.rows import short_id
+from continuity.store.rows import Message, short_id
 from continuity.store.session import Session
 
 AUTOMATION_VARIABLE = "CONTINUITY_AUTOMATION"
@@ -22,12 +22,21 @@ def bind(project: Project, session: Session, line: str, *, as_hop: bool = False)
     if session.line != line:
         leases.release(project, session)
         left_hop = session.automation
+    if not session.line:
+        move_messages(project, project.db.messages.of_session("", session.id), line)
     session.bind(line, project.db.versions.latest_number(line))
     if left_hop or (not as_hop and project.db.automations.unfinished_on(line)):
         from continuity.ops.automations import chain
 
         chain.end_turn(project, left_hop, Outcome())  # a hop that moves to another line is over
         chain.take_over(project, line, f"session {short_id(session.id)} took the line")
+
+
+def move_messages(project: Project, messages: list[Message], line: str) -> None:
+    for message in messages:
+        project.db.messages.drop(message.line, message.session, message.time)
+        message.line = line
+        project.db.messages.put(message)
 
 
 def bind_by_writing(project: Project, session: Session, edited: list[str]) -> bool:
@@ -67,5 +76,6 @@ def prune(project: Project) -> None:
     old += db.sessions.seen_before(now - 90 * _DAY, _PRUNED_AT_ONCE)
     for session in old:
         db.sessions.drop(session.id)
+        db.messages.drop_of_session(session.line, session.id)
         db.threads.drop_session(session.id)
     db.automations.drop_ended_before(now - 90 * _DAY)

@@ -75,6 +75,21 @@ def is_person(project: Project) -> bool:
     return unattended_hop(project) is None
 
 
+def is_on_another_line(project: Project, line: str) -> bool:
+    """Where a host tells its shell no id, any of its sessions that is in a turn may be the caller."""
+    hop = unattended_hop(project)
+    if hop:
+        return hop.line != line
+    own = session(project)
+    if own:
+        return own.line not in ("", line)
+    for recent in project.db.sessions.seen_since(time.time() - LONGEST_CALL):
+        marked = os.environ.get(hosts.load(recent.host).TRAITS.shell_variable)
+        if marked and recent.in_turn and recent.line not in ("", line):
+            return True
+    return False
+
+
 def refuse_hops(project: Project) -> None:
     """For a command with which a hop could lift its own brakes, or pass for its user."""
     try:

@@ -37,6 +37,7 @@ def _line(line: LineState, detailed: bool) -> Json:
     found: Json = {
         "name": line.name,
         "status": line.status,
+        "question": line.question or None,
         "goal": None,
         "next": [],
         "bundle": line.path,

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
+from continuity.bundle import question
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.git.repository import Status
 from continuity.ops.automations import display, status
-from continuity.ops.lines import in_force
+from continuity.ops.lines import answers, in_force
 from continuity.ops.lines.places import Place, Places, describe_absence
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
@@ -16,12 +17,13 @@ from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import stamps
 from continuity.ops.sealing.footprints import Footprints
 from continuity.ops.sessions import unsaved_work
+from continuity.ops.state import uncommitted, users_words
 from continuity.rules.lease import competes
 from continuity.rules.staleness import Verdict
 from continuity.store import database, enrolment, faults, lines, sqlite
 from continuity.store.lines import Line
 from continuity.store.note_rows import Note
-from continuity.store.rows import Automation, Lease, Mark
+from continuity.store.rows import Answer, Automation, Lease, Mark, Message
 from continuity.store.session import Session
 from continuity.structs import Json, Struct
 from continuity.text import quote
@@ -41,6 +43,12 @@ class LineState(Struct):
     warnings: list[str]
     notes: list[Note]
     withheld: int
+    older_notes: int
+    question: str = ""
+    # Only where one line is asked for
+    answers: list[Answer]
+    messages: list[Message]
+    uncommitted: str = ""
 
 
 class State(Struct):
@@ -66,6 +74,7 @@ class _Gathering:
         self.viewer = viewer
         self.places = Places(project)
         self.redactor = Redactor(project)
+        self.footprints = Footprints(project)
         self.marks: list[Mark] = []
 
     def state(self) -> State:
@@ -85,11 +94,22 @@ class _Gathering:
             state.lines = self._lines([in_force.load(project, self.only)])
             if state.lines[0].is_elsewhere:
                 tree = state.lines[0].place.tree
+            self._add_for_successor(state.lines[0], tree)
             state.locks = [lease for lease in state.locks if competes(lease, tree, self.only)]
         else:
             state.lines = self._lines(in_force.unfinished(project))
         state.git = self.places.tree(tree).statuses()
         return state
+
+    def _add_for_successor(self, line: LineState, tree: str) -> None:
+        project = self.project
+        if line.bundle is None:
+            return
+        line.uncommitted = uncommitted.describe(project, self.places.tree(tree), line.name, self.footprints)
+        line.messages = users_words.messages(project, line.name, self.redactor)
+        if self.viewer:  # the prompt that this is the reply to needs no repeating
+            being_sent = (self.viewer.id, self.viewer.seen)
+            line.messages = [message for message in line.messages if (message.session, message.time) != being_sent]
 
     def _add_run_state(self, state: State) -> None:
         project = self.project
@@ -121,7 +141,7 @@ class _Gathering:
             stamps_by_tree.setdefault(place.tree, {})[line.name] = stamp
         verdicts: dict[str, Verdict] = {}
         bundles = {line.name: line.bundle for line in found if line.bundle}
-        known = stamps.Known(footprints=Footprints(self.project), bundles=bundles, shown=self.redactor.message)
+        known = stamps.Known(footprints=self.footprints, bundles=bundles, shown=self.redactor.message)
         for tree, its_stamps in stamps_by_tree.items():
             verdicts |= stamps.judge(self.places.tree(tree), its_stamps, self.marks, known)
         return [self._line(line, places[line.name], verdicts[line.name]) for line in found]
@@ -143,11 +163,18 @@ class _Gathering:
             warnings=self._warnings(line, place),
             notes=self.redactor.latest_notes(name),
             withheld=len(summary.dead),
+            older_notes=summary.older,
+            question=self.redactor.text(name, question.of(line.bundle)),
+            answers=[],
+            messages=[],
         )
         if project.store.drafts:
             shown.draft = project.shown(project.store.draft_path(name))
         if line.bundle:
-            shown.bundle, conflicts = self.redactor.bundle(name, self._shown_parts(line.bundle))
+            bundle = self._shown_parts(line.bundle)
+            given = answers.standing(project, name, bundle.decisions)
+            shown.answers = users_words.redacted(given, self.redactor)
+            shown.bundle, conflicts = self.redactor.bundle(name, bundle)
             shown.sealed = lines.is_sealed(line.bundle)
             shown.warnings += conflicts
         for mark in self.marks:

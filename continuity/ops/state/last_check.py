@@ -8,16 +8,22 @@ from continuity.errors import Refused
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
+from continuity.ops.state.sections import Section
 from continuity.store import sqlite
 from continuity.store.rows import Automation
 from continuity.structs import Json
-from continuity.text import end_of
+from continuity.text import end_of, without_middle
 
 _OUTPUT_BYTES = 2500
 _LOOKED_BACK = 10
 
 
-def describe(project: Project, line: str) -> str:
+def section(project: Project, line: str) -> Section:
+    text = _describe(project, line)
+    return Section(key="last_check", text=text, shorten=lambda room: without_middle(text, room))
+
+
+def _describe(project: Project, line: str) -> str:
     """Empty if it was not run, or if a session has worked on the line since."""
     hops = []
     with suppress(sqlite.Error, Refused):

@@ -10,24 +10,19 @@ from continuity.ops.automations import display, status
 from continuity.ops.lock import leases
 from continuity.ops.sealing import stamps
 from continuity.ops.state.gather import LineState, State
-from continuity.rules.anchor import anchor
+from continuity.ops.state.sections import plain
+from continuity.rules.anchor import DO_FIRST_STEP, anchor
 from continuity.store.note_rows import Note
 from continuity.text import harmless, one_line, pad, quote, some, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    Paint = Callable[[str, str], str]  # text, and one of: label, name, good, warn, bad, dim
+    from continuity.ops.state.sections import Paint
 
 BEGIN = 'Open a line: `continuity handoff LINE --goal "..." --next "..."`.'
 NO_STORE = "There is no store here. Run `continuity install` (or `continuity init`, for no hooks)."
 _INDENT = 9
 _ALIGNED_UP_TO = 48
-
-
-def plain(text: str, style: str) -> str:
-    return text
 
 
 def block(label: str, rows: list[str], paint: Paint) -> list[str]:
@@ -167,6 +162,7 @@ def _line_rows(lines: list[LineState], paint: Paint) -> list[str]:
         if line.is_elsewhere:
             place = harmless(f"in {line.place.tree}")
             rows.append("    " + paint(place, "dim"))
+        rows += ["    " + paint(f"? {row}".rstrip(), "warn") for row in harmless(line.question).splitlines()]
         for problem in filter(None, [line.error, *line.warnings]):
             rows.append("    " + paint(one_line(problem, 400), "warn"))
     return rows
@@ -201,7 +197,9 @@ def _note_row(line: LineState) -> str:
 
 def _start_row(line: LineState) -> str:
     if line.status == "open":
-        return f"Run `{anchor(line.name)}` and do its first open step."
+        return f"Run `{anchor(line.name)}` {DO_FIRST_STEP}."
+    if line.question:
+        return f"{line.name} waits for its user's `continuity answer {quote(line.name)} TEXT`."
     if line.status == "blocked":
         return f"{line.name} needs its user: see `{anchor(line.name)}`."
     if line.status == "broken":

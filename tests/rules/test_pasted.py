@@ -1,0 +1,86 @@
+"""What a person wrote stays word for word, and what they pasted goes."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from continuity.rules import asking, pasted
+
+LOGS = {
+    "python": """Traceback (most recent call last):
+  File "/srv/shop/vat.py", line 12, in total
+    return sum(rate * item for item in items)
+  File "/srv/shop/vat.py", line 12, in <genexpr>
+    return sum(rate * item for item in items)""",
+    "server": "\n".join(f"2027-01-02 10:00:0{n} the worker took the next job from the queue" for n in range(6)),
+    "levels": "\n".join(f"[INFO] starting the {name} service now" for name in ("a", "b", "c", "d")),
+    "node": "TypeError: x.y()\n    at run (/a/b.js:1:2)\n    at main (/a/c.js:3:4)\n    at node:internal/x:5:6",
+    "pytest": "tests/test_a.py ..F. [ 40%]\ntests/test_b.py .... [100%]\n==== FAILURES ====\n\nE   assert 1 == 2",
+    "cargo": "\n".join(f"   Compiling crate{n} v0.{n}.0" for n in range(5)),
+    "fenced": "```\nall of\nthese are\nplain words\nin a fence\n```",
+}
+WRITTEN = [
+    "Never call sync() on every subcommand; do NOT commit.",
+    "Leave these alone:\n- src/a.py\n- src/b.py\n- src/c.py\n- src/d.py\n- src/e.py",
+    "Never use floats\nNever touch the schema\nNever push\nNever rename a column\nNever ask twice",
+    "1. vat.total()\n2. vat.net()\n3. vat.gross()\n4. vat.rate()",
+    "不要改 vat.py\n不要提交\n金额一律用 Decimal\n测试用 pytest -q 跑\n别动数据库",
+    "Use this:\n```\nround(x, 2)\n```\nand nothing else.",
+    "My rules:\n  never use floats\n  never touch the schema\n  never push\n  keep the old names",
+    "NO floats\nNO commits\nNO new files\nNO renames",
+]
+
+
+@pytest.mark.parametrize("log", LOGS.values(), ids=LOGS)
+@pytest.mark.parametrize("gap", ["\n", "\n\n", "\r\n"])
+def test_a_log_goes_and_the_words_around_it_stay(log, gap):
+    kept = pasted.without_pastes(gap.join(["It fails like this:", log, "Fix it, but do not touch the schema."]))
+    rows = [row for row in kept.splitlines() if row]
+    assert rows == ["It fails like this:", rows[1], "Fix it, but do not touch the schema."]
+    assert rows[1].endswith(" pasted lines]")
+
+
+@pytest.mark.parametrize("text", WRITTEN)
+def test_what_was_written_stays(text):
+    assert pasted.without_pastes(text) == text
+
+
+def test_words_between_two_logs_stay():
+    kept = pasted.without_pastes(f"{LOGS['server']}\nNever restart it. And the other one says:\n{LOGS['python']}")
+    assert kept == "[6 pasted lines]\nNever restart it. And the other one says:\n[5 pasted lines]"
+
+
+def test_a_huge_log_and_a_blob_go():
+    log = "10:00:00 tick\n" * 50_000
+    assert (
+        pasted.without_pastes(f"Look:\n{log}Why {'Q' * 5000} ?") == "Look:\n[50000 pasted lines]\nWhy [pasted data] ?"
+    )
+
+
+@given(st.lists(st.sampled_from([*"\n".join([*LOGS.values(), *WRITTEN]).split("\n"), ""]), max_size=30))
+def test_every_row_is_kept_in_order_or_counted(rows):
+    text = "\n".join(rows)
+    remaining = text.splitlines()
+    for row in pasted.without_pastes(text).split("\n") if remaining else []:
+        if row.endswith((" pasted lines]", " pasted line]")):
+            del remaining[: int(row[1:].split()[0])]
+        else:
+            assert row == remaining.pop(0)
+    assert remaining == []
+
+
+@pytest.mark.parametrize(
+    ("words", "asks"),
+    [
+        ("Which database should I use?", True),
+        ("Should drafts be rounded too?\n\n1. Yes\n2. No\n\nLet me know.", True),
+        ("**Keep `vat.total`?**", True),
+        ("草稿也要取整吗？我先停在这里。", True),
+        ("I could not finish.", False),
+        ("It fails at `x ? y : z` and at https://shop.test/?a=1 too.", False),
+        ("The status shows:\n```\nwhat? no\n```", False),
+        ("Why did it fail? A typo.\n\nI fixed it.\n\nThe tests pass.\n\nNothing else changed.", False),
+    ],
+)
+def test_last_words_that_ask(words, asks):
+    assert asking.is_question(words, is_blocked=False, is_stuck=True) == asks
