@@ -19,7 +19,7 @@ from continuity.ops.project import Project
 from continuity.runner import main
 from continuity.store import database, files
 from continuity.store.paths import Store
-from continuity.system import process, process_tree, shell_run
+from continuity.system import process, process_tree, shell_run, starter
 from continuity.system.supervising import Ran
 from tests.agent import Agent
 
@@ -141,6 +141,7 @@ class Machine:
         patch.setattr(main, "os", SimpleNamespace(path=os.path, getpid=own_pid, getppid=own_pid))
         patch.setattr(main, "keep", SimpleNamespace(running=lambda **_: nullcontext()))
         patch.setattr(process, "is_alive", self._is_alive)
+        patch.setattr(starter, "pid", lambda: None)
         patch.setattr(process_tree, "descendants", lambda roots: [])
         patch.setattr(process_tree, "descends_from", lambda ancestor: False)
         patch.setattr(processes, "start_runner", self._start_runner)
