@@ -40,10 +40,13 @@ class Session(Struct):
     window: int | None = None
     pid: int | None = None
     process: Json | None = None
+    opener: Json | None = None  # the `continuity start` that it runs under
+    used_at: float = 0  # when it last started, or a person typed in it
 
     # Binding
     line: str = ""
     version: int = 0  # the line's latest sealed version that it knows of
+    awaits_parent: bool = False  # it is a fork, but its host has yet to say of which session
     owed_state: bool = False
     state_unread: bool = False  # a refusal holds the line's new state, but the model has yet to be sent it
     state_at: int | None = None  # the number of calls made when a hook first delivered state
@@ -101,6 +104,7 @@ class Session(Struct):
     gave_up: bool = False
     registered: str = ""  # its successor
     announced: str = ""  # the successor that its user has been told of
+    offered_at: float = 0  # when its user was told that quitting it opens a successor
 
     @property
     def is_unattended_hop(self) -> bool:
@@ -121,6 +125,17 @@ class Session(Struct):
             return self.handoff_at >= self.due_at
         return self.due == "context"
 
+    @property
+    def has_just_handed_off(self) -> bool:
+        """Since a person last typed, or else before that, and the guard has now found nothing to add."""
+        if self.gave_up or not self.handoff_at:
+            return False
+        return self.handoff_at >= self.used_at or self.wants_successor
+
+    @property
+    def has_offer(self) -> bool:
+        return self.offered_at > self.used_at
+
     def writing_spans(self) -> list[list[float]]:
         unfinished = [[call["writing"], float("inf")] for call in self.running.values() if "writing" in call]
         return [*self.spans, *unfinished]
@@ -139,6 +154,11 @@ class Session(Struct):
     def run_in(self, pid: int, process: Json | None) -> None:
         self.pid = pid
         self.process = process
+
+    def open_under(self, opener: Json | None) -> None:
+        self.opener = opener
+        self.used_at = self.seen
+        self.offered_at = 0
 
     def locate(self, host: str, tree: str, transcript: str) -> None:
         self.host = host
@@ -174,7 +194,10 @@ class Session(Struct):
             self.watched = {path: seen for path, seen in self.watched.items() if seen[0] in self.edited}
         self.line = line
         self.version = version
-        self.owed_state = True
+        self.owed_state = bool(line)
+
+    def await_parent(self, waits: bool) -> None:
+        self.awaits_parent = waits
 
     def follow_line(self, name: str) -> None:
         """Its line has been renamed, or removed if there is no name."""
@@ -225,6 +248,7 @@ class Session(Struct):
         if self.tier == 3 and self.size:
             self.tier = 2
             self.snooze = self.size + self.size // 5
+        self.used_at = self.seen
         self._drop_request("")
         self.registered = ""
         self._finish_calls()
@@ -408,6 +432,11 @@ class Session(Struct):
 
     def announce_successor(self, automation: str) -> None:
         self.announced = automation
+
+    def offer_successor(self, is_offered: bool) -> None:
+        self.offered_at = 0
+        if is_offered:
+            self.offered_at = self.seen
 
     def _drop_request(self, due: Due) -> None:
         self.due = due
