@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from continuity.bundle import headings, markdown, marks, steps
+from continuity.bundle import boxes, headings, markdown, marks, steps
 from continuity.bundle.headings import LABEL
 from continuity.bundle.markdown import BULLET, RULE, VERBATIM, Line
 from continuity.bundle.source import Section, Source
@@ -38,6 +38,8 @@ def prose(value: str, *, labelled: bool = False) -> list[str]:
 
 def item(value: str, bullet: str, *, log: bool = False) -> list[str]:
     plain = _hang(value.split("\n"), bullet)
+    if not log and boxes.finish(_scan(plain)):  # or sealing would tick it
+        plain = _hang(value.split("\n"), f"{bullet}[ ] ")
     found = steps.read(_scan(plain), log=log).items
     if len(found) == 1 and found[0].text == value and found[0].done == log:
         return plain

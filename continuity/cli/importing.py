@@ -1,16 +1,24 @@
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import click
 
 from continuity.cli import common, handoff, output
 from continuity.errors import Refused
-from continuity.importer.converting import convert
+from continuity.importer.asking import Command
+from continuity.importer.converting import Imported, convert
 from continuity.ops.lines import in_force
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import commands
 from continuity.ops.sealing.commands import Changes
+from continuity.rules import secrets
 from continuity.store import files, names
-from continuity.text import one_line, some
+from continuity.structs import Json
+from continuity.text import counted, one_line, quote, some
+
+_SHOWN = 20
 
 
 @click.command("import")
@@ -38,20 +46,83 @@ def import_(
         raise Refused("line_exists", f"The line {name} exists. Import under another name, or use `continuity handoff`.")
     text = files.read_text(source, handoff.INPUT_BYTES)
     imported = convert(
-        text, source, goal=goal, next=list(steps) or None, steps_from=steps_from, language=project.config.language
+        text,
+        source,
+        goal=goal,
+        next=list(steps) or None,
+        steps_from=steps_from,
+        language=project.config.language,
+        command=_command(source, line, goal, steps, steps_from),
     )
     changes = Changes(given=imported.text, origin=source, keys={})
     inside = commands.in_tree(project, source)
     if inside:
         changes.keys["files"] = [inside]
     data, sealed = handoff.describe(project, name, commands.hand_off(project, name, changes))
-    redactor = Redactor(project)
-    mapped = [(redactor.text(name, heading), section) for heading, section in imported.mapped]
-    unmapped = [redactor.text(name, heading) for heading in imported.unmapped]
-    rows = [f"Mapped: {one_line(heading, 70)} -> {section}" for heading, section in mapped]
-    if unmapped:
-        headings = [one_line(heading, 50) for heading in unmapped]
-        rows.append(f"Not mapped, and left in {source}: {some(headings, 20)}")
+    result = _facts(imported, partial(Redactor(project).text, name))
+    rows = _rows(result, source, name)
     if not inside:
         rows.append(f"{source} is outside the tree, so changes to it will not make the line stale.")
-    output.report(data | {"mapped": mapped, "unmapped": unmapped}, "\n".join([*rows, sealed]), as_json)
+    output.report(data | result, "\n".join([*rows, sealed]), as_json)
+
+
+def _command(source: str, line: str, goal: str | None, steps: tuple[str, ...], steps_from: tuple[str, ...]) -> Command:
+    base = f"continuity import {quote(source)} --line {quote(line)}"
+    if goal and goal.strip():
+        base += f" --goal {quote(goal)}"
+    options = [f" --next {quote(step)}" for step in steps]
+    options += [f" --steps-from {quote(heading)}" for heading in steps_from]
+    return Command(base, "".join(options))
+
+
+def _facts(imported: Imported, shown: Callable[[str], str]) -> Json:
+    others = []
+    for rival in imported.rivals:
+        others.append({"heading": shown(rival.title), "line": rival.line, "items": rival.count})
+    return {
+        "goal": shown(imported.goal),
+        "next": list(map(shown, imported.steps)),
+        "blockers": list(map(shown, imported.blockers)),
+        "not_steps": list(map(shown, imported.aside)),
+        "also_open": others,
+        "mapped": [(shown(heading), section) for heading, section in imported.mapped],
+        "unmapped": list(map(shown, imported.unmapped)),
+    }
+
+
+def _rows(facts: Json, source: str, name: str) -> list[str]:
+    rows = [f"Goal, from {_source_of(facts, 'Goal')}:", f"  {_short(facts['goal'])}"]
+    rows.append(f"Steps, from {_source_of(facts, 'Next')}:")
+    rows += _listed([f"{number}. {step}" for number, step in enumerate(facts["next"], 1)])
+    if facts["blockers"]:
+        rows += ["Blockers:", *_listed(facts["blockers"])]
+    if facts["not_steps"]:
+        rows += ["Not taken for steps:", *_listed(facts["not_steps"])]
+    for other in facts["also_open"]:
+        size = counted(other["items"], "item")
+        rows.append(f'Also open, and not taken: "{one_line(other["heading"], 60)}" on line {other["line"]} ({size})')
+    if facts["also_open"]:
+        rows.append(f"  To take those, run `continuity remove {quote(name)}` and import again with --steps-from.")
+    for heading, section in facts["mapped"]:
+        if section not in ("Goal", "Next", "Blockers"):
+            rows.append(f"Mapped: {one_line(heading, 70)} -> {section}")
+    if facts["unmapped"]:
+        headings = [one_line(heading, 50) for heading in facts["unmapped"]]
+        rows.append(f"Not mapped, and left in {source}: {some(headings, 20)}")
+    return rows
+
+
+def _source_of(facts: Json, section: str) -> str:
+    headings = [f'"{one_line(heading, 60)}"' for heading, target in facts["mapped"] if target == section]
+    return " and ".join(headings) or "the command line"
+
+
+def _listed(texts: list[str]) -> list[str]:
+    rows = [f"  {_short(text)}" for text in texts[:_SHOWN]]
+    if len(texts) > _SHOWN:
+        rows.append(f"  and {len(texts) - _SHOWN} more")
+    return rows
+
+
+def _short(text: str) -> str:
+    return one_line(secrets.mask(text), 200)

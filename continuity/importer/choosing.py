@@ -7,43 +7,58 @@ from dataclasses import replace
 
 from continuity.bundle import titles
 from continuity.bundle.headings import LABEL
-from continuity.bundle.markdown import Line, visible
-from continuity.importer import roles
+from continuity.bundle.markdown import Line, indent, visible
 from continuity.importer.outline import TAG, Part
 
 
-def candidates(root: Part) -> dict[str, list[Part]]:
-    """By section, the current parts that have text."""
-    found: dict[str, list[Part]] = {name: [] for name in titles.ORDER}
+def sections(root: Part, role: str) -> list[Part]:
+    """The current parts for it that have text."""
+    found = []
     for part in root.walk():
-        if not part.past and _is_section(part) and visible(body(part)):
-            found[part.role].append(part)
+        if part.role == role and not part.past and _is_section(part) and visible(body(part)):
+            found.append(part)
     return found
 
 
-def main(parts: list[Part], root: Part) -> list[Part]:
+def goals(root: Part) -> list[Part]:
     """Those that speak for the whole document; none if several entries or topics each have their own."""
     top = [root]
     if len(root.children) == 1:
         top += root.children
-    chosen = [part for part in parts if part.parent in top] or parts
+    parts = sections(root, "goal")
+    chosen = [part for part in parts if part.parent in top]
+    if not chosen:  # further down, a goal is that of some topic
+        opening = [part for part in top[-1].children if not part.past][:2]
+        chosen = [part for part in parts if part.level != LABEL or part.parent in opening]
     names = {titles.fold(part.title) for part in chosen}
     parents = {part.parent for part in chosen}
     if len(names) < len(chosen) or len(parents) > 1:
         return []
-    return sorted(chosen, key=lambda part: not roles.is_immediate(part.title))
+    return chosen
 
 
 def body(part: Part) -> list[Line]:
     """A part's lines and its children's, but for history and what belongs to another section."""
+    lines = _lines(part, part.past)
+    margin = min((indent(line.text) for line in lines if line.solid), default=0)
+    if not margin:
+        return lines
+    return [replace(line, text=_outdented(line.text, margin)) for line in lines]
+
+
+def _lines(part: Part, with_past: bool) -> list[Line]:
     lines: list[Line] = []
     for item in part.content:
         if isinstance(item, Line):
             lines.append(item)
-        elif not item.past and not _is_section(item):
+        elif (with_past or not item.past) and not _is_section(item):
             lines += _sub_heading(item, part)
-            lines += body(item)
+            lines += _lines(item, with_past)
     return lines
+
+
+def _outdented(text: str, margin: int) -> str:
+    return " " * (indent(text) - margin) + text.lstrip()
 
 
 def left_over(part: Part, taken: set[Part]) -> Iterator[str]:
@@ -68,7 +83,7 @@ def _sub_heading(part: Part, parent: Part) -> list[Line]:
         return []
     if part.level == LABEL:
         return [replace(part.head, text=f"**{part.title}:**")]
-    if part.role and part.role == parent.role:
+    if part.role and part.role == parent.role and part.role != "next":
         return []
     marks = "#" * part.level
     return [replace(part.head, text=f"{marks} {part.title}")]
@@ -94,4 +109,6 @@ def _is_section(part: Part) -> bool:
         return False
     if above.role == "goal" or above.level == 1:
         return True
-    return part.role == "next" or part.level == TAG
+    if above.role == "next":
+        return part.level == TAG
+    return part.role in ("next", "now") or part.level == TAG

@@ -7,36 +7,55 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from continuity import yamltext
-from continuity.bundle import front_matter, headings, markdown, steps, titles, writing
-from continuity.bundle.markdown import MAX_LINES, Line, visible
+from continuity.bundle import boxes, front_matter, markdown, steps, titles, writing
+from continuity.bundle.markdown import MAX_LINES, Line, visible, without_bullet
 from continuity.bundle.reading import validate
 from continuity.errors import Refused
-from continuity.importer import choosing, history, outline, roles
+from continuity.importer import asking, choosing, deciding, history, items, outline, roles
+from continuity.importer.asking import Command
+from continuity.importer.deciding import Choice
+from continuity.importer.listing import Listing
 from continuity.importer.outline import TAG, Part
 from continuity.yamltext import Place
 
 MAX_BYTES = 2 * 1024 * 1024
 _SECTION_BYTES = 32 * 1024  # a longer section is better read in the source
-_EXAMPLES = {
-    "--goal": '--goal "what is true when the work is done"',
-    "--next": '--next "the first step"',
+_ANY_COMMAND = Command()
+# Sections that a bundle keeps without knowing them.
+_OWN_TITLES = {
+    "blockers": {"en": "Blockers", "zh": "阻塞"},
+    "aside": {"en": "Other notes", "zh": "其他备注"},
 }
+
+
+@dataclass
+class Rival:
+    """A part that lists open work too, and was not taken."""
+
+    title: str
+    line: int
+    count: int
 
 
 @dataclass
 class Imported:
     text: str
+    goal: str
+    steps: list[str]
     mapped: list[tuple[str, str]]  # a heading of the source, and the English name of the section that it became
     unmapped: list[str]  # headings whose text is only in the source
+    blockers: list[str]
+    aside: list[str]  # what stood among the steps, and is none
+    rivals: list[Rival]
 
 
 @dataclass
 class _Draft:
     language: str
     sections: dict[str, list[str]] = field(default_factory=dict)
-    taken: list[Part] = field(default_factory=list)
+    taken: dict[Part, str] = field(default_factory=dict)  # and the section that each went to
 
-    def offer(self, name: str, texts: list[str], parts: list[Part]) -> None:
+    def offer(self, name: str, texts: list[str], parts: Sequence[Part]) -> None:
         """Takes a section if it has text that sealing would accept."""
         trial = _Draft(self.language, {"goal": ["x"], name: texts}).render()
         if not texts or len(trial.encode(errors="replace")) > _SECTION_BYTES:
@@ -44,14 +63,13 @@ class _Draft:
         with contextlib.suppress(Refused):
             validate(trial, "")
             self.sections[name] = texts
-            self.taken += parts
+            self.taken.update(dict.fromkeys(parts, name))
 
     def render(self) -> str:
         lines = []
-        for name in titles.ORDER:
+        for name in (*titles.ORDER, *_OWN_TITLES):
             if name in self.sections:
-                title = titles.title_of(name, self.language)
-                lines += [f"## {title}", *self.sections[name], ""]
+                lines += [f"## {_title(name, self.language)}", *self.sections[name], ""]
         return "\n".join(lines)
 
 
@@ -63,56 +81,65 @@ def convert(
     next: Sequence[str] | None = None,
     steps_from: Sequence[str] = (),
     language: str = "en",
+    command: Command = _ANY_COMMAND,
 ) -> Imported:
-    """`goal` and `next`, where given, stand in for the source's own."""
+    """`goal` and `next`, where given, stand in for the source's own. A question quotes `command`."""
     place = Place(origin, "bad_handoff")
     root = _read(text, place)
-    stacked = history.mark_past(root)
-    found = choosing.candidates(root)
+    history.mark_past(root)
     draft = _Draft(language)
-    if goal and goal.strip():
-        draft.sections["goal"] = writing.prose(writing.normal(goal))
-    else:
-        _take_prose(draft, "goal", choosing.main(found["goal"], root))
+    _take_goal(draft, goal, root)
     given = [writing.normal(step) for step in next or () if step.strip()]
-    finished = []
-    if given:
-        draft.sections["next"] = writing.numbered(given)
-    elif steps_from:
-        finished = _take_steps(draft, [_named(root, name, place) for name in steps_from])
-    else:
-        finished = _take_steps(draft, choosing.main(found["next"], root))
-    lacks = {}
-    if "goal" not in draft.sections:
-        lacks["--goal"] = _why_no_goal(root)
+    choice = Choice()
+    if steps_from:
+        named = [asking.named(root, name, place) for name in steps_from]
+        choice = deciding.told(named, root)
+    elif not given:
+        choice = deciding.choose(root)
+    found = deciding.joined(choice.taken)
+    _take_steps(draft, given, found, choice)
     if "next" not in draft.sections:
-        lacks["--next"] = _why_no_step(found["next"], root, stacked)
-    if lacks:
-        raise _ask(place, lacks)
+        raise asking.for_steps(root, place, command, choice, "goal" in draft.sections)
+    if "goal" not in draft.sections:
+        raise asking.for_goal(root, place, command)
     for name in ("constraints", "decisions", "dead_ends"):
-        _take_prose(draft, name, found[name])
-    _take_done(draft, found["done"], finished)
+        parts = choosing.sections(root, name)
+        draft.offer(name, writing.prose(_text_of(parts)), parts)
+    _take_done(draft, choosing.sections(root, "done"), found.finished)
+    blockers = _take_blockers(draft, choosing.sections(root, "blockers"), found.blockers)
+    aside = list(filter(None, found.aside))
+    draft.offer("aside", writing.prose("\n\n".join(aside)), [])
     result = draft.render()
-    validate(result, f"{origin} (as imported)")
-    return _imported(result, draft.taken, root)
+    bundle = validate(result, f"{origin} (as imported)")
+    left = choosing.left_over(root, set(draft.taken))
+    return Imported(
+        text=result,
+        goal=bundle.goal,
+        steps=bundle.next,
+        mapped=_mapped(draft),
+        unmapped=list(dict.fromkeys(left)),
+        blockers=blockers,
+        aside=aside,
+        rivals=_rivals(choice),
+    )
 
 
-def _named(root: Part, name: str, place: Place) -> Part:
-    parts = [part for part in root.walk() if titles.fold(part.title) == titles.fold(name)]
-    if len(parts) != 1:
-        raise place.refuse(
-            1, f'{len(parts)} headings are called "{name}". Name another, or use --next.', "no_next_step"
-        )
-    parts[0].role = "next"
-    return parts[0]
+def _title(name: str, language: str) -> str:
+    if name in _OWN_TITLES:
+        return _OWN_TITLES[name][language]
+    return titles.title_of(name, language)
 
 
-def _imported(text: str, taken: list[Part], root: Part) -> Imported:
-    mapped = []
-    for part in sorted(taken, key=lambda part: part.number):
-        mapped.append((part.title, titles.title_of(part.role, "en")))
-    left = choosing.left_over(root, set(taken))
-    return Imported(text, mapped, list(dict.fromkeys(left)))
+def _mapped(draft: _Draft) -> list[tuple[str, str]]:
+    parts = sorted(draft.taken, key=lambda part: part.number)
+    return [(part.title, _title(draft.taken[part], "en")) for part in parts]
+
+
+def _rivals(choice: Choice) -> list[Rival]:
+    rivals = []
+    for one in choice.others[: asking.OFFERED]:
+        rivals.append(Rival(one.part.title, one.part.number, len(one.listing.steps)))
+    return rivals
 
 
 def _read(text: str, place: Place) -> Part:
@@ -155,24 +182,35 @@ def _key_texts(node: yamltext.Node) -> list[str]:
     return []
 
 
-def _take_prose(draft: _Draft, name: str, parts: list[Part]) -> None:
-    text = "\n\n".join(visible(choosing.body(part)) for part in parts)
-    draft.offer(name, writing.prose(text), parts)
+def _text_of(parts: list[Part]) -> str:
+    return "\n\n".join(visible(choosing.body(part)) for part in parts)
 
 
-def _take_steps(draft: _Draft, parts: list[Part]) -> list[str]:
-    """Returns the steps that are marked done."""
-    items = []
-    prose = []
-    for part in parts:
-        found = steps.read(choosing.body(part))
-        items += [step for step in found.items if step.text]
-        prose += [line for line in found.prose if line.fence or not headings.hashes(line.text)]
-    pending = dict.fromkeys(step.text for step in items if not step.done)
-    if pending:
-        texts = writing.prose(visible(prose)) + writing.numbered(list(pending))
-        draft.offer("next", texts, parts)
-    return [step.text for step in items if step.done]
+def _take_goal(draft: _Draft, given: str | None, root: Part) -> None:
+    if given and given.strip():
+        draft.sections["goal"] = writing.prose(writing.normal(given))
+        return
+    parts = choosing.goals(root)
+    text = _text_of(parts)
+    if "\n" not in text:
+        text = without_bullet(text)
+    if not items.says_nothing(text):
+        draft.offer("goal", writing.prose(text), parts)
+
+
+def _take_steps(draft: _Draft, given: list[str], found: Listing, choice: Choice) -> None:
+    if given:
+        draft.sections["next"] = writing.numbered(given + found.steps)
+        draft.taken.update((one.part, "next") for one in choice.taken)
+        return
+    draft.offer("next", writing.numbered(found.steps), [one.part for one in choice.taken])
+
+
+def _take_blockers(draft: _Draft, parts: list[Part], among_steps: list[str]) -> list[str]:
+    texts = [visible(choosing.body(part)) for part in parts] + among_steps
+    real = [text for text in texts if "\n" in text or not items.says_nothing(without_bullet(text))]
+    draft.offer("blockers", writing.prose("\n\n".join(real)), parts)
+    return real
 
 
 def _take_done(draft: _Draft, parts: list[Part], finished: list[str]) -> None:
@@ -180,39 +218,7 @@ def _take_done(draft: _Draft, parts: list[Part], finished: list[str]) -> None:
     done = []
     for part in parts:
         body = choosing.body(part)
-        if not _is_checklist(body):
+        if not any(map(boxes.is_open, body)):  # else it is no record of what was done
             logs.append(part)
             done += [step.text for step in steps.read(body, log=True).items if step.text]
     draft.offer("done", writing.bulleted(done + finished, log=True), logs)
-
-
-def _is_checklist(body: list[Line]) -> bool:
-    """A section with a box still empty is no record of what was done."""
-    return any(line.text.lstrip("-*+ ").startswith("[ ]") for line in body)
-
-
-def _why_no_goal(root: Part) -> str:
-    for part in root.children:
-        if part.level != TAG and not part.role:
-            return f'no clear goal (its title is "{part.title[:100]}")'
-    return "no clear goal"
-
-
-def _why_no_step(parts: list[Part], root: Part, stacked: bool) -> str:
-    if not parts and stacked:
-        return "no next step outside its older entries"
-    if not parts:
-        return "no recognisable next step"
-    where = ", ".join(f'"{part.title[:60]}" on line {part.number}' for part in parts[:5])
-    if choosing.main(parts, root):
-        return f"no open step that a bundle can hold under {where}"
-    return f"several lists of next steps, with no sign of which is current ({where})"
-
-
-def _ask(place: Place, lacks: dict[str, str]) -> Refused:
-    problems = ", and ".join(lacks.values())
-    flags = " ".join(_EXAMPLES[flag] for flag in lacks)
-    message = f"this has {problems}. Import it with {flags}."
-    if "--goal" in lacks:
-        return place.refuse(1, message, "no_goal")
-    return place.refuse(1, message, "no_next_step")

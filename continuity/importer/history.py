@@ -23,8 +23,8 @@ _VAGUE = rf"\d\d?[/.]\d\d?[/.](?:20)?\d\d\b|\d\d?月\d\d?日|{_MONTH} \d|第[一
 Stamp = dict[str, tuple[int, ...]]
 
 
-def mark_past(root: Part) -> bool:
-    """Sets `past` on what is archived or not in the newest entry, and says whether anything is."""
+def mark_past(root: Part) -> None:
+    """Sets `past` on what is archived or not in the newest entry."""
     parts = list(root.walk())
     stamps = {}
     for part in parts:
@@ -43,7 +43,6 @@ def mark_past(root: Part) -> bool:
         inherited = part.parent and part.parent.past
         if inherited or roles.is_past(part.title):
             part.past = True
-    return any(part.past for part in parts)
 
 
 def _mark_older(stamps: dict[Part, Stamp]) -> None:

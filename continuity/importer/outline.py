@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from continuity.bundle import headings
+from continuity.bundle import headings, titles
 from continuity.bundle.headings import LABEL, Heading
-from continuity.bundle.markdown import RULE, Line
-from continuity.importer import roles
+from continuity.bundle.markdown import BULLET, RULE, Line, indent
+from continuity.importer import labels, roles
 
 _TAG = re.compile(r"\s*+<([A-Za-z]++(?:[_-][A-Za-z]++)*+)(?: [^<>]*+)?>")
 _END = re.compile(r"</([A-Za-z_-]++)>\s*+$")
 _HTML = re.compile(r"\w{1,2}|div|span|details|summary|table|thead|tbody|pre|code|sub|sup|strong|kbd|center|blockquote")
+_UNDERLINE = re.compile(r" {0,3}([=-])\1{2,}\s*")
+_TITLE = re.compile(r" {0,3}(?![-*+] |[#|>\s]).{0,119}[^.。\s]\s*")
+_COUNTED = re.compile(r"\W{0,4}(?:\w+ )?\d{1,2}[.):、]")
 _DEEPEST = 20
 TAG = 0  # the level of a tag: only its own end closes it
 
@@ -50,24 +53,61 @@ def build(lines: list[Line]) -> Part:
     root = Part("", TAG, 1)
     stack = [root]
     tags = _tags(lines)
-    found = headings.find(lines)
-    for at, line in enumerate(lines):
-        above = found.get(at - 1)
-        if above and above.style == "underline":
-            continue
+    for line in _with_hashes(lines):
         if line.fence or line.blank:
             stack[-1].content.append(line)
             continue
         if _take_tag(line, tags, stack):
             continue
-        heading = found.get(at)
-        if not heading or heading.level == LABEL:
-            heading = _label(line.text, stack[-1])
+        heading = headings.hashes(line.text)
         if heading:
             _take_heading(line, heading, stack)
         else:
             _take_text(line, stack)
+    _unmap_title(root)
     return root
+
+
+def _unmap_title(root: Part) -> None:
+    """ "Billing: remaining work", above all the sections, is only what the document is called."""
+    if len(root.children) != 1:
+        return
+    title = root.children[0]
+    below = [part for part in title.children if part.level != LABEL or part.role]
+    if title.level != 1 or not below:
+        return
+    if not titles.section_of(title.title) or any(part.role == "goal" for part in below):
+        title.role = ""
+
+
+def _with_hashes(lines: list[Line]) -> Iterator[Line]:
+    """Underlined headings become ones with hashes. Beside those, dashes are more often a rule."""
+    has_hashes = any(line.text.startswith("## ") and not line.fence for line in lines)
+    at = 0
+    alone = True
+    while at < len(lines):
+        line = lines[at]
+        level = 0
+        if at + 1 < len(lines) and not line.fence:
+            level = _underlined(line.text, lines[at + 1].text, alone and not has_hashes)
+        if level:
+            line = replace(line, text=f"{'#' * level} {line.text.strip()}")
+            at += 1
+        yield line
+        alone = line.blank or line.text.startswith("#")
+        at += 1
+
+
+def _underlined(text: str, below: str, expected: bool) -> int:
+    """The heading's level, or 0."""
+    underline = _UNDERLINE.fullmatch(below)
+    if not underline or not _TITLE.fullmatch(text):
+        return 0
+    if underline[1] == "=":
+        return 1
+    if expected or titles.section_of(text):
+        return 2
+    return 0
 
 
 def _tags(lines: list[Line]) -> set[str]:
@@ -80,22 +120,6 @@ def _tags(lines: list[Line]) -> set[str]:
     return tags
 
 
-def _label(text: str, current: Part) -> Heading | None:
-    """One that we can map, or one that ends another."""
-    if not current.role:
-        text = re.sub(r"^[-*] (?=\*\*)", "", text)  # `- **Goal**: text` among other facts
-    label = headings.label(text, roles.label_role)
-    if not label:
-        return None
-    if not label.section:
-        if current.level == LABEL and current.content:
-            return label
-        return None
-    if label.rest and label.section == current.role:
-        return None
-    return label
-
-
 def _take_heading(line: Line, heading: Heading, stack: list[Part]) -> None:
     while stack[-1].level >= heading.level:
         stack.pop()
@@ -103,18 +127,75 @@ def _take_heading(line: Line, heading: Heading, stack: list[Part]) -> None:
 
 
 def _take_text(line: Line, stack: list[Part]) -> None:
-    if _ends(line, stack[-1]):
+    label = labels.read(line.text)
+    while _ends(line, label, stack[-1]):
         stack.pop()
-    stack[-1].content.append(line)
+    if not label or not _begins(line, label, stack[-1]):
+        stack[-1].content.append(line)
+        return
+    rest = label.rest
+    if rest and label.section in ("next", "now") and BULLET.match(line.text):
+        rest = f"{' ' * indent(line.text)}- {rest}"  # what is indented below it is its detail
+    _open(label.title, LABEL, line, rest, stack)
 
 
-def _ends(line: Line, part: Part) -> bool:
-    in_list = part.level == LABEL and part.head and part.head.text.startswith(("- ", "* "))
-    if in_list and line.text[0] in "-*":
-        return True  # a label in a list ends with its item
-    if part.role == "next" and part.level != TAG and RULE.match(line.text):
-        return _has_text(part)  # below a rule, text is about something else
+def _begins(line: Line, label: Heading, current: Part) -> bool:
+    if current.level == LABEL or (current.role == "next" and current.level != 1):
+        return False  # among steps, it names a group or a detail
+    if line.text[0].isspace() or BULLET.match(line.text):
+        if label.rest and current.role and current.level != 1:
+            return False
+        return labels.is_ledger_word(label)
+    if label.section:
+        return not (label.rest and label.section == current.role)
+    return not label.rest and not current.role and bool(roles.hint_of(label.title))
+
+
+def _ends(line: Line, label: Heading | None, part: Part) -> bool:
+    if part.level == LABEL and part.head:
+        if part.head.text[0].isspace() or BULLET.match(part.head.text):
+            return _leaves_item(line, label, part, part.head)
+        if _leaves_label(line, label, part, part.head):
+            return True
+    if part.role == "next" and part.level > 1 and not _COUNTED.match(line.text):
+        return _ends_in_rule(part)  # below a rule, text is about something else
     return False
+
+
+def _ends_in_rule(part: Part) -> bool:
+    said = (item for item in reversed(part.content) if isinstance(item, Part) or not item.blank)
+    last = next(said, None)
+    if not isinstance(last, Line) or last.fence:
+        return False
+    return bool(RULE.match(last.text)) and next(said, None) is not None
+
+
+def _leaves_item(line: Line, label: Heading | None, part: Part, head: Line) -> bool:
+    """A label in a list ends with its item, unless its own items stand level with it."""
+    depth = indent(line.text) - indent(head.text)
+    if depth:
+        return depth < 0
+    if label and (not label.rest or labels.is_ledger_word(label)):
+        return True
+    first = next((item for item in part.content if isinstance(item, Line) and not item.blank), line)
+    return first.number == head.number or indent(first.text) > indent(head.text)
+
+
+def _leaves_label(line: Line, label: Heading | None, part: Part, head: Line) -> bool:
+    """`Goal: text` ends with its paragraph or its list; `Goal:` at the next label."""
+    if line.text[0].isspace() or BULLET.match(line.text):
+        return False
+    inline = bool(part.content) and part.content[0].number == head.number
+    if not label:
+        last = part.content[-1:]
+        return inline and isinstance(last[0], Line) and last[0].blank
+    if label.section:
+        return not (label.rest and label.section == part.role)
+    if part.role == "next" and roles.only_says_when(label.title):
+        return False
+    if label.rest and label.style == "plain":
+        return inline and len(label.title.split()) < 4 and not label.title[0].islower()
+    return _has_text(part)
 
 
 def _has_text(part: Part) -> bool:

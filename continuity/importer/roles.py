@@ -1,17 +1,26 @@
 """What other tools' headings mean. Looser than a bundle's own names, since the user is shown the mapping."""
 
 import re
+from typing import Literal
 
-from continuity.bundle import marks, titles
+from continuity.bundle import asides, marks, titles
 
+# How plainly a title announces work to do. `likely` needs a list that agrees; `maybe` is only offered.
+Hint = Literal["named", "likely", "maybe", ""]
+
+_WORK = r"(?:steps?|actions?|tasks?|priorit(?:y|ies)|moves?|work|items?|todos?)"
+_WORK_ZH = "(?:顺序|工作|任务|计划|事项|行动|安排|建议|步骤|的事)"
 _ROLES = {
-    "next": r"\bnext (?:steps?|actions?|tasks?|priorit|moves?)|\b(?:do|done|for the|for) next\b|^next session"
-    r"|\bwhat(?:s| is| remains)? (?:left|next|remains|remaining)\b|\b(?:left|still) to do\b|\bto be done\b"
-    r"|^follow ?ups?\b"
-    r"|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) (?:work|tasks?|items?|steps?|todos?|actions?)\b"
-    r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|in progress)$|\baction items\b"
-    r"|\btodos?$|^todos?\b|下一步|[后後][续續](?:顺序|工作|任务|计划|事项|行动|安排|建议|$)|待[办辦做]|待完成|待处理|未完成"
-    r"|剩[余餘](?:工作|任务|事项)|接下来|遗留(?:事项|任务|工作)|下次(?:继续|要做)|^进行中$",
+    "now": r"^(?:now|doing now|现在|正在做)$",
+    "blockers": r"^(?:\w+ )?(?:blockers?|blocking issues)\b|\bblockers$|^blocked(?: \w+)?$|^(?:当前)?阻[塞碍]|卡点",
+    "next": rf"\bnext (?:\w+ )?{_WORK}\b|\b(?:do|done|tackle|work on|up|comes|now|start|go) next\b|^next session$"
+    r"|\bwhat(?:s| is| remains)? (?:still )?(?:left|next|remains|remaining)\b|\b(?:left|still|need) to do\b"
+    r"|\bto be done\b"
+    rf"|^follow ?ups?\b|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) {_WORK}\b"
+    r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|(?:work )?in progress)$"
+    r"|\baction items\b"
+    rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成"
+    rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|下次(?:继续|要做)|^进行中$",
     "goal": r"^(?:original|primary|project|session|task|user|users) (?:goal|objective|request|intent)s?\b"
     r"|^(?:original|current) task$|^what we(?:re| are) (?:trying to do|building)$"
     r"|^(?:项目|本次|核心|最终|原始)目标$|^当前任务$",
@@ -24,6 +33,27 @@ _ROLES = {
     r"|^(?:completed|accomplished|done) (?:this|in this|today|tasks|items)\b|^accomplish"
     r"|^(?:本次|本轮)?已完成|^本[次轮]完成",
 }
+_HALVES = re.compile(r"\s(?:and|&|\+)\s|[/与和及、]")
+_AHEAD = re.compile(
+    r"\bnext\b(?! js\b)|\bpick(?:ing)? up\b|\bupcoming\b|\bstart here\b|下一|接下来|下次|下[个阶]|[后後][续續]"
+)
+_ADVISED = re.compile(r"\b(?:recommended|suggested|immediate|first|priorit\w+)\b|建议|接手|优先")
+_ORDERED = re.compile(rf"\b(?:{_WORK}|order)$|{_WORK_ZH}")
+# What is written for the next session is as often how to get going as what to do.
+_BRIEFING = re.compile(
+    r"\b(?:how|notes?|context|files|commands?|prompt|read\w*|quick ?start|startup|tips|setup|version|release)\b"
+    r"|阅读|必读|须知|注意|如何|启动|版本"
+)
+_OPEN_ENDED = re.compile(
+    rf"\b(?:{_WORK}|resum\w+|continu\w+|remain\w*|left|pending|open|issues?|gaps?|bugs?|plan|roadmap|focus"
+    r"|recommendations?|checklist|not (?:yet|\w+ed))\b|继续|待|未|问题|计划|任务|规划"
+)
+_WHEN = re.compile(
+    r"(?:(?:immediate(?:ly)?|urgent|critical|now|next|then|first|after that|today|tomorrow|this|week|session|sprint"
+    r"|short|near|medium|mid|term|high(?:est|er)?|low(?:er)?|top|must|should|required|do|to|important|and|other"
+    rf"|recommended|suggested|in order|p\d|\d+|{_WORK})\b ?)+"
+    rf"|(?:p\d ?)?(?:[高中低]?优先级?[高中低]?|立即|紧急|[短近中]期|必须|然后)?(?:执行|处理|做|{_WORK_ZH})?"
+)
 # In a title, unlike in a step, a shouted last word is a mark: "Follow-ups ALL DONE".
 _FINISHED = re.compile(r"(?<!NOT)(?<!YET)(?<! BE)[\s，]\**(?:DONE|COMPLETED?|已完成)\W*$")
 _PAST = re.compile(
@@ -33,22 +63,26 @@ _PAST = re.compile(
     r"|已归档|已过[时期]|已废弃|已作废|^\W*(?:历史|归档)(?:$|[（(:：]|记录|交接|会话|待办)",
     re.IGNORECASE,
 )
+_LONGEST = 120
 
 
 def role_of(title: str) -> str:
-    """The bundle's section for what stands under a title, or ""."""
-    if len(title) > 120:
+    """The bundle's section for what stands under a title, "now", "blockers" or ""."""
+    if len(title) > _LONGEST:
         return ""
     role = titles.section_begun_by(title) or _loose_role(titles.fold(title))
-    if role == "closing_note":
+    if role not in ("", "goal", *_ROLES):
         return ""
-    _, marked_done = marks.read(title)
-    if role == "next" and (marked_done or _FINISHED.search(title)):
+    if role == "next" and is_closed(title):
         return ""
+    if not role and "goal" in map(titles.section_of, _HALVES.split(title)):
+        return "goal"
     return role
 
 
 def _loose_role(words: str) -> str:
+    if re.search(_ROLES["next"], words):  # "Blockers and next steps"
+        return "next"
     for role, pattern in _ROLES.items():
         if re.search(pattern, words):
             return role
@@ -57,18 +91,64 @@ def _loose_role(words: str) -> str:
 
 def label_role(title: str) -> str:
     """Sentences hold colons too, so a label must be short."""
+    words = titles.fold(title)
     longest = 12
-    if title.isascii():
-        longest = 24
-    if len(title) > longest:
+    if words.isascii():
+        longest = 32
+    if len(words) > longest:
         return ""
     return role_of(title)
+
+
+def hint_of(title: str) -> Hint:
+    words = titles.fold(title)
+    role = role_of(title)
+    if is_closed(title) or role not in ("", "next", "now"):
+        return ""
+    if asides.is_some_day(title):
+        return "maybe"
+    if role:
+        return _named(title)
+    advised = _ADVISED.search(words) and _ORDERED.search(words)
+    if advised or _AHEAD.search(words):
+        if _BRIEFING.search(words) or asides.is_reference(title):
+            return "maybe"
+        return "likely"
+    if _OPEN_ENDED.search(words):
+        return "maybe"
+    return ""
+
+
+def _named(title: str) -> Hint:
+    """Bare "Steps" are as often a recipe, and under "Status and next steps" the list may be either."""
+    if titles.fold(title) == "steps":
+        return "maybe"
+    first = _HALVES.split(title)[0]
+    if role_of(first) not in ("next", "now"):
+        return "likely"
+    return "named"
+
+
+def is_closed(title: str) -> bool:
+    """A leading tick may be mere decoration, as in "✅ Next steps"."""
+    words = re.sub(r"^[^\w~\[(（【]+", "", title)
+    return marks.read(words)[1] or bool(_FINISHED.search(title))
 
 
 def is_past(title: str) -> bool:
     return bool(_PAST.search(title[:200]))
 
 
+def looks_ahead(title: str) -> bool:
+    return bool(_AHEAD.search(titles.fold(title)))
+
+
 def is_immediate(title: str) -> bool:
-    """`<next_action>` comes before `<remaining_work>`, wherever it stands."""
-    return bool(re.search(r"\bnext\b|immediate|下一步", titles.fold(title)))
+    """What comes next, as opposed to all that remains."""
+    words = titles.fold(title)
+    return looks_ahead(title) or bool(_ADVISED.search(words)) or role_of(title) == "now"
+
+
+def only_says_when(title: str) -> bool:
+    """A group's title, such as "Immediate" or "High priority", which is no step itself."""
+    return bool(_WHEN.fullmatch(titles.fold(title))) or role_of(title) in ("next", "now")

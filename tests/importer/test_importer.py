@@ -61,7 +61,7 @@ def test_tags():
         "# Handoff\n- **Goal**: Ship\n- **Branch**: main\n\n**Follow-ups:**\n- A\n- B\n\n**Files:**\n- x.py",
         "---\ngoal: Ship\nnext_steps: [A, B]\n---\nSome prose.",
         "## Goal\nShip\n## Completed\n- C\n### Still to do\n- A\n- B\n## Follow-ups — ALL COMPLETE ✅\n- D",
-        "<state>\n## Objective\n<goal>Ship</goal>\n## Next action\n<next_action>\n  A\n  B\n</next_action>\n</state>",
+        "<state>\n## Objective\n<goal>Ship</goal>\n## Next action\n<todo>\n  - A\n  - B\n</todo>\n</state>",
     ],
 )
 def test_layouts(text):

@@ -1,0 +1,235 @@
+"""Which parts hold the steps. A title, a place and a list must agree; where they do not, the user is asked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from continuity.bundle import asides, boxes, titles
+from continuity.bundle.headings import LABEL
+from continuity.bundle.markdown import Line
+from continuity.importer import choosing, items, listing, roles
+from continuity.importer.listing import Listing
+from continuity.importer.outline import TAG, Part
+from continuity.importer.roles import Hint
+
+_SAME = 0.6  # of a step's words, which another text has if it is about that step
+_PARAGRAPHS = 2  # more prose than this is a discussion
+_UNSURE = "no list that is plainly its next steps"
+
+
+@dataclass(eq=False)
+class Candidate:
+    part: Part
+    listing: Listing
+    hint: Hint = ""
+    has_boxes: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Its title and its list both say that it is work to do."""
+        return self.hint == "named" or (self.hint == "likely" and self.listing.ordered)
+
+
+@dataclass
+class Choice:
+    taken: list[Candidate] = field(default_factory=list)
+    others: list[Candidate] = field(default_factory=list)  # that may hold steps too, the likeliest first
+    doubt: str = ""  # why none is taken
+
+
+def candidate(part: Part) -> Candidate:
+    lines = choosing.body(part)
+    if part.level == TAG and titles.fold(part.title) in ("next action", "next step"):
+        found = listing.whole(lines)
+    else:
+        found = listing.read(lines)
+    if part.role == "now":
+        _keep_work(found)
+    return Candidate(part, found, roles.hint_of(part.title), any(map(boxes.is_open, lines)))
+
+
+def choose(root: Part) -> Choice:
+    found = _candidates(root)
+    offered = sorted((one for one in found if one.listing.steps), key=_rank)
+    current = [one for one in found if not one.part.past]
+    taken = _best(current, root)
+    doubt = _doubt(taken, current, root)
+    if doubt:
+        return Choice([], offered, doubt)
+    home = taken[0].part.parent
+    taken += [one for one in current if one.part.role == "now" and not one.listing.steps and one.part.parent is home]
+    return Choice(taken, _rivals(offered, taken))
+
+
+def _rivals(offered: list[Candidate], taken: list[Candidate]) -> list[Candidate]:
+    rivals = [one for one in offered if one.is_plain or one.has_boxes]
+    rivals = [one for one in rivals if one not in taken and not one.part.past]
+    parts = {one.part for one in rivals}
+    return [one for one in rivals if parts.isdisjoint(one.part.ancestors())]
+
+
+def told(parts: list[Part], root: Part) -> Choice:
+    """The user has named them."""
+    taken = list(map(candidate, dict.fromkeys(parts)))
+    for one in taken:
+        if not one.listing.steps:
+            offered = [other for other in _candidates(root) if other.listing.steps]
+            return Choice([], sorted(offered, key=_rank), f'no open step under "{one.part.title[:60]}"')
+    return Choice(taken)
+
+
+def joined(taken: list[Candidate]) -> Listing:
+    """A single step that is named ahead of a list may be one of that list, in other words."""
+    result = Listing()
+    for one in taken:
+        result.add(one.listing)
+    if len(taken) > 1 and len(taken[0].listing.steps) == 1:
+        result.steps = _with_pointer(result.steps[0], result.steps[1:])
+    result.steps = list(dict.fromkeys(result.steps))
+    return result
+
+
+def _with_pointer(pointer: str, rest: list[str]) -> list[str]:
+    same = [step for step in rest if items.share_in(step, pointer) >= _SAME]
+    if not same:
+        return [pointer, *rest]
+    step = same[0]
+    merged = f"{step}\n{pointer}"
+    if len(same) > 1:  # it sums the list up
+        at = rest.index(step)
+        return [*rest[:at], merged, *rest[at + 1 :]]
+    if step.rstrip(".。") in pointer:
+        merged = pointer
+    return [merged, *(other for other in rest if other != step)]
+
+
+def _keep_work(found: Listing) -> None:
+    """A ledger's Now is as often a state as a step."""
+    work = []
+    for step in found.steps:
+        if items.is_waiting(step):
+            found.blockers.append(f"- {step}")
+        elif items.is_report(step):
+            found.aside.append(f"- {step}")
+        else:
+            work.append(step)
+    found.steps = work
+
+
+def _candidates(parent: Part) -> list[Candidate]:
+    """The parts that might hold steps. What lies within a plain one is its own."""
+    found = []
+    for part in parent.children:
+        own = [item for item in part.content if isinstance(item, Line)]
+        hint = roles.hint_of(part.title)
+        if part.level == 1 and not part.role and part.children:
+            hint = ""  # the document's title
+        has_boxes = any(map(boxes.is_open, own)) and not asides.holds_no_work(part.title)
+        if not has_boxes and not hint:
+            found += _candidates(part)
+            continue
+        one = candidate(part)
+        one.hint = hint
+        inner = _candidates(part)
+        if hint == "named" and part.level != 1:
+            found += [one, *(other for other in inner if other.part.past and not part.past)]
+        elif any(other.hint == "named" for other in inner):
+            found += inner
+        elif one.is_plain or not inner:
+            found.append(one)
+        else:
+            found += [one, *inner]
+    return found
+
+
+def _best(current: list[Candidate], root: Part) -> list[Candidate]:
+    """The outermost that are plain; of those, what comes next before all that remains."""
+    plain = [one for one in current if one.is_plain and one.listing.steps]
+    if not plain:
+        boxed = [one for one in current if one.listing.steps]
+        if len(boxed) == 1 and boxed[0].has_boxes and not asides.is_some_day(boxed[0].part.title):
+            return boxed
+        return []
+    outer = [one for one in plain if _is_outer(one.part, root)] or plain
+    named = [one for one in outer if one.hint == "named"]
+    if any(roles.is_immediate(one.part.title) for one in named):
+        outer = named
+    immediate = [one for one in outer if roles.is_immediate(one.part.title)]
+    remaining = [one for one in outer if one not in immediate]
+    immediate.sort(key=lambda one: (one.part.role != "now", len(one.listing.steps) > 1))
+    if sum(len(one.listing.steps) for one in immediate) > 1:
+        return immediate
+    return immediate + remaining
+
+
+def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
+    if not taken:
+        if any(one.listing.steps for one in current):
+            return _UNSURE
+        if any(part.past for part in root.walk()):
+            return "no open step outside its older entries"
+        return "no open step"
+    if _compete(taken):
+        return "several lists of steps, with no sign of which is current"
+    outer = [one for one in current if one.hint == "named" and _is_outer(one.part, root)]
+    if outer and not _is_outer(taken[0].part, root):
+        return f'no open step under "{outer[0].part.title[:60]}"'
+    if all(one.hint == "likely" for one in taken) and _is_weak(taken[0], current, root):
+        return _UNSURE
+    if any(_is_withdrawn(one.part) for one in taken):
+        return "steps only within a part that is finished or put off"
+    return _doubt_of_steps(taken)
+
+
+def _is_weak(likely: Candidate, current: list[Candidate], root: Part) -> bool:
+    """Advice within some topic is about that topic; and any title that says "next" outright is a rival."""
+    if not _is_outer(likely.part, root) and not roles.looks_ahead(likely.part.title):
+        return True
+    named = [one for one in current if one.hint == "named" and one.listing.steps]
+    return any(roles.is_immediate(one.part.title) for one in named)
+
+
+def _compete(taken: list[Candidate]) -> bool:
+    """Lists complete each other only side by side, under different names."""
+    names = {titles.fold(one.part.title) for one in taken}
+    parents = {_home(one.part) for one in taken}
+    lists = [one for one in taken if len(one.listing.steps) > 1 and one.part.role != "now"]
+    immediate = [one for one in lists if roles.is_immediate(one.part.title)]
+    return len(names) < len(taken) or len(parents) > 1 or len(immediate) > 1
+
+
+def _doubt_of_steps(taken: list[Candidate]) -> str:
+    found = joined(taken)
+    options = [line for step in found.steps for line in step.split("\n") if items.is_option(line)]
+    if len(options) > 1 and any(map(items.is_option, found.steps)):
+        return "options to choose from, and not steps"
+    if 2 * sum(map(items.is_report, found.steps)) > len(found.steps):
+        return "a list that reads as a report, and not as steps"
+    if all(map(items.is_waiting, found.steps)):
+        return "nothing to do but wait"
+    if found.paragraphs > _PARAGRAPHS:
+        return "prose in place of a list of steps"
+    return ""
+
+
+def _home(part: Part) -> Part | None:
+    """A tag belongs to the document, whichever heading it happens to follow."""
+    if part.level == TAG:
+        return None
+    return part.parent
+
+
+def _is_outer(part: Part, root: Part) -> bool:
+    if part.level == TAG or part.parent is root:
+        return True
+    titled = [child for child in root.children if child.level not in (TAG, LABEL)]
+    return titled == [part.parent]
+
+
+def _is_withdrawn(part: Part) -> bool:
+    above = [above for above in part.ancestors() if above.level > 1]
+    return any(asides.is_some_day(one.title) or one.role == "dead_ends" for one in above)
+
+
+def _rank(one: Candidate) -> tuple[bool, ...]:
+    return one.part.past, not one.is_plain, one.hint != "likely", not one.listing.ordered

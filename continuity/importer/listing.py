@@ -1,0 +1,252 @@
+"""The steps that some lines hold, and what stands beside them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+from continuity.bundle import asides, boxes, headings, marks, steps
+from continuity.bundle.markdown import BULLET, Line, visible, without_bullet
+from continuity.importer import items, roles
+
+_NUMBERED = re.compile(r"\s*(?:\*\*)?(?![-*+–—•●○◦▪■‣·・])\S")  # for a line that has some bullet
+_SERIAL = re.compile(r"^\W*(?:(?i:task|step|phase|priority|option|p|任务|阶段|方案)(?: ?#?\d+| [A-Z]\b)|\d+[.)、])")
+_LEAD_IN = re.compile(r"[^\w\s*`|>]{0,3} ?\*\*[^*]+\*\*(?:\s*[:：(（—–-].*)?|[^\s|>].*[:：](?:\*\*)?")
+_SIGNED = re.compile(r"[\u2190-\u2bff\U0001f300-\U0001faff]|\[[ xX]\] |\*\*[^*]+\*\*")
+_TOPIC = 60  # a longer title is a sentence
+
+
+@dataclass
+class Listing:
+    steps: list[str] = field(default_factory=list)
+    finished: list[str] = field(default_factory=list)
+    blockers: list[str] = field(default_factory=list)
+    aside: list[str] = field(default_factory=list)  # Markdown that is no step
+    ordered: bool = False  # its steps are numbered, or have boxes
+    paragraphs: int = 0  # that were read as a step, for want of a list
+
+    def add(self, other: Listing) -> None:
+        self.steps += other.steps
+        self.finished += other.finished
+        self.blockers += other.blockers
+        self.aside += other.aside
+        self.ordered = self.ordered or other.ordered
+        self.paragraphs += other.paragraphs
+
+    def take(self, text: str, done: bool = False) -> None:
+        if done:
+            self.finished.append(text)
+        elif items.is_no_step(text):
+            self.aside.append(f"- {text}")
+        else:
+            self.steps.append(text)
+
+
+@dataclass
+class _Group:
+    """What stands under a sub-heading, or under a line that leads in to a list."""
+
+    title: str
+    lines: list[Line]  # the title's first
+    is_heading: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.title, _flat(self.lines[1:])]).strip()
+
+    @property
+    def is_serial(self) -> bool:
+        """Numbered and named, as in "Task 2: Parse the sheet"."""
+        name = _SERIAL.sub("", self.title)
+        return name != self.title and not roles.only_says_when(name)
+
+    @property
+    def is_step(self) -> bool:
+        """Its title is the step, and the rest is detail."""
+        if self.is_serial:
+            return True
+        return self.is_heading and _explains(self.lines[1:]) and not roles.only_says_when(self.title)
+
+
+def read(lines: list[Line]) -> Listing:
+    own, groups = _split(lines)
+    if groups and not _has_list(own):
+        listing = Listing(aside=[_flat(own)])
+    else:
+        listing = _plain(own)
+    has_own = bool(listing.steps)
+    found = [(group, _read_group(group)) for group in groups]
+    has_order = any(inner.ordered and inner.steps for _, inner in found)
+    kept = []
+    for group, inner in found:
+        # Beside the steps proper, a bulleted list about something is there to be consulted.
+        outranked = has_own or (has_order and not group.is_heading)
+        if outranked and inner.steps and not inner.ordered and not roles.only_says_when(group.title):
+            listing.aside.append(group.text)
+        else:
+            kept.append((group, inner))
+    is_alone = not has_own and sum(bool(inner.steps) for _, inner in kept) == 1
+    for group, inner in kept:
+        if inner.steps and not group.is_step:
+            _keep_title(group.title, inner, is_alone)
+        listing.add(inner)
+    return listing
+
+
+def _keep_title(title: str, inner: Listing, is_alone: bool) -> None:
+    """ "Add tests" under "Backend" is not "Add tests" under "Frontend"."""
+    if roles.only_says_when(title):
+        return
+    introduces_all = is_alone and (inner.ordered or roles.hint_of(title))
+    if introduces_all or len(title) > _TOPIC:
+        inner.aside.append(title)
+        return
+    topic = title.strip(":： ")
+    inner.steps = [f"{topic}: {step}" for step in inner.steps]
+
+
+def whole(lines: list[Line]) -> Listing:
+    """All of it as one step."""
+    listing = Listing()
+    text = _flat(lines)
+    if text:
+        listing.take(*marks.read(text))
+    return listing
+
+
+def _read_group(group: _Group) -> Listing:
+    title = group.title
+    if asides.is_finished(title) or roles.is_closed(title) or asides.is_some_day(title[:_TOPIC]):
+        return Listing(aside=[group.text])
+    if roles.role_of(title) == "blockers":
+        return Listing(blockers=[_flat(group.lines[1:])])
+    if not group.is_serial and (asides.is_reference(title) or roles.role_of(title) not in ("", "now", "next")):
+        return Listing(aside=[group.text])
+    if not group.is_step:
+        return read(group.lines[1:])
+    listing = Listing(ordered=True)
+    text, done = marks.read(without_bullet(group.text))
+    listing.take(text, done or boxes.finish(group.lines))
+    return listing
+
+
+def _explains(body: list[Line]) -> bool:
+    """Whether what is below a heading tells about it, rather than lists steps."""
+    solid = [line for line in body if line.solid]
+    if not solid:
+        return True
+    first = solid[0].text
+    return not (_is_item(solid[0]) or first.startswith(("#", "|")))
+
+
+def _split(lines: list[Line]) -> tuple[list[Line], list[_Group]]:
+    """At the outermost sub-headings, or else at lead-ins."""
+    starts = _heading_starts(lines)
+    is_heading = bool(starts)
+    if not starts:
+        starts = _lead_ins(lines)
+    own: list[Line] = []
+    groups = []
+    current = own
+    for at, line in enumerate(lines):
+        if at in starts:
+            current = []
+            groups.append(_Group(starts[at], current, is_heading))
+        current.append(line)
+    return own, groups
+
+
+def _heading_starts(lines: list[Line]) -> dict[int, str]:
+    starts = {}
+    level = headings.LABEL
+    for at, line in enumerate(lines):
+        heading = headings.hashes(line.text)
+        if heading and not line.fence and heading.level <= level:
+            level = heading.level
+            starts[at] = line.text.strip(" #").replace("**", "")
+    return starts
+
+
+def _lead_ins(lines: list[Line]) -> dict[int, str]:
+    """Unindented lines that are bold or end in a colon, and stand right above a list or are numbered."""
+    starts = {}
+    solid = [at for at, line in enumerate(lines) if line.solid]
+    for at, below in pairwise(solid + solid[-1:]):
+        line = lines[at]
+        text = line.text.rstrip()
+        if line.fence or BULLET.match(text):
+            continue
+        is_numbered = text.startswith("**") and _SERIAL.match(text)
+        above_list = below != at and (_is_item(lines[below]) or lines[below].text.startswith("|"))
+        if is_numbered or (above_list and _LEAD_IN.fullmatch(text)):
+            starts[at] = text.replace("**", "")
+    return starts
+
+
+def _plain(lines: list[Line]) -> Listing:
+    """Lines with no groups: a list, a table or prose."""
+    if not _has_list(lines):
+        return _prose(lines)
+    found = steps.read(lines)
+    listing = Listing(aside=[_flat(found.prose)])
+    for step in _with_details(found.items, lines):
+        item = lines[step.start : step.end]
+        listing.ordered = listing.ordered or _is_numbered(item[0]) or boxes.is_open(item[0])
+        if step.text:
+            listing.take(step.text, step.done or boxes.finish(item))
+    return listing
+
+
+def _with_details(found: list[steps.Step], lines: list[Line]) -> list[steps.Step]:
+    """Bullets that follow a numbered step belong to it, though they are not indented."""
+    joined: list[steps.Step] = []
+    for step in found:
+        line = lines[step.start]
+        if joined and _is_item(line) and not _is_numbered(line) and _is_numbered(lines[joined[-1].start]):
+            joined[-1].text += "\n" + visible(lines[step.start : step.end])
+            joined[-1].end = step.end
+        else:
+            joined.append(step)
+    return joined
+
+
+def _prose(lines: list[Line]) -> Listing:
+    """One step, so that no sentence is cut; unless each line or paragraph begins with a sign or in bold."""
+    shown = [line for line in lines if line.solid and not line.fence]
+    paragraphs = [list(run) for blank, run in groupby(lines, lambda line: line.blank and not line.fence) if not blank]
+    if all(_SIGNED.match(line.text) for line in shown) and not any(line.fence for line in lines):
+        pieces = [[line] for line in shown]
+    elif all(_SIGNED.match(paragraph[0].text) for paragraph in paragraphs):
+        pieces = paragraphs
+    else:
+        listing = whole(lines)
+        listing.paragraphs = sum(not paragraph[0].fence for paragraph in paragraphs)
+        return listing
+    listing = Listing()
+    for piece in pieces:
+        listing.add(whole(piece))
+    return listing
+
+
+def _has_list(lines: list[Line]) -> bool:
+    return any(_is_item(line) or (steps.is_divider(line.text) and not line.fence) for line in lines)
+
+
+def _is_item(line: Line) -> bool:
+    return line.solid and not line.fence and bool(BULLET.match(line.text))
+
+
+def _is_numbered(line: Line) -> bool:
+    return _is_item(line) and bool(_NUMBERED.match(line.text))
+
+
+def _flat(lines: list[Line]) -> str:
+    """Their text, with sub-headings in bold: in a bundle those would begin sections."""
+    shown = []
+    for line in lines:
+        text = line.text
+        if not line.fence and headings.hashes(text):
+            text = f"**{text.strip(' #*')}**"
+        shown.append(Line(line.raw, text, comment=line.comment))
+    return visible(shown)
