@@ -140,7 +140,9 @@ def _take_text(line: Line, stack: list[Part]) -> None:
 
 
 def _begins(line: Line, label: Heading, current: Part) -> bool:
-    if current.level == LABEL or (current.role == "next" and current.level != 1):
+    if current.level == LABEL:
+        return False
+    if any(part.role == "next" and part.level != 1 for part in (current, *current.ancestors())):
         return False  # among steps, it names a group or a detail
     if line.text[0].isspace() or BULLET.match(line.text):
         if label.rest and current.role and current.level != 1:

@@ -161,7 +161,7 @@ def test_any_text_gives_steps_or_a_command_to_type(text):
     try:
         assert convert(text, "H.md", goal="Ship").steps
     except Refused as error:
-        assert "continuity import" in error.message  # noqa: PT017
+        assert "continuity import" in error.message
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from continuity.bundle import document
+from continuity.bundle import document, tidying
 from continuity.errors import Refused
 from continuity.git import merging, worktrees
 from continuity.git.command import GitError
@@ -110,6 +110,7 @@ class Closing:
                 f"{self._line} has {counted(len(self._bundle.next), 'open step')}. Mark one done with `continuity "
                 f"handoff {name} --done 1`, or close it anyway with `continuity done {name} --force`.",
             )
+        tidying.refuse_stray_boxes(self._working_text(), self._origin, is_new=not self._bundle.stamp)
 
     def _require_same_bundle(self) -> None:
         if document.parse(self._working_text(), self._origin).digest != self._digest:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from continuity.bundle import document
+from continuity.bundle import document, tidying
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.ops import notes as note_ops
@@ -81,11 +81,14 @@ def _seal(project: Project, request: Request) -> Result:
         previous = _previous(project, request, texts)
         text = _composed(project, request, texts.edited, previous)
         _check_goal(_validated(text, texts.edited, request), previous, texts.committed, request)
+        text = _tidied(text, request, previous)
         proposed = text
         text, effect = proposals.weigh(project, name, text, previous, request.author)
         text, closing_note = document.take_closing_note(text, origin)
         new_notes = [note_ops.checked(note) for note in (closing_note, request.note) if note.strip()]
         bundle = document.parse(text, origin)
+        if not bundle.next and not request.closed:
+            _refuse_stray_boxes(text, request, is_new=previous is None)
         stamped = stamping.stamp(project, places, bundle, previous, _occasion(request, effect))
         text = document.with_stamp(text, origin, stamped.stamp)
         lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
@@ -194,6 +197,28 @@ def _validated(text: str, edited: str, request: Request) -> Bundle:
 def _checked(text: str, origin: str, partial: bool) -> Bundle:
     secrets.refuse(text, origin)
     return document.validate(text, origin, partial=partial)
+
+
+def _tidied(text: str, request: Request, previous: Sealed | None) -> str:
+    """Only what is brought from elsewhere; a version that is restored stays as it was."""
+    if request.closed or (previous and not request.given):
+        return text
+    origin = lines.origin(request.line)
+    if lines.is_sealed(document.parse(text, origin)):
+        return text
+    standing = []
+    if previous:
+        standing = previous.bundle.next
+    return tidying.tidied(text, origin, standing)
+
+
+def _refuse_stray_boxes(text: str, request: Request, is_new: bool) -> None:
+    try:
+        tidying.refuse_stray_boxes(text, lines.origin(request.line), is_new=is_new)
+    except Refused:
+        if request.given:  # they are reported where they were typed
+            tidying.refuse_stray_boxes(*request.given, is_new=is_new)
+        raise
 
 
 def _check_goal(bundle: Bundle, previous: Sealed | None, committed: str, request: Request) -> None:
