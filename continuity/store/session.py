@@ -92,6 +92,12 @@ class Session(Struct):
 
     # The guard
     size: int | None = None
+    size_is_estimate: bool = False
+    unmeasured: int = 0  # about this many tokens have come since `size`
+    after_tools: bool = False  # the last of them were tools' results, for this model
+    compacts_at: int | None = None  # by its host's settings
+    compaction_basis: str = ""  # the model, window and process for which that holds
+    settings_read: dict[str, str] | None = None  # and the files, with their signatures
     scanned: int = 0  # transcript bytes already looked at
     pinned_ahead: bool = False
     owed_pin: bool = False
@@ -171,6 +177,8 @@ class Session(Struct):
             self.scanned = 0
 
     def use_model(self, model: str, window: int | None) -> None:
+        if self.after_tools and model and model != self.model:
+            self.after_tools = False
         self.model = model or self.model
         self.window = window or self.window
 
@@ -178,7 +186,25 @@ class Session(Struct):
         self.scanned = position
 
     def take_size(self, size: int | None) -> None:
+        if size != self.size:
+            self.unmeasured = 0
         self.size = size
+        self.size_is_estimate = False
+
+    def estimate_size(self, fresh: int) -> None:
+        """`fresh` is the size of a context that has just begun."""
+        self.size = (self.size or fresh) + self.unmeasured
+        self.unmeasured = 0
+        self.size_is_estimate = True
+
+    def add_unmeasured(self, tokens: int, *, after_tools: bool) -> None:
+        self.unmeasured += tokens
+        self.after_tools = after_tools
+
+    def expect_compaction(self, size: int, basis: str, settings: dict[str, str]) -> None:
+        self.compacts_at = size
+        self.compaction_basis = basis
+        self.settings_read = settings
 
     # Binding
 
