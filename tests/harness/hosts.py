@@ -31,6 +31,7 @@ def _merged(old, new):
 class Host:
     name: str
     headless: tuple[str, ...]  # Reads the prompt on stdin; may edit and use the shell.
+    attended: tuple[str, ...]  # The same permissions, in the terminal UI.
     compacts_at: int  # A reply with this `context` makes the host compact.
 
     def __init__(self, world):
@@ -66,6 +67,8 @@ class Host:
 class Claude(Host):
     name = "claude"
     headless = ("-p", "--allowedTools", "Bash,Edit,Write", "--output-format", "json")
+    # Its default mode would ask the model to judge each call.
+    attended = ("--permission-mode", "acceptEdits", "--allowedTools=Bash")
     compacts_at = 370_000
 
     def _configure(self, url):
@@ -84,9 +87,7 @@ class Claude(Host):
     def terminal(self, cwd, *args, env=None):
         """An attended session in the real terminal UI, ready for its first prompt."""
         self.trust(cwd)
-        # Its default mode would ask the model to judge each call.
-        permissions = ("--permission-mode", "acceptEdits", "--allowedTools=Bash")
-        terminal = Terminal(self.world, [self.name, *permissions, *args], cwd, env)
+        terminal = Terminal(self.world, [self.name, *self.attended, *args], cwd, env)
         terminal.wait_for("accept edits on")
         return terminal
 
@@ -97,6 +98,7 @@ class Claude(Host):
 class Codex(Host):
     name = "codex"
     headless = ("exec", "--json", "-s", "workspace-write")
+    attended = ("-s", "workspace-write")
     compacts_at = 246_000
 
     def _configure(self, url):
@@ -146,6 +148,7 @@ def _toml(text):
 class Gemini(Host):
     name = "gemini"
     headless = ("--approval-mode", "yolo", "-o", "json")
+    attended = ("--approval-mode", "yolo")
     compacts_at = 600_000
 
     def _configure(self, url):
@@ -173,6 +176,7 @@ class Gemini(Host):
 class CodeBuddy(Host):
     name = "codebuddy"
     headless = ("-p", "-y", "--output-format", "json")
+    attended = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash")
     compacts_at = 192_000
 
     def _configure(self, url):
@@ -183,6 +187,9 @@ class CodeBuddy(Host):
         limits = {"maxInputTokens": 200_000, "maxOutputTokens": 8192}
         merge_json(self.folder / "models.json", {"models": [model | limits]})
         merge_json(self.folder / "settings.json", {"model": "scripted"})
+
+    def trust(self, cwd):
+        merge_json(self.folder / "settings.json", {"trustedDirectories": [str(cwd)]})
 
     def become_workbuddy(self):
         """From now on hooks see the client "WorkBuddy", and the model has a mock `automation_update`."""

@@ -1,6 +1,7 @@
 """A real terminal: a tmux server on a private socket, inside the test's sandbox."""
 
 import shlex
+import time
 
 from tests.harness.sandbox import wait_until
 
@@ -13,6 +14,13 @@ class Terminal:
         options = ["-d", "-P", "-F", "#{pane_id}", "-x", "200", "-y", "50", "-c", cwd]
         command = ["env", *(f"{name}={value}" for name, value in (env or {}).items()), *argv]
         self.pane = self.tmux("new-session", *options, shlex.join(map(str, command))).strip()
+
+    @classmethod
+    def shell(cls, world, cwd):
+        """A user's shell, in which nothing knows of tmux."""
+        terminal = cls(world, ["env", "-u", "TMUX", "-u", "TMUX_PANE", "PS1=PROMPT$? ", "bash", "--norc"], cwd)
+        terminal.wait_for("PROMPT0")
+        return terminal
 
     def tmux(self, *args, stdin=""):
         return self._world.run("tmux", "-u", "-f", "/dev/null", "-S", self.socket, *args, stdin=stdin).stdout
@@ -33,4 +41,5 @@ class Terminal:
         self.tmux("load-buffer", "-", ";", "paste-buffer", "-d", "-p", "-t", self.pane, stdin=text)
         # An Enter that arrives with the text is taken as part of it.
         wait_until(lambda: self.screen() != before, explain=lambda: f"no echo of {text!r} in:\n{before}")
+        time.sleep(0.6)  # For Gemini CLI, so is one that follows it closely.
         self.press("Enter")
