@@ -148,7 +148,7 @@ def _reads_a_line(call: Call) -> bool:
 
 
 def _mention_lock(hook: Invocation, session: Session) -> None:
-    holder = leases.rival(hook.project, hook.project.store.tree, "", leases.holders(session.id))
+    holder = leases.rival(hook.project, hook.project.store.tree, "", leases.writers(session.id))
     if holder and holder.line != session.told_of_lock:
         session.hear_of_lock(holder.line)
         hook.context.append(hook.phrase("tree_held", holder=leases.describe(holder)))

@@ -11,6 +11,7 @@ from continuity.hosts.values import Call
 from continuity.ops.lock import leases
 from continuity.ops.sessions import binding, bundle_edits, unsaved_work
 from continuity.rules.tiers import CALLS_OF_GRACE
+from continuity.store import database
 from continuity.store.rows import Lease
 from continuity.store.session import Session
 
@@ -20,20 +21,44 @@ if TYPE_CHECKING:
 
 
 def before_tool(hook: Invocation) -> None:
+    """A write that the lock may have to stop does not run merely because the run state is busy."""
     project = hook.project
     call = hook.event.calls[0]
-    targets = write_targets.of(project, call)
-    bundle_edits.seal_persons_edit(project, project.db.sessions.get(hook.event.session))
+    needs_lock = call.writes
+    try:
+        targets = write_targets.of(project, call)
+        session = hook.stored_session()
+        if _locked(hook, session, call, targets):  # a refusal waits for no writer
+            hook.refusal = _barred(hook, session, call, targets)
+        if hook.refusal:
+            return
+        needs_lock = bool(session.line and targets.trees)
+        bundle_edits.seal_persons_edit(project, session)
+        needs_baseline = _weigh(hook, call, targets)
+    except Exception as error:
+        if not (needs_lock and project.config.lock_enforce and database.is_busy(error)):
+            raise
+        from continuity.store import faults
+
+        faults.record(project.store, f"{hook.event.host} hook", error)
+        hook.refusal = hook.phrase("store_busy")
+        return
+    if needs_baseline:
+        unsaved_work.take_baseline(project, session)
+
+
+def _weigh(hook: Invocation, call: Call, targets: Targets) -> bool:
+    """Refuses the call or admits it. Says whether the tree must be looked at before it runs."""
     with hook.session() as session:
         if not repeats.from_subagent(hook, session):
             session.announce_call(is_new=not call.id or call.id not in session.running)
         hook.refusal = _refusal(hook, session, call, targets) or repeats.refusal(hook, session, call)
         if hook.refusal:
-            return
+            return False
         _admit(hook, session, call, targets)
-        needs_baseline = bool(call.shell and targets.trees) and unsaved_work.needs_baseline(project, session)
-    if needs_baseline:
-        unsaved_work.take_baseline(project, session)
+        if call.kind == "edit" or not targets.trees:
+            return False
+        return unsaved_work.needs_baseline(hook.project, session)
 
 
 def _admit(hook: Invocation, session: Session, call: Call, targets: Targets) -> None:
@@ -50,7 +75,7 @@ def _admit(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
         bundle_edits.watch(project, session, line)
     if session.line:
         for tree in targets.trees:
-            leases.take(project, leases.of_session(project, session, tree), leases.holders(session.id))
+            leases.take_for(project, session, tree)
 
 
 def _reads_bundle(hook: Invocation, session: Session, call: Call) -> bool:
@@ -69,12 +94,13 @@ def _refusal(hook: Invocation, session: Session, call: Call, targets: Targets) -
         return hook.phrase("copy_of_bundle", path=hook.project.store.draft_path(targets.copy))
     if not (targets.trees or targets.lines or targets.sealing):
         return ""
+    return _barred(hook, session, call, targets) or _superseded(hook, session) or _gated(hook, session, call, targets)
+
+
+def _barred(hook: Invocation, session: Session, call: Call, targets: Targets) -> str:
+    """The refusals that change nothing."""
     return (
-        _hop_is_over(hook, session)
-        or _not_its_bundle(hook, session, targets)
-        or _locked(hook, session, call, targets)
-        or _superseded(hook, session)
-        or _gated(hook, session, call, targets)
+        _hop_is_over(hook, session) or _not_its_bundle(hook, session, targets) or _locked(hook, session, call, targets)
     )
 
 
@@ -103,7 +129,10 @@ def _locked(hook: Invocation, session: Session, call: Call, targets: Targets) ->
 
 
 def _stops_unbound(holder: Lease, call: Call) -> bool:
-    return call.kind == "edit" and holder.kind != "session"
+    """Its shell stays free under a script's lease, which it may have to give back."""
+    if call.shell:
+        return holder.kind == "hop"
+    return holder.kind != "session"
 
 
 def _superseded(hook: Invocation, session: Session) -> Text:

@@ -41,11 +41,15 @@ class Invocation:
         """The session, for a brief change. Hooks of parallel calls run at once, so it is read afresh each time."""
         db = self.project.db
         with db.transaction():
-            session = db.sessions.get(self.event.session) or self._new_session()
+            session = self.stored_session()
             self._take_in(session)
             yield session
             db.sessions.put(session)
             leases.renew(self.project, session)
+
+    def stored_session(self) -> Session:
+        """Outside a transaction, it is only to be looked at."""
+        return self.project.db.sessions.get(self.event.session) or self._new_session()
 
     def _new_session(self) -> Session:
         return Session(

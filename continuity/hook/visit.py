@@ -15,7 +15,7 @@ def before_tool(hook: Invocation) -> None:
         return
     started_by = os.environ.get(hook.host.TRAITS.session_variable, "")  # a session may run it from its shell
     for tree in write_targets.of(project, hook.event.calls[0]).trees:
-        holder = leases.rival(project, tree, "", leases.holders(started_by))
+        holder = leases.rival(project, tree, "", leases.writers(started_by))
         if holder:
             hook.refusal = hook.phrase("lock_busy", holder=leases.describe(holder))
             return

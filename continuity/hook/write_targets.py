@@ -32,9 +32,9 @@ def of(project: Project, call: Call) -> Targets:
     if call.writes:
         for path in call.paths:
             _add_path(store, targets, path)
-    only_bundles = call.only_paths and len(targets.lines) == len(call.paths)
-    if call.writes and call.shell and not only_bundles:
+    if call.writes and not call.only_paths:
         targets.trees.append(store.tree)
+        targets.trees += _trees_of(store, call.places)
     if "continuity" in call.shell:
         _add_commands(targets, call)
     targets.lines = _as_known(project, targets.lines)
@@ -53,9 +53,15 @@ def _as_known(project: Project, spellings: list[str]) -> list[str]:
     return [names.same(known, name) or name for name in spellings if not names.fault(name)]
 
 
+def _trees_of(store: Store, places: tuple[str, ...]) -> list[str]:
+    """What is in none of the store's trees counts for the one that the command starts in."""
+    folders = {_folder_of(place.replace("\0", "")) for place in places}
+    return [_tree_of(store, folder) for folder in sorted(folders)]
+
+
 def _add_path(store: Store, targets: Targets, path: str) -> None:
     path = os.path.realpath(path.replace("\0", ""))
-    tree = _tree_of(store, path)
+    tree = _tree_of(store, _folder_of(path))
     if not paths.is_within(path, tree):
         return
     parts = os.path.relpath(path, tree).split(os.sep)
@@ -70,8 +76,16 @@ def _add_path(store: Store, targets: Targets, path: str) -> None:
             targets.files.append("/".join(parts))
 
 
-def _tree_of(store: Store, path: str) -> str:
-    owner = paths.find(os.path.dirname(path))
+def _folder_of(path: str) -> str:
+    if os.path.isdir(path):
+        return path
+    return os.path.dirname(path)
+
+
+def _tree_of(store: Store, folder: str) -> str:
+    if folder == store.tree:
+        return folder
+    owner = paths.find(folder)
     if owner and owner.root == store.root:
         return owner.tree
     return store.tree

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _ORIGINS: dict[str, Origin] = {"clear": "clear", "fork": "fork", "resume": "resume"}
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
+_TASKS_OF_AGENTS = ("agent", "teammate", "workflow")
 _NOT_TYPED = (
     SIGNATURE,
     "Stop hook feedback:",
@@ -65,7 +66,7 @@ def _window(payload: Json) -> int | None:
 
 
 def _is_running_agent(task: Json) -> bool:
-    return "agent" in text(task.get("type")) and task.get("status") == "running"
+    return text(task.get("type")).endswith(_TASKS_OF_AGENTS) and task.get("status") in ("pending", "running")
 
 
 def is_person(prompt: str) -> bool:
@@ -83,9 +84,15 @@ def read_status(payload: Json) -> StatusInput | None:
 
 
 def tool_call(kinds: Mapping[str, ToolKind], tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
-    kind = kinds.get(tool, "other")
+    kind = kinds.get(tool)
+    if kind is None:
+        return _unlisted_call(tool, arguments, call_id, cwd)
     if kind == "shell":
         return shell_call(tool, arguments, call_id, cwd)
+    if kind == "monitor":
+        call = shell_call(tool, arguments, call_id, cwd)
+        call.kind = "wait"
+        return call
     paths = [text(arguments.get(key)) for key in _PATH_KEYS]
     return Call(
         id=call_id,
@@ -98,12 +105,42 @@ def tool_call(kinds: Mapping[str, ToolKind], tool: str, arguments: Json, call_id
     )
 
 
-def shell_call(tool: str, arguments: Json, call_id: str, cwd: str, *, reads_files: bool = False) -> Call:
-    """`reads_files`: the host has no tool that reads a file, so `cat` is that tool."""
+def _unlisted_call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
+    """Never an "edit": that the host lets one of these run does not show that it allows edits."""
+    from continuity.hosts import unlisted_tools
+
+    line = unlisted_tools.command_line(tool, arguments)
+    if line:
+        call = shell_call(tool, {"command": line}, call_id, cwd, folder=unlisted_tools.folder(arguments))
+        call.arguments = arguments
+        return call
+    call = Call(id=call_id, tool=tool, arguments=arguments, kind="other")
+    written = unlisted_tools.written(tool, arguments)
+    if written:
+        call.writes = True
+        call.only_paths = True
+        call.paths = tuple(absolute(path, cwd) for path in written)
+    return call
+
+
+def shell_call(
+    tool: str,
+    arguments: Json,
+    call_id: str,
+    cwd: str,
+    *,
+    folder: str = "",
+    reads_files: bool = False,
+) -> Call:
+    """`folder` is where the call asks to be run. `reads_files`: no tool reads a file, so `cat` is that tool."""
     from continuity.shell.classify import effect_of
 
     line = text(arguments.get("command"))
     effect = effect_of(line, reads_files=reads_files)
+    places = effect.places
+    if folder:
+        cwd = absolute(folder, cwd)
+        places += (cwd,)
     return Call(
         id=call_id,
         tool=tool,
@@ -111,6 +148,7 @@ def shell_call(tool: str, arguments: Json, call_id: str, cwd: str, *, reads_file
         kind=effect.kind,
         writes=effect.writes,
         paths=tuple(absolute(path, cwd) for path in effect.paths),
+        places=tuple(absolute(place, cwd) for place in places),
         shell=line,
         commands=effect.commands,
         only_paths=effect.only_paths,

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     # read: a file. look: it changes nothing. wait: it waits or polls.
     CallKind = Literal["edit", "read", "search", "look", "wait", "command", "agent", "other"]
-    ToolKind = CallKind | Literal["shell"]  # a shell's calls are each of their command's kind
+    # shell: each call is of its command's kind. monitor: it runs a command, and waits on it.
+    ToolKind = CallKind | Literal["shell", "monitor"]
     # limit: a usage limit. overload: worth a retry after a pause. spent: `Launch.max_cost_usd` stopped it.
     Trouble = Literal["", "limit", "overload", "billing", "login", "spent"]
     Figure = Literal["tokens", "cost_usd", "credits"]  # a field of `Progress`
@@ -67,6 +68,7 @@ class Call(Struct):
     kind: CallKind
     writes: bool = False
     paths: tuple[str, ...] = ()  # absolute: the files read, edited or redirected to
+    places: tuple[str, ...] = ()  # absolute: the other files and folders in which a command may write
     shell: str = ""  # the command line of a shell tool
     commands: tuple[tuple[str, ...], ...] = ()  # its simple commands, as words
     only_paths: bool = False  # it writes nothing but `paths`

@@ -25,7 +25,8 @@ def has_lapsed(lease: Lease, now: Json, alive: bool | None, interrupted_at: floa
 
 def is_own(lease: Lease, holders: tuple[str, ...], line: str) -> bool:
     """`holders` are the ids that a caller may act as. A lease on one line is no licence to work on another."""
-    return line in ("", lease.line) and any(holder and holder in (lease.owner, lease.session) for holder in holders)
+    its_ids = (lease.owner, lease.session, lease.automation)
+    return line in ("", lease.line) and any(holder and holder in its_ids for holder in holders)
 
 
 def competes(lease: Lease, tree: str, line: str) -> bool:

@@ -5,7 +5,18 @@ from __future__ import annotations
 import os
 import re
 
-from continuity.shell.posix import CLOSE, KEYWORDS, OPEN, Step, Words, has_flag, operands, split
+from continuity.shell.posix import (
+    CLOSE,
+    FILE_CHANGERS,
+    FOLDER_OPTIONS,
+    KEYWORDS,
+    OPEN,
+    Step,
+    Words,
+    has_flag,
+    operands,
+    split,
+)
 from continuity.structs import Struct
 
 TYPE_CHECKING = False
@@ -59,6 +70,7 @@ _POLLS = frozenset(
     sleep squeue ss ssh systemctl tail test [ wait watch wget""".split()  # noqa: SIM905
 )
 _POLL_WORDS = frozenset(("health", "healthcheck", "poll", "progress", "ready", "status", "wait"))
+_ONLY_LETTERS = str.maketrans("0123456789-_.:+=@,", " " * 18)
 _TEST_WORDS = ("test", "tests", "spec")
 _INTERPRETERS = ("bash", "node", "python", "ruby", "sh")
 _LIVE_FILES = (".log", ".out", ".output", ".pid", ".status")
@@ -97,7 +109,7 @@ def effect_of(line: str, *, reads_files: bool = False) -> Effect:
         commands=commands,
         only_paths=writes and paths_are_certain,
     )
-    if writes and not paths_are_certain and (moves or "/" in line or ".." in line or " -C" in line):
+    if writes and not paths_are_certain and (moves or _may_name_a_place(steps)):
         from continuity.shell import places
 
         effect.paths, effect.places = places.written(steps)
@@ -106,6 +118,16 @@ def effect_of(line: str, *, reads_files: bool = False) -> Effect:
         if effect.paths:
             effect.kind = "read"
     return effect
+
+
+def _may_name_a_place(steps: list[Step]) -> bool:
+    """Most do not, and need not load `places`."""
+    for step in steps:
+        if "$" in "".join(step.targets):
+            return True
+        if step.writes and any(word in FILE_CHANGERS or word.startswith(FOLDER_OPTIONS) for word in step.words):
+            return True
+    return False
 
 
 def _steps(line: str) -> list[Step]:
@@ -299,7 +321,7 @@ def _is_named_as_a_poll(words: Words) -> bool:
         if not word.isalpha():
             break
         named.append(word)
-    parts = re.findall("[a-z]+", " ".join(named).lower())
+    parts = " ".join(named).lower().translate(_ONLY_LETTERS).split()
     if any(part.endswith(_TEST_WORDS) for part in parts):
         return False
     return not _POLL_WORDS.isdisjoint(parts)

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from itertools import takewhile
 
-from continuity.shell.posix import CLOSE, OPEN, Step, Words, has_flag, operands
+from continuity.shell.posix import CLOSE, FILE_CHANGERS, FOLDER_OPTIONS, OPEN, Step, Words, has_flag, operands
 
-_CHANGE_OPERANDS = ("chmod", "chown", "mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate", "unlink")
 _CHANGE_LAST_OPERAND = ("cp", "install", "ln", "rsync")
 _TAKE_FOLDER_WITH_C = ("continuity", "git", "go", "make", "ninja", "pnpm", "tar")
-_FOLDER_OPTIONS = ("--cwd", "--directory", "--prefix", "--target-directory", "--work-tree")
 
 
 class _Shell:
@@ -64,22 +62,29 @@ def _named(words: Words) -> list[str]:
         return []
     name = words[0]
     arguments = words[1:]
-    found = _folders(name, arguments)
-    if name in _CHANGE_OPERANDS or (name in ("perl", "sed") and has_flag(arguments, "i", ("--in-place",))):
-        found += operands(arguments)
-    elif name in _CHANGE_LAST_OPERAND:
-        found += operands(arguments)[-1:]
-    elif name == "find":
-        found += takewhile(lambda word: not word.startswith("-"), arguments)
-    return found
+    return _folders(name, arguments) + _changed(name, arguments)
+
+
+def _changed(name: str, arguments: Words) -> list[str]:
+    if name not in FILE_CHANGERS:
+        return []
+    if name in ("perl", "sed") and not has_flag(arguments, "i", ("--in-place",)):
+        return []
+    if name in _CHANGE_LAST_OPERAND:
+        return operands(arguments)[-1:]
+    if name == "find":
+        return list(takewhile(lambda word: not word.startswith("-"), arguments))
+    return operands(arguments)
 
 
 def _folders(name: str, arguments: Words) -> list[str]:
     found = []
     for word, following in zip(arguments, (*arguments[1:], ""), strict=False):
         option, equals, value = word.partition("=")
-        if option in _FOLDER_OPTIONS and equals:
+        if option not in FOLDER_OPTIONS or (option == "-C" and name not in _TAKE_FOLDER_WITH_C):
+            continue
+        if equals:
             found.append(value)
-        elif option in _FOLDER_OPTIONS or (word == "-C" and name in _TAKE_FOLDER_WITH_C):
+        else:
             found.append(following)
     return found

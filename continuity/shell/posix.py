@@ -16,6 +16,12 @@ KEYWORDS = ("!", "do", "elif", "else", "if", "then", "time", "until", "while", "
 # Among the commands, these stand around those of a subshell or a substitution.
 OPEN = ("(",)
 CLOSE = (")",)
+# Programs that change the files which they are given, and options that have any program work in another folder.
+FILE_CHANGERS = (
+    *("chmod", "chown", "cp", "find", "install", "ln", "mkdir", "mv", "perl"),
+    *("rm", "rmdir", "rsync", "sed", "tee", "touch", "truncate", "unlink"),
+)
+FOLDER_OPTIONS = ("-C", "--cwd", "--directory", "--prefix", "--target-directory", "--work-tree")
 
 Words = tuple[str, ...]
 

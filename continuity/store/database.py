@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from contextlib import closing, contextmanager, suppress
 
 from continuity.errors import Refused
@@ -14,9 +15,11 @@ from continuity.structs import Struct
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
 FORMAT = 3
 _BUSY = ("SQLITE_BUSY", "SQLITE_LOCKED")
+_LONGEST_QUEUE = 45  # hosts give a hook 60 s
 _UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 
 
@@ -25,6 +28,26 @@ class _Connection(sqlite.Connection):
 
     def __init__(self, path: str, patience: float = 0) -> None:
         super().__init__(path, timeout=patience, isolation_level=None, check_same_thread=False)
+        self._path = path
+        self._patience = patience
+        self._last_try = time.monotonic() + _LONGEST_QUEUE
+
+    def execute(self, statement: str, values: Any = (), /) -> sqlite.Cursor:
+        """Patience is for one holder. SQLite has no queue, so while others get their turns, we keep trying for ours."""
+        while True:
+            try:
+                return super().execute(statement, values)
+            except sqlite.Error as error:
+                if not (is_busy(error) and self._others_get_on()):
+                    raise
+
+    def _others_get_on(self) -> bool:
+        if time.monotonic() > self._last_try:
+            return False
+        try:
+            return abs(time.time() - os.path.getmtime(self._path)) < self._patience
+        except OSError:
+            return False
 
     def __del__(self) -> None:
         with suppress(sqlite.ProgrammingError):  # it never opened
@@ -164,9 +187,15 @@ def _create(store: Store, path: str, patience: float) -> None:
         os.replace(aside, path)
 
 
+def is_busy(error: Exception) -> bool:
+    if isinstance(error, Refused):
+        return error.reason == "store_busy"
+    return str(getattr(error, "sqlite_errorname", "")).startswith(_BUSY)
+
+
 def explain(error: sqlite.Error) -> Refused:
     code = getattr(error, "sqlite_errorname", "")
-    if code.startswith(_BUSY):
+    if is_busy(error):
         return Refused("store_busy", "Another process is holding the run state. Try again.")
     if code.startswith(_UNWRITABLE):
         return Refused("cannot_write", f"The run state cannot be written ({error}). Check disk space and permissions.")

@@ -1,6 +1,8 @@
+import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -47,7 +49,9 @@ def test_an_ending_without_stop_releases(lines, ending):
     assert holders(lines) == []
 
 
-@pytest.mark.parametrize(("kind", "kept"), [("subagent", True), ("shell", False)])
+@pytest.mark.parametrize(
+    ("kind", "kept"), [("subagent", True), ("workflow", True), ("teammate", True), ("shell", False), ("monitor", False)]
+)
 def test_a_background_subagent_keeps_the_lease_and_a_dev_server_does_not(lines, kind, kept):
     agent = lines.agent("billing")
     assert not agent.write("a.txt", agent_id="sub")
@@ -218,3 +222,91 @@ def test_subagents_bind_their_parent_only_if_they_wrote_one_bundle(lines, writte
 
 def test_a_host_that_dies_before_it_sends_its_payload_raises_no_alarm(lines):
     assert lines.agent().send("").stdout == b"" and not lines.faults()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "refused"),
+    [
+        ("Monitor", {"command": "make watch"}, True),
+        ("Monitor", {"command": "tail -f build.log | grep error"}, False),
+        ("Skill", {"command": "review"}, False),
+        ("mcp__files__write_file", {"path": "a.txt"}, True),
+        ("mcp__files__write_file", {"path": "~/a.txt"}, False),
+        ("mcp__files__read_file", {"path": "a.txt"}, False),
+        ("mcp__files__edit_file", {"path": "a.txt", "dryRun": True}, False),
+        ("mcp__files__move_file", {"source": "a.txt", "destination": "~/a.txt"}, True),
+        ("mcp__files__copy_file", {"source": "a.txt", "destination": "~/a.txt"}, False),
+        ("mcp__code__replaceSymbolBody", {"relative_path": "vat.py"}, True),
+        ("mcp__git__git_reset", {"repo_path": "."}, True),
+        ("mcp__forge__create_or_update_file", {"owner": "a", "repo": "b", "path": "a.txt"}, False),
+        ("mcp__tools__text_editor", {"command": "str_replace", "path": "a.txt"}, True),
+        ("mcp__tools__text_editor", {"command": "view", "path": "a.txt"}, False),
+        ("mcp__tools__start_process", {"command": "make"}, True),
+        ("mcp__tools__shell_execute", {"command": ["git", "status"]}, False),
+        ("mcp__tools__run", {"command": "sed", "args": ["-i", "1d", "vat.py"]}, True),
+        ("mcp__tools__write", {"path": 7, "command": {}}, False),
+    ],
+)
+def test_other_tools_are_judged_by_their_command_or_by_their_name_and_path(lines, tool, arguments, refused):
+    lines.run("lock", "acquire", "billing")
+    assert bool(lines.agent("search").before(tool, arguments).refusal) == refused
+
+
+def test_a_write_through_mcp_is_work_but_no_sign_that_edits_are_allowed(lines):
+    agent = lines.agent("billing")
+    agent.use("mcp__files__write_file", {"path": "a.txt"}, lambda: str(lines.write("a.txt", "a\n")))
+    assert holders(lines) == [agent.id]
+    agent.stop()
+    assert lines.rows("marks")[0]["files"] == ["a.txt"]
+    assert not lines.rows("sessions")[0].get("edits_allowed")
+
+
+def test_a_command_is_charged_to_each_tree_that_it_reaches_into(lines):
+    other = lines.agent("search", cwd=lines.worktree())
+    lines.agent("billing").write("vat.py", "rate = 21\n")
+    for command in (
+        f"cd {lines.root} && echo > f",
+        "cd ../shop && touch f",
+        "git -C ../shop checkout -- .",
+        "rm ../shop/vat.py",
+        "rm -r ../shop",
+    ):
+        assert "held by billing" in other.shell(command).refusal
+    assert (lines.root / "vat.py").read_text() == "rate = 21\n"
+    assert not (lines.root / "f").exists()
+    assert not other.shell("(cd ../shop && git diff) > patch; touch own").refusal
+
+
+def test_output_that_goes_outside_the_tree_is_no_write_to_it(lines):
+    lines.agent("billing").write("a.txt")
+    assert not lines.agent("search").shell("git log > ~/log.txt").refusal
+
+
+def stuck_writer(project, kind="IMMEDIATE"):
+    connection = sqlite3.connect(project.root / ".git/continuity/state.db", isolation_level=None)
+    connection.execute(f"BEGIN {kind}")
+    return closing(connection)
+
+
+def test_a_refusal_needs_only_a_read(lines):
+    rival = lines.agent("search")
+    lines.agent("billing").write("a.txt")
+    with stuck_writer(lines):
+        assert "held by billing" in rival.before("Write", {"file_path": "b.txt"}).refusal
+
+
+@pytest.mark.parametrize("kind", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_write_does_not_run_without_its_lease_while_the_run_state_is_stuck(project, kind):
+    project.open_line("billing")
+    agent = project.agent("billing")
+    with stuck_writer(project, kind):
+        assert "run state is busy" in agent.before("Write", {"file_path": "b.txt"}).refusal
+        assert not agent.before("Read", {"file_path": "vat.py"})
+    assert "database is locked" in project.faults()
+    assert not agent.write("b.txt")
+
+
+def test_an_ordinary_chat_needs_no_lease_while_the_run_state_is_stuck(project):
+    project.open_line("billing")
+    with stuck_writer(project):
+        assert not project.agent().before("Write", {"file_path": "b.txt"})

@@ -5,13 +5,14 @@ import tempfile
 import time
 from random import Random
 
-from tests.stress import crashes, crowds, relay
+from tests.stress import crashes, crowds, relay, subagents
 from tests.stress.night.scenario import night
 from tests.support import Sandbox
 
 SCENARIOS = {
     "race": (crowds.race, 100),
     "writers": (crowds.writers, 10),
+    "swarm": (subagents.swarm, 6),
     "kills": (crashes.kills, 200),
     "disk": (crashes.full_disk, 60),
     "relay": (relay.relay, 100),

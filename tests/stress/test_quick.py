@@ -2,13 +2,20 @@ from random import Random
 
 import pytest
 
-from tests.stress import crashes, crowds, relay
+from tests.stress import crashes, crowds, relay, subagents
 from tests.stress.night.scenario import night
 
 
 @pytest.mark.parametrize(
     ("scenario", "size"),
-    [(crowds.race, 4), (crowds.writers, 1), (crashes.kills, 12), (crashes.full_disk, 8), (relay.relay, 6)],
+    [
+        (crowds.race, 4),
+        (crowds.writers, 1),
+        (crashes.kills, 12),
+        (crashes.full_disk, 8),
+        (relay.relay, 6),
+        (subagents.swarm, 1),
+    ],
 )
 def test_a_share_of_the_stress(sandbox, scenario, size):
     try:

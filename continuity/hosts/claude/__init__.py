@@ -47,9 +47,11 @@ TOOLS: dict[str, ToolKind] = {
     **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "edit"),
     **dict.fromkeys(("Glob", "Grep"), "search"),
     **dict.fromkeys(("LS", "TaskCreate", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch"), "look"),
-    **dict.fromkeys(("BashOutput", "Monitor", "Sleep", "TaskGet", "TaskList", "TaskOutput"), "wait"),
+    **dict.fromkeys(("BashOutput", "Sleep", "TaskGet", "TaskList", "TaskOutput"), "wait"),
     **dict.fromkeys(("Agent", "Task"), "agent"),
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Skill", "SlashCommand"), "other"),  # their `command` is none of a shell's
+    "Monitor": "monitor",
     "Read": "read",
 }
 INTERRUPTED = "[Request interrupted by user"

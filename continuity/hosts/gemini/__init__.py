@@ -48,7 +48,6 @@ _TOOLS: dict[str, ToolKind] = {
     **dict.fromkeys(("list_background_processes", "read_background_output"), "wait"),
     "invoke_agent": "agent",
     "read_file": "read",
-    "run_shell_command": "shell",
 }
 SUMMARY_MARK = "<state_snapshot>"  # in the user message that a compaction leaves
 _USAGE_MARKS = (b'"tokens"', SUMMARY_MARK.encode())
@@ -91,7 +90,7 @@ def typed_prompt(prompt: str) -> str:
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     if tool == "run_shell_command":
-        cwd = claude_dialect.absolute(text(arguments.get("dir_path")), cwd)
+        return claude_dialect.shell_call(tool, arguments, call_id, cwd, folder=text(arguments.get("dir_path")))
     return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
 
 

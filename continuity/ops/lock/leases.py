@@ -14,6 +14,8 @@ from continuity.system import clock, process
 
 # `lock run` passes its owner down, so that an agent started under it is not locked out by it.
 OWNER_VARIABLE = "CONTINUITY_LEASE"
+# A hop's runner passes its id down, so that an agent which the hop starts works under the hop's lease.
+AUTOMATION_VARIABLE = "CONTINUITY_AUTOMATION"
 _OF_SESSIONS = ("session", "hop")
 
 
@@ -33,6 +35,11 @@ def holders(session: str) -> tuple[str, ...]:
     return (session, os.environ.get(OWNER_VARIABLE, ""))
 
 
+def writers(session: str) -> tuple[str, ...]:
+    """The ids as which a session may write a tree. A hop's bundle stays the hop's alone."""
+    return (*holders(session), os.environ.get(AUTOMATION_VARIABLE, ""))
+
+
 def rival(project: Project, tree: str, line: str, own: tuple[str, ...] = ()) -> Lease | None:
     """Someone else's live lease on this tree or this line."""
     for lease in project.db.leases.all():
@@ -45,6 +52,8 @@ def enforced_against(project: Project, session: Session, tree: str, line: str) -
     """The lease for which a session's write is refused."""
     if not project.config.lock_enforce:
         return None
+    if tree:
+        return rival(project, tree, line, writers(session.id))
     return rival(project, tree, line, holders(session.id))
 
 
@@ -96,6 +105,12 @@ def of_session(project: Project, session: Session, tree: str) -> Lease:
 
 def _held_by(project: Project, session: Session) -> list[Lease]:
     return [lease for lease in project.db.leases.all() if lease.session == session.id and lease.kind in _OF_SESSIONS]
+
+
+def take_for(project: Project, session: Session, tree: str) -> None:
+    """One that it still has needs only the renewal that every hook gives it."""
+    if not any(lease.tree == tree and lease.line == session.line for lease in _held_by(project, session)):
+        take(project, of_session(project, session, tree), writers(session.id))
 
 
 def _kept_by(project: Project, holder: str) -> list[Lease]:

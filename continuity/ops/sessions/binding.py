@@ -11,7 +11,7 @@ from continuity.ops.project import Project
 from continuity.store.rows import Message, short_id
 from continuity.store.session import Session
 
-AUTOMATION_VARIABLE = "CONTINUITY_AUTOMATION"
+AUTOMATION_VARIABLE = leases.AUTOMATION_VARIABLE
 _DAY = 24 * 3600
 _PRUNED_AT_ONCE = 20  # so that no one hook pays for a backlog
 
