@@ -41,7 +41,7 @@ def test_a_growing_log_does_not_outdate_a_handoff_or_enter_its_stamp(lines, log,
 
 def test_a_growing_log_is_no_unsaved_work(lines, log):
     agent = lines.agent("billing")
-    agent.shell("sh -c true")
+    agent.shell("eval true")
     agent.stop()
     agent.end()
     assert lines.line("billing")["stale"] == []
@@ -57,7 +57,7 @@ def test_a_growing_log_hides_no_real_change(lines, log):
 def test_a_file_once_seen_to_move_by_itself_is_no_work_later(lines):
     lines.write("requests.txt", "1")
     agent = lines.agent("billing")
-    agent.shell("sh -c true")
+    agent.shell("eval true")
     lines.write("requests.txt", "2")
     agent.stop()
     agent.shell("echo 3 > requests.txt")
