@@ -54,7 +54,9 @@ def for_goal(root: Part, place: Place, command: Command) -> Refused:
 
 
 def for_steps(root: Part, place: Place, typed: Command, choice: Choice, has_goal: bool) -> Refused:
-    doubt = choice.doubt or "steps that a bundle cannot hold: over 32 KiB, or with a placeholder or a loop"
+    doubt = (
+        choice.doubt or "steps that a bundle cannot hold: over 32 KiB, or with a placeholder, a loop or a credential"
+    )
     offered = choice.others
     command = typed.base
     reason = "no_next_step"

@@ -16,6 +16,7 @@ from continuity.importer.asking import Command
 from continuity.importer.deciding import Choice
 from continuity.importer.listing import Listing
 from continuity.importer.outline import TAG, Part
+from continuity.rules import secrets
 from continuity.yamltext import Place
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -62,6 +63,7 @@ class _Draft:
             return
         with contextlib.suppress(Refused):
             validate(trial, "")
+            secrets.refuse(trial, "")
             self.sections[name] = texts
             self.taken.update(dict.fromkeys(parts, name))
 

@@ -55,10 +55,16 @@ def choose(root: Part) -> Choice:
     taken = _best(current, root)
     doubt = _doubt(taken, current, root)
     if doubt:
-        return Choice([], offered, doubt)
+        return Choice([], offered or _numbered(root), doubt)
     home = taken[0].part.parent
     taken += [one for one in current if one.part.role == "now" and not one.listing.steps and one.part.parent is home]
     return Choice(taken, _rivals(offered, taken))
+
+
+def _numbered(root: Part) -> list[Candidate]:
+    """Where no title helps, as in another language, any numbered list might be the one."""
+    found = [candidate(part) for part in root.walk() if not part.role and not part.children]
+    return sorted((one for one in found if one.listing.ordered and one.listing.steps), key=_rank)
 
 
 def _rivals(offered: list[Candidate], taken: list[Candidate]) -> list[Candidate]:
@@ -130,10 +136,11 @@ def _candidates(parent: Part) -> list[Candidate]:
             continue
         one = candidate(part)
         one.hint = hint
-        inner = _candidates(part)
         if hint == "named" and part.level != 1:
-            found += [one, *(other for other in inner if other.part.past and not part.past)]
-        elif any(other.hint == "named" for other in inner):
+            found.append(one)
+            continue
+        inner = _candidates(part)
+        if any(other.hint == "named" for other in inner):
             found += inner
         elif one.is_plain or not inner:
             found.append(one)
@@ -167,8 +174,8 @@ def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
         if any(one.listing.steps for one in current):
             return _UNSURE
         if any(part.past for part in root.walk()):
-            return "no open step outside its older entries"
-        return "no open step"
+            return "no recognisable open step outside its older entries"
+        return "no recognisable open step"
     if _compete(taken):
         return "several lists of steps, with no sign of which is current"
     outer = [one for one in current if one.hint == "named" and _is_outer(one.part, root)]
@@ -200,8 +207,7 @@ def _compete(taken: list[Candidate]) -> bool:
 
 def _doubt_of_steps(taken: list[Candidate]) -> str:
     found = joined(taken)
-    options = [line for step in found.steps for line in step.split("\n") if items.is_option(line)]
-    if len(options) > 1 and any(map(items.is_option, found.steps)):
+    if found.is_choice or any(_lists_options(one.listing.steps) for one in taken):
         return "options to choose from, and not steps"
     if 2 * sum(map(items.is_report, found.steps)) > len(found.steps):
         return "a list that reads as a report, and not as steps"
@@ -210,6 +216,11 @@ def _doubt_of_steps(taken: list[Candidate]) -> str:
     if found.paragraphs > _PARAGRAPHS:
         return "prose in place of a list of steps"
     return ""
+
+
+def _lists_options(steps: list[str]) -> bool:
+    lines = "\n".join(steps).split("\n")
+    return any(map(items.is_option, steps)) and sum(map(items.is_option, lines)) > 1
 
 
 def _home(part: Part) -> Part | None:

@@ -13,6 +13,13 @@ _COUNT = re.compile(
 )
 _QUESTION = re.compile(r"(?:(?:Q\d*|Question|UNCONFIRMED|问题)[:：] ?)?[^:：。—]*[?？](?: ?\([^()]*\))?")
 _LINK = re.compile(r"(?:[\w ]{1,25}: )?(?:\[[^\[\]]*\]\([^()]*\)|<?https?://\S+)")
+_REMARK = re.compile(r"\W*(?:status|owner|note|状态|负责人|备注|注)[:：].*|see:? \S+\.md\W*", re.IGNORECASE)
+_BLOCKER = re.compile(r"\W*(?:blockers?|blocked(?: on| by)?|阻塞)[:：]", re.IGNORECASE)
+# Marks that a bundle would leave open, since it cannot show its user what it took.
+_STRUCK_OFF = re.compile(r"~~[^~]{4,}~~\W*(?i:done|fixed|resolved|已)|(?:DONE|FIXED) |[^`]*\s[-–—] ✅")
+_CHOICE = re.compile(
+    r"\b(?:one of|either|options|choose|could|possible|potential)\b|^if you|任选|择一|可选", re.IGNORECASE
+)
 _OPTIONAL = re.compile(
     r"^[\W\d]*(?:optional(?:ly\b|[^\w\s]|\s[-–—(])|(?:later|future|some ?day|nice[- ]to[- ]have)\s*[:)\]]|可选|以后)"
     r"|[(（\[](?:optional|future(?: \w+)?|later|some ?day|nice[- ]to[- ]have|可选)[)）\]]",
@@ -44,12 +51,24 @@ def is_no_step(text: str) -> bool:
     if "\n" in text and _has_list(text):
         return False
     whole = " ".join(_plain(text).split())
-    return any(pattern.fullmatch(whole) for pattern in (_COUNT, _QUESTION, _LINK))
+    return any(pattern.fullmatch(whole) for pattern in (_COUNT, _QUESTION, _LINK, _REMARK))
 
 
 def says_nothing(text: str) -> bool:
     first = _opening(text)
     return marks.is_none(first) or bool(_NOTHING.match(first))
+
+
+def is_struck_off(text: str) -> bool:
+    return bool(_STRUCK_OFF.match(_opening(text)))
+
+
+def is_blocker(text: str) -> bool:
+    return bool(_BLOCKER.match(_opening(text)))
+
+
+def offers_choice(lead_in: str) -> bool:
+    return bool(_CHOICE.search(_opening(lead_in)))
 
 
 def is_waiting(text: str) -> bool:

@@ -24,6 +24,7 @@ class Listing:
     blockers: list[str] = field(default_factory=list)
     aside: list[str] = field(default_factory=list)  # Markdown that is no step
     ordered: bool = False  # its steps are numbered, or have boxes
+    is_choice: bool = False  # it is introduced as things that one could do
     paragraphs: int = 0  # that were read as a step, for want of a list
 
     def add(self, other: Listing) -> None:
@@ -32,11 +33,14 @@ class Listing:
         self.blockers += other.blockers
         self.aside += other.aside
         self.ordered = self.ordered or other.ordered
+        self.is_choice = self.is_choice or other.is_choice
         self.paragraphs += other.paragraphs
 
     def take(self, text: str, done: bool = False) -> None:
-        if done:
+        if done or items.is_struck_off(text):
             self.finished.append(text)
+        elif items.is_blocker(text):
+            self.blockers.append(f"- {text}")
         elif items.is_no_step(text):
             self.aside.append(f"- {text}")
         else:
@@ -59,7 +63,7 @@ class _Group:
     def is_serial(self) -> bool:
         """Numbered and named, as in "Task 2: Parse the sheet"."""
         name = _SERIAL.sub("", self.title)
-        return name != self.title and not roles.only_says_when(name)
+        return name != self.title and not roles.only_says_when(name) and not roles.only_says_when(self.title)
 
     @property
     def is_step(self) -> bool:
@@ -98,6 +102,7 @@ def _keep_title(title: str, inner: Listing, is_alone: bool) -> None:
     """ "Add tests" under "Backend" is not "Add tests" under "Frontend"."""
     if roles.only_says_when(title):
         return
+    inner.is_choice = inner.is_choice or (is_alone and items.offers_choice(title))
     introduces_all = is_alone and (inner.ordered or roles.hint_of(title))
     if introduces_all or len(title) > _TOPIC:
         inner.aside.append(title)
@@ -193,9 +198,23 @@ def _plain(lines: list[Line]) -> Listing:
     for step in _with_details(found.items, lines):
         item = lines[step.start : step.end]
         listing.ordered = listing.ordered or _is_numbered(item[0]) or boxes.is_open(item[0])
-        if step.text:
+        group = _as_group(step, item)
+        if group:
+            listing.add(_read_group(group))
+        elif step.text:
             listing.take(step.text, step.done or boxes.finish(item))
     return listing
+
+
+def _as_group(step: steps.Step, item: list[Line]) -> _Group | None:
+    """An item such as "Immediate:" or "Long-term:" only holds the list below it."""
+    title = step.text.partition("\n")[0].replace("**", "")
+    if step.done or not _has_list(item[1:]) or not title.strip(":： "):
+        return None
+    is_put_off = len(title.split()) < 4 and asides.is_some_day(title)
+    if is_put_off or roles.only_says_when(title):
+        return _Group(title, item, is_heading=False)
+    return None
 
 
 def _with_details(found: list[steps.Step], lines: list[Line]) -> list[steps.Step]:

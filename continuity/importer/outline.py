@@ -30,11 +30,16 @@ class Part:
     head: Line | None = None
     content: list[Line | Part] = field(default_factory=list)
     role: str = ""
+    first: Line | None = None  # of its own text
     past: bool = False  # belongs to an earlier handoff
 
     @property
     def children(self) -> list[Part]:
         return [item for item in self.content if isinstance(item, Part)]
+
+    def add(self, line: Line) -> None:
+        self.content.append(line)
+        self.first = self.first or line
 
     def walk(self) -> Iterator[Part]:
         """Every part below this one, in the order of the text."""
@@ -131,7 +136,7 @@ def _take_text(line: Line, stack: list[Part]) -> None:
     while _ends(line, label, stack[-1]):
         stack.pop()
     if not label or not _begins(line, label, stack[-1]):
-        stack[-1].content.append(line)
+        stack[-1].add(line)
         return
     rest = label.rest
     if rest and label.section in ("next", "now") and BULLET.match(line.text):
@@ -179,7 +184,7 @@ def _leaves_item(line: Line, label: Heading | None, part: Part, head: Line) -> b
         return depth < 0
     if label and (not label.rest or labels.is_ledger_word(label)):
         return True
-    first = next((item for item in part.content if isinstance(item, Line) and not item.blank), line)
+    first = part.first or line
     return first.number == head.number or indent(first.text) > indent(head.text)
 
 
@@ -187,21 +192,16 @@ def _leaves_label(line: Line, label: Heading | None, part: Part, head: Line) -> 
     """`Goal: text` ends with its paragraph or its list; `Goal:` at the next label."""
     if line.text[0].isspace() or BULLET.match(line.text):
         return False
-    inline = bool(part.content) and part.content[0].number == head.number
+    inline = part.first is not None and part.first.number == head.number
     if not label:
-        last = part.content[-1:]
-        return inline and isinstance(last[0], Line) and last[0].blank
+        return inline and isinstance(part.content[-1], Line) and part.content[-1].blank
     if label.section:
         return not (label.rest and label.section == part.role)
     if part.role == "next" and roles.only_says_when(label.title):
         return False
     if label.rest and label.style == "plain":
         return inline and len(label.title.split()) < 4 and not label.title[0].islower()
-    return _has_text(part)
-
-
-def _has_text(part: Part) -> bool:
-    return any(isinstance(item, Part) or not item.blank for item in reversed(part.content))
+    return part.first is not None
 
 
 def _take_tag(line: Line, tags: set[str], stack: list[Part]) -> bool:
@@ -229,6 +229,6 @@ def _take_tag(line: Line, tags: set[str], stack: list[Part]) -> bool:
 def _open(title: str, level: int, line: Line, rest: str, stack: list[Part]) -> None:
     part = Part(title, level, line.number, stack[-1], line, role=roles.role_of(title))
     if rest:
-        part.content.append(replace(line, text=rest))
+        part.add(replace(line, text=rest))
     stack[-1].content.append(part)
     stack.append(part)

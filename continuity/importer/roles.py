@@ -19,7 +19,7 @@ _ROLES = {
     rf"|^follow ?ups?\b|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) {_WORK}\b"
     r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|(?:work )?in progress)$"
     r"|\baction items\b"
-    rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成"
+    rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:(?:开发)?{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成"
     rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|下次(?:继续|要做)|^进行中$",
     "goal": r"^(?:original|primary|project|session|task|user|users) (?:goal|objective|request|intent)s?\b"
     r"|^(?:original|current) task$|^what we(?:re| are) (?:trying to do|building)$"
@@ -34,9 +34,7 @@ _ROLES = {
     r"|^(?:本次|本轮)?已完成|^本[次轮]完成",
 }
 _HALVES = re.compile(r"\s(?:and|&|\+)\s|[/与和及、]")
-_AHEAD = re.compile(
-    r"\bnext\b(?! js\b)|\bpick(?:ing)? up\b|\bupcoming\b|\bstart here\b|下一|接下来|下次|下[个阶]|[后後][续續]"
-)
+_AHEAD = re.compile(r"\bnext\b(?! js\b)|\bpick(?:ing)? up\b|\bupcoming\b|\bstart here\b|下一|接下来|下次|下[个阶]")
 _ADVISED = re.compile(r"\b(?:recommended|suggested|immediate|first|priorit\w+)\b|建议|接手|优先")
 _ORDERED = re.compile(rf"\b(?:{_WORK}|order)$|{_WORK_ZH}")
 # What is written for the next session is as often how to get going as what to do.
@@ -46,7 +44,7 @@ _BRIEFING = re.compile(
 )
 _OPEN_ENDED = re.compile(
     rf"\b(?:{_WORK}|resum\w+|continu\w+|remain\w*|left|pending|open|issues?|gaps?|bugs?|plan|roadmap|focus"
-    r"|recommendations?|checklist|not (?:yet|\w+ed))\b|继续|待|未|问题|计划|任务|规划"
+    r"|recommendations?|checklist|not (?:yet|\w+ed))\b|[继后後][续續]|待|未|问题|计划|任务|规划"
 )
 _WHEN = re.compile(
     r"(?:(?:immediate(?:ly)?|urgent|critical|now|next|then|first|after that|today|tomorrow|this|week|session|sprint"

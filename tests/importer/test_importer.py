@@ -150,3 +150,9 @@ def test_an_entry_older_than_the_title_is_history():
 
 def test_a_rule_ends_the_steps():
     assert imported("## Next\n- A\n\n---\n\nShipped earlier:\n- B", goal="Ship").next == ["A"]
+
+
+def test_a_section_with_a_credential_stays_behind():
+    token = "ghp_" + "R7x2Kq9LmZ4vB8nT1cW6yH3sD5fG0jP2aE9u"
+    result = convert(f"## Next\n- A\n## Done\n- Logged in with {token}", "H.md", goal="Ship")
+    assert result.unmapped == ["Done"]

@@ -14,6 +14,7 @@ def under_next(body):
     "extra",
     [
         "- ~2",
+        "- **Status:** halfway",
         "- **Remaining:** 12 tasks",
         "- Are night sailings wanted?",
         "- 夜班要显示吗？",
@@ -61,6 +62,9 @@ def test_work_that_only_looks_like_something_else(step):
         ),
         ("先解析冬季班次表，\n再隐藏取消的航班。", ["先解析冬季班次表，\n再隐藏取消的航班。"]),
         ("1. Parse the sheet, from\nDecember on\n2. Print", ["Parse the sheet, from\nDecember on", "Print"]),
+        ("### P0 (must)\n1. Parse\n### P1 (soon)\n1. Print", ["Parse", "Print"]),
+        ("1. **Immediate**\n   - Parse\n   - Print\n2. **Long-term**\n   - Sell", ["Parse", "Print"]),
+        ("1. ~~Parse~~ done in May\n2. **DONE** Sort\n3. Count - ✅ merged\n4. Print", ["Print"]),
         ("⬜ Parse\n⬜ Print", ["Parse", "Print"]),
         ("The next steps are:\n1. Parse\n2. Print", ["Parse", "Print"]),
         ("1. Parse\n- by month\n2. Print", ["Parse\n- by month", "Print"]),
