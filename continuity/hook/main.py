@@ -7,28 +7,15 @@ from continuity import hosts
 from continuity.store import enrolment, paths
 
 
-class _Libraries:
-    """Python's `-S` skips `site`, which most events never need; the first import of a library brings it in."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        if path is not None or name in sys.stdlib_module_names or name == "org":  # `copy` probes for Jython
-            return None
-        import importlib.machinery
-        import site
-
-        sys.meta_path.remove(self)  # type: ignore[arg-type]
-        site.main()
-        return importlib.machinery.PathFinder.find_spec(name)
-
-
 def main(host: str) -> None:
     """Never fails: to a host, any other exit status may mean "deny" or "keep going"."""
     try:
         payload = sys.stdin.buffer.read()
         store = _store_to_guard(host)
         if store:
-            if sys.flags.no_site:
-                sys.meta_path.append(_Libraries())  # type: ignore[arg-type]
+            from continuity.hook import importing
+
+            importing.prepare()
             from continuity.hook.dispatch import answer
 
             sys.stdout.buffer.write(answer(store, host, payload))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,6 +13,7 @@ from continuity.git.repository import GitError
 from continuity.git.tree import Tree
 from continuity.ops.project import Project
 from continuity.rules import step_work
+from continuity.store import sqlite
 from continuity.store.rows import Footprint
 
 TYPE_CHECKING = False
@@ -29,19 +29,19 @@ class Footprints:
 
     def of(self, line: str) -> Footprint:
         found = None
-        with suppress(sqlite3.Error, Refused):  # a damaged database stops no reader
+        with suppress(sqlite.Error, Refused):  # a damaged database stops no reader
             found = self._project.db.footprints.get(line)
         return found or blank(line)
 
     @cached_property
     def _all(self) -> list[Footprint]:
-        with suppress(sqlite3.Error, Refused):
+        with suppress(sqlite.Error, Refused):
             return self._project.db.footprints.all()
         return []
 
     @cached_property
     def _unsealed(self) -> list[tuple[str, str, tuple[str, ...]]]:
-        with suppress(sqlite3.Error, Refused):
+        with suppress(sqlite.Error, Refused):
             return [(mark.line, mark.tree, mark.files) for mark in self._project.db.marks.all()]
         return []
 

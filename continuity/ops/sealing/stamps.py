@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 
 from continuity.bundle.values import Bundle
 from continuity.git import content, manifest
@@ -22,6 +21,12 @@ from continuity.store.rows import Mark
 from continuity.structs import Json, Struct
 from continuity.text import counted
 from continuity.untrusted import mapping, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import datetime
+else:
+    from _datetime import datetime  # before 3.12, `datetime` first builds a copy of it in Python
 
 
 class Known(Struct):
