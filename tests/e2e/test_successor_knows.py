@@ -38,7 +38,7 @@ def test_a_hop_asks_and_one_answer_brings_the_chain_to_its_end(world, model, hos
     relay.run("answer", "billing", ANSWER)
     assert relay.statuses()[2:] == ["finished"] * hops
     assert relay.line("billing")["status"] == "awaiting-check"
-    assert all(requests[0].text.count(f"> {ANSWER}") == 1 for requests in model.conversations[1:])
+    assert all(requests[0].text.count(f"| {ANSWER}") == 1 for requests in model.conversations[1:])
 
 
 def test_a_question_in_a_last_message_blocks_the_line(world, model, host, repo):
@@ -60,8 +60,8 @@ def test_the_users_words_and_the_files_return_after_compaction(world, model, hos
     host.run(f"{relay.prompt('billing')}{RULE}", repo)
 
     pinned = model.requests[-1].text.partition("[continuity] pinned after compaction")[2]
-    assert f"> {RULE}" in pinned
-    assert "> Continue the work line" not in pinned
+    assert f"| {RULE}" in pinned
+    assert "| Continue the work line" not in pinned
     assert "Uncommitted files:\nbegun.txt" in pinned
 
 

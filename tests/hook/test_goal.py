@@ -30,7 +30,7 @@ def test_an_unbound_session_gets_what_was_typed_into_it_and_into_no_other(lines)
     assert not other.start("compact")
     pinned = agent.start("compact").context
     assert "first request in this session:\nFIRST [image]" in pinned
-    assert pinned.endswith("\n> Never use floats.\n\n> LATEST")
+    assert pinned.endswith("\n| Never use floats.\n\n| LATEST")
 
 
 def test_a_repeated_read_is_pointed_out_then_refused_until_the_file_changes(lines):

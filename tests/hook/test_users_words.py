@@ -21,7 +21,7 @@ def session(project, *prompts, line="billing", step="Migrate drafts"):
 
 def test_a_correction_reaches_the_successor_word_for_word_and_in_order(lines):
     session(lines, "Start with the totals.", f"{RULE}\nGoal:\n不要改数据库")
-    assert f"> Start with the totals.\n\n> {RULE}\n> Goal:\n> 不要改数据库\n" in delivered(lines)
+    assert f"| Start with the totals.\n\n| {RULE}\n| Goal:\n| 不要改数据库\n" in delivered(lines)
 
 
 def test_it_is_in_no_file_that_git_could_commit(lines):
@@ -80,7 +80,7 @@ def test_another_line_never_sees_them(lines):
 def test_keys_are_masked_before_they_are_stored(lines):
     session(lines, f"Log in with {KEY} and never print it.")
     assert KEY not in str(lines.rows("messages"))
-    assert "> Log in with [masked GitHub token] and never print it." in delivered(lines)
+    assert "| Log in with [masked GitHub token] and never print it." in delivered(lines)
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -106,7 +106,7 @@ def test_the_newest_are_kept_first_and_the_screen_stays_short(lines):
     agent.prompt("BEGINNING " + "and so it goes on. " * 5000 + "END")
     state = delivered(lines)
     assert len(state.encode()) < 4000
-    assert all(words in state for words in ("Rule 11:", "> BEGINNING", "END\n", "--said", "1. Round in vat.total"))
+    assert all(words in state for words in ("Rule 11:", "| BEGINNING", "END\n", "--said", "1. Round in vat.total"))
     assert "Rule 0:" not in state
 
 
@@ -129,7 +129,7 @@ def test_they_are_pinned_with_the_uncommitted_files(lines):
     agent.prompt("Could you stop renaming things?")
     agent.shell("touch by-shell.txt")
     pinned = agent.start("compact").context
-    assert f"> {RULE}\n\n> Could you stop renaming things?" in pinned
+    assert f"| {RULE}\n\n| Could you stop renaming things?" in pinned
     assert "Uncommitted files:\nby-shell.txt" in pinned
 
 

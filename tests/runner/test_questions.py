@@ -85,7 +85,7 @@ def test_an_answer_that_comes_while_the_hop_still_runs_counts(relay):
     relay.run("answer", "billing", "The", "second.")
     relay.write(relay.home / "go", "")
     assert statuses(relay.settled()) == ["finished", "finished"]
-    assert "> The second." in relay.journal("given")[-1]["state"]
+    assert "| The second." in relay.journal("given")[-1]["state"]
 
 
 def test_asking_to_go_on_after_a_closed_step_stops_nothing(relay):
@@ -104,7 +104,7 @@ def test_an_answer_to_a_line_with_no_chain_starts_nothing(relay):
     relay.run("handoff", "billing", "--ask", "Which one?")
     assert "No chain was waiting" in relay.run("answer", "billing", ANSWER).stdout
     assert relay.json("auto", "list") == []
-    assert f"> {ANSWER}" in relay.agent("billing").start("compact").context
+    assert f"| {ANSWER}" in relay.agent("billing").start("compact").context
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_answers_outlast_long_decisions_and_each_other(relay):
         relay.run("handoff", "billing", "--ask", f"## Next\n{QUESTION} ({number})")
         relay.run("answer", "billing", f"ANSWER-{number}")
     state = relay.agent().prompt("continuity state --line billing").context
-    assert all(f"> ANSWER-{number}" in state for number in range(6))
+    assert all(f"| ANSWER-{number}" in state for number in range(6))
     assert relay.line("billing")["next"] == ["s1", "s2", "s3"]
 
 

@@ -95,8 +95,8 @@ def _exchange(project: Project, answer: Answer, longest_question: int) -> str:
 
 
 def _quoted(text: str) -> str:
-    """Row by row, so that none can pass for a heading of ours."""
-    return "\n".join(f"> {row}".rstrip() for row in text.split("\n"))
+    """Row by row, so that none can pass for a heading of ours. Some hosts would escape a `>`."""
+    return "\n".join(f"| {row}".rstrip() for row in text.split("\n"))
 
 
 def _newest(items: list[str], room: int) -> list[str]:
