@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from continuity.store.session import Due
 
     # "step": nothing has asked it to, but a hop owes a handoff for its work.
-    Why = Due | Literal["step"]
+    # "quit": it has handed off unasked, and quitting it will open a successor.
+    Why = Due | Literal["step", "quit"]
     Missing = Literal["", "none", "outdated"]
     Action = Literal["seal", "ask_for_handoff", "seal_and_hand_on", "seal_and_give_up", "seal_and_ask_for_line"]
 
