@@ -11,7 +11,7 @@ LAYERS = [
     {"__main__"},
     {"cli", "hook", "runner"},
     {"ops", "audit"},
-    {"rules", "importer"},
+    {"rules", "importer", "plans"},
     {"hosts"},
     {"store", "git", "shell"},
     {"bundle"},

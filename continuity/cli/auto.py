@@ -8,7 +8,6 @@ from continuity.cli import common, output
 from continuity.cli.terms import term_options
 from continuity.errors import Refused
 from continuity.ops.automations import display, status
-from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.store.rows import Automation
 from continuity.text import counted, one_line, pad, some, width
@@ -25,25 +24,26 @@ def auto() -> None:
 
 
 @auto.command()
-@common.line_argument
+@click.argument("given", metavar="LINE|PLAN", shell_complete=common.complete_line)
 @click.option("--in", "delay", metavar="DURATION", default="0", callback=common.duration, help="Start after this long.")
 @click.option("--until-done", is_flag=True, help="Go on, one fresh session a step, while steps remain.")
 @term_options
 @output.json_option
-def add(line: str, as_json: bool, **terms: Any) -> None:
-    """Start an unattended session on a line.
+def add(given: str, as_json: bool, **terms: Any) -> None:
+    """Start an unattended session on a line or a plan file.
 
     \b
     Example:
       continuity auto add billing --host codex --in 2h --until-done
     """
+    from continuity.cli import plans
     from continuity.cli.run import announcement
     from continuity.ops.running import start
     from continuity.ops.running.plan import Options
 
-    project = common.project_of_person().with_valid_config()
-    prepared = start.prepare(project, [in_force.resolve(project, line)], Options(**terms), thorough=False)
-    rows = announcement(project, prepared)
+    project, lines, rows = plans.lines_of([given], terms.pop("line"), terms.pop("steps_from"))
+    prepared = start.prepare(project, lines, Options(**terms), thorough=False)
+    rows += announcement(project, prepared)
     if as_json:  # the check is approved by being shown
         output.warn("\n".join(rows))
     (automation,) = start.register(project, prepared)

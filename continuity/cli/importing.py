@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from continuity.cli import common, handoff, output
+from continuity.cli import common, handoff, output, plans
 from continuity.errors import Refused
 from continuity.importer.asking import Command
 from continuity.importer.converting import Imported, convert
@@ -13,6 +13,7 @@ from continuity.ops.lines import in_force
 from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import commands
 from continuity.ops.sealing.commands import Changes
+from continuity.plans import reading
 from continuity.rules import secrets
 from continuity.store import files, names
 from continuity.structs import Json
@@ -23,28 +24,34 @@ _SHOWN = 20
 
 @click.command("import")
 @click.argument("source", metavar="FILE", type=click.Path(exists=True, dir_okay=False))
-@click.option("--line", required=True, metavar="LINE", help="The line to create.")
+@click.option("--line", metavar="LINE", help="The line to create. A plan's is named after its file or folder.")
 @click.option("--goal", type=common.TEXT, help="The goal, if the document has none.")
 @click.option("--next", "steps", type=common.TEXT, multiple=True, help="An open step, in place of the document's.")
 @click.option("--steps-from", metavar="HEADING", multiple=True, help="Take the steps from under this heading.")
 @output.json_option
 def import_(
-    source: str, line: str, goal: str | None, steps: tuple[str, ...], steps_from: tuple[str, ...], as_json: bool
+    source: str, line: str | None, goal: str | None, steps: tuple[str, ...], steps_from: tuple[str, ...], as_json: bool
 ) -> None:
-    """Make a line from another tool's handoff document.
+    """Make a line from a plan, or from another tool's handoff document.
 
-    The document is left as it is.
+    The line follows a plan from then on, and ticks it. A handoff is left as it is.
 
     \b
     Example:
+      continuity import specs/vat/tasks.md
       continuity import HANDOFF.md --line billing --goal "Round VAT per item"
     """
+    text = files.read_text(source, handoff.INPUT_BYTES)
+    if not steps and reading.is_plan(text, source):
+        plans.import_plan(source, line, goal, steps_from, as_json)
+        return
+    if line is None:
+        raise click.UsageError(f"{source} reads as a handoff, not as a plan. Name its line with --line.")
     project = common.project().with_valid_config()
     known = in_force.listed(project)
     name = names.existing_or_new(known, line)
     if name in known:
         raise Refused("line_exists", f"The line {name} exists. Import under another name, or use `continuity handoff`.")
-    text = files.read_text(source, handoff.INPUT_BYTES)
     imported = convert(
         text,
         source,

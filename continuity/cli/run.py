@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from typing import Any
 
 import click
 
-from continuity.cli import common, output
+from continuity.cli import common, output, plans
 from continuity.cli.terms import term_options
 from continuity.errors import Refused
 from continuity.ops.automations import chain, display, status
@@ -18,18 +17,17 @@ from continuity.ops.project import Project
 from continuity.ops.running import plan, start, worktree
 from continuity.ops.running.plan import Options
 from continuity.ops.running.start import Prepared
-from continuity.store import names
 from continuity.text import counted, quote
 
 
 @click.command()
-@click.argument("given", metavar="[LINE]...", nargs=-1, shell_complete=common.complete_line)
+@click.argument("given", metavar="[LINE|PLAN]...", nargs=-1, shell_complete=common.complete_line)
 @click.option("--all", "everything", is_flag=True, help="Every open line that nothing is working on.")
 @term_options
 @click.option("--detach", is_flag=True, help="Start, and return at once.")
 @output.json_option
 def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, **terms: Any) -> None:
-    """Do a line's open steps, each in a fresh session, and check each.
+    """Do the open steps of a line or a plan file, each in a fresh session, and check each.
 
     Each such session is a hop. It shows the work as it goes, then the report. Ctrl-C stops after this hop, and a
     second one at once; closing the terminal stops nothing. It exits 0 if no step is open and the last check did not
@@ -37,19 +35,24 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
 
     \b
     Example:
+      continuity run PLAN.md --worktree
       continuity run billing --verify "pytest -q" --worktree
       continuity run --all --worktree --max-cost 20 --detach
     """
     from continuity.cli import report
 
     if everything == bool(given):
-        raise click.UsageError("Name a line, or give --all.")
-    project = common.project_of_person().with_valid_config()
-    lines = _chosen_lines(project, given)
+        raise click.UsageError("Name a line or a plan, or give --all.")
+    project, lines, warnings = plans.lines_of(given, terms.pop("line"), terms.pop("steps_from"))
+    if everything:
+        warnings = plans.catch_up(project, [line.name for line in in_force.unfinished(project)])
+        lines = _idle_lines(project)
     began = time.time()
     say = output.say
     if as_json:
         say = output.warn
+    for warning in warnings:
+        say(warning)
     unfinished = []
     for line in lines:
         worktree.restore(project, line)
@@ -57,6 +60,8 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
             unfinished.append(line)
         else:
             say(f"{line} has no open step, so nothing is run. `continuity handoff {quote(line)} --add TEXT` adds one.")
+            for row in plans.describe(project, line):
+                say(row)
     if unfinished:
         prepared = start.prepare(project, unfinished, Options(**terms), thorough=True)
         say("\n".join(announcement(project, prepared)))
@@ -72,14 +77,7 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
         sys.exit(1)
 
 
-def _chosen_lines(project: Project, given: tuple[str, ...]) -> list[str]:
-    known = in_force.listed(project)
-    for name in given:
-        if os.path.isfile(name) and not names.same(known, name):
-            command = f"continuity import {quote(name)} --line LINE"
-            raise Refused("unknown_line", f"{name} is a file. Make a line of it with `{command}`, and run that.")
-    if given:
-        return list(dict.fromkeys(names.resolve(known, name) for name in given))
+def _idle_lines(project: Project) -> list[str]:
     idle = [
         line.name for line in in_force.unfinished(project) if line.status == "open" and _is_idle(project, line.name)
     ]
@@ -115,6 +113,7 @@ def announcement(project: Project, prepared: Prepared) -> list[str]:
     steps = 0
     for hop in prepared.hops:
         rows += plan.describe(project, hop, prepared.run)
+        rows += plans.describe(project, hop.line)
         steps += plan.open_steps(project, hop.line)
     rows.append(display.limits(project.config, prepared.run))
     allowed = chain.hops_allowed(project, prepared.run)

@@ -17,6 +17,8 @@ def _some_command(ctx: click.Context, param: click.Parameter, value: str | None)
 
 
 _TERMS = (
+    click.option("--line", metavar="LINE", help="The line for a plan. Default: named after its file or folder."),
+    click.option("--steps-from", metavar="HEADING", multiple=True, help="Take a plan's tasks from under this heading."),
     click.option("--host", type=click.Choice(hosts.NAMES), help="Default: the one that last worked on the line."),
     click.option(
         "--verify", type=common.TEXT, metavar="CMD", callback=_some_command, help="Make this the line's check."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
@@ -41,10 +41,12 @@ def commit(
     time_limit: float = PATIENCE,
     on_wait: Callable[[], bool] | None = None,
     whole: Iterable[str] = (),
+    amended: Mapping[str, Callable[[bytes], bytes]] | None = None,
 ) -> Committed:
     """Spans are given oldest first. Paths, those for `leave_out` too, are relative to the tree.
 
     Files in `whole` that git does not have yet go in entire, though the spans only changed them.
+    Each file in `amended` goes in as its function makes it, and only if git has it already.
     """
     top = worktrees.settled_top(tree)
     comparisons = [checkpoints.compare(*span) for span in spans]
@@ -65,6 +67,9 @@ def commit(
         for path in (made.keys() - plan.base.keys()) & {prefix + name for name in whole}:
             made[path] = [made[path][-1]._replace(old=ABSENT)]
         left_out = {path.removeprefix(prefix) for path in plan.add(made)}
+        for path, amend in (amended or {}).items():
+            plan.amend(prefix + path, amend)
+            left_out.discard(path)
         for comparison in comparisons:
             left_out.update(comparison.too_large())
         result = Committed(commit="", left_out=sorted(left_out), refused_output="", reformatted=[])

@@ -61,6 +61,22 @@ class Staging:
             left_out.append(path)
         return left_out
 
+    def amend(self, path: str, change: Callable[[bytes], bytes]) -> None:
+        """`change` gets the content so far, and gives what is to be added. Both are empty for a deleted file."""
+        entry = self.entry(path)
+        self.wanted.pop(path, None)
+        known = self.base.get(path, ABSENT)
+        if known == ABSENT:
+            return
+        staged = b""
+        if entry != ABSENT:
+            staged = self._blobs.read(entry.id)
+        data = change(staged)
+        if not data:
+            self.wanted[path] = ABSENT
+        elif not self._leave_out(path, data):
+            self.wanted[path] = Entry(known.mode, self._added(path, data))
+
     def follow(self, mended: dict[str, Change]) -> None:
         """Takes in what a hook did to the files, except to lines that are not being committed."""
         for path, change in mended.items():
@@ -101,10 +117,13 @@ class Staging:
         mode = recorded.mode
         if not self._trusts_modes:
             mode = known.mode or FILE
+        return Entry(mode, self._added(path, data))
+
+    def _added(self, path: str, data: bytes) -> str:
         id = self._git.line("-c", "core.safecrlf=false", "hash-object", "-w", "--stdin", f"--path={path}", stdin=data)
-        if b"\r\n" in data and self._keeps_crlf(known, id, data):
-            id = self._blobs.write(data)
-        return Entry(mode, id)
+        if b"\r\n" in data and self._keeps_crlf(self.base.get(path, ABSENT), id, data):
+            return self._blobs.write(data)
+        return id
 
     def _keeps_crlf(self, known: Entry, cleaned: str, data: bytes) -> bool:
         """`git add` leaves the line endings of a file that was committed with CRLF; `hash-object` does not look."""

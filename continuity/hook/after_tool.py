@@ -67,7 +67,7 @@ def _take_in(hook: Invocation, session: Session, call: Call, result: Result, see
         unsaved_work.edited(project, session, targets.files)
         for line in targets.lines:
             bundle_edits.watch_unseen(project, session, line)
-    if call.writes and (targets.lines or call.shell):
+    if call.writes and (targets.lines or call.shell or session.plan):
         return bundle_edits.notice(project, session, tuple(targets.lines))
     if targets.sealing:
         return bundle_edits.notice(project, session)

@@ -26,6 +26,10 @@ def state_of(hook: Invocation, session: Session) -> Callable[[], str]:
     """Notes now, in the caller's transaction, that the session has been shown it."""
     project = hook.project
     line = session.line
+    if project.db.plans.get(line):
+        from continuity.ops.sessions import plan_edits
+
+        plan_edits.catch_up(project, session)
     session.receive_state(project.db.versions.latest_number(line))
     session.receive_notes(files.signature(project.store.notes_path(line)), hook.now["wall"], [])
     if line not in session.edited:

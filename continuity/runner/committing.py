@@ -54,6 +54,7 @@ def _commit(project: Project, hop: Automation) -> str:
         hop.timeout,
         lambda: heartbeat.beat(project, hop),
         whole=[path for each in waiting for path in each.adopted],
+        amended=patches.plan_in(project, hop.line, hop.tree),
     )
     reformatted = [path for span in made.reformatted for path in checkpoints.changed(*span)]
     with project.documents_locked(), project.db.transaction():

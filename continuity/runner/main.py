@@ -16,7 +16,7 @@ from continuity.ops.automations import conclusion, hops, lifecycle, patches
 from continuity.ops.automations.launchers.common import Launched
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
-from continuity.runner import checking, committing, heartbeat, notify, starting, waiting
+from continuity.runner import checking, committing, heartbeat, notify, starting, ticking, waiting
 from continuity.runner.watching import Watcher
 from continuity.store import logs
 from continuity.store.rows import Automation
@@ -95,6 +95,7 @@ def _finish(project: Project, started: Automation, launched: Launched) -> Automa
     if not conclusion.facts(project, hop).taken_over:
         _hold_lease(project, hop)
         hop = checking.after(project, hop)
+        hop = ticking.after(project, hop)
         hop = committing.commit_step(project, hop)
     return conclusion.conclude(project, hop, _outcome(project, hop))
 

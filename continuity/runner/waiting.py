@@ -10,6 +10,7 @@ from continuity.ops.automations.launchers.common import HEARTBEAT, LONGEST_WAIT
 from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.rules.lease import LONGEST_CALL
+from continuity.runner import ticking
 from continuity.store.paths import user_config
 from continuity.store.rows import Automation, short_id
 from continuity.store.session import Session
@@ -68,7 +69,7 @@ def _report(project: Project, automation: Automation, obstacle: str) -> None:
 
 def _start(project: Project, automation_id: str) -> Automation | None:
     """None if it has ended instead, or someone has got in first."""
-    with project.db.transaction():
+    with project.documents_locked(), project.db.transaction():
         automation = _pending(project, automation_id)
         if automation is None or _other_writer(project, automation):
             return None
@@ -77,6 +78,10 @@ def _start(project: Project, automation_id: str) -> Automation | None:
             if user_config() in error.message:
                 lifecycle.move(project, automation.id, "missed", error.message)
                 return None
+        trouble = ticking.follow(project, automation.line)
+        if trouble:
+            lifecycle.move(project, automation.id, "missed", trouble)
+            return None
         why = chain.brake(project, automation)
         if not os.path.isdir(automation.tree):
             why = f"its tree is gone: {automation.tree}"

@@ -65,6 +65,7 @@ class Database:
         self.marks = queries.Marks(connection)
         self.versions = queries.Versions(connection)
         self.footprints = queries.Footprints(connection)
+        self.plans = queries.PlanLinks(connection)
         self.superseded = queries.SupersededTexts(connection)
         self.messages = queries.Messages(connection)
         self.answers = queries.Answers(connection)
@@ -121,6 +122,7 @@ class Database:
             self.versions.take_missing(damaged.versions.readable())
             self.superseded.take_missing(damaged.superseded.readable())
             self.answers.take_missing(damaged.answers.readable())
+            self.plans.take_missing(damaged.plans.readable())
             self.approvals.take_missing(damaged.approvals.readable())
 
     def _tables(self) -> list[Table[Struct]]:

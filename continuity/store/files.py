@@ -61,7 +61,8 @@ def write_text(path: str, text: str) -> None:
     write_bytes(path, text.encode("utf-8", "replace"))
 
 
-def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
+def write_bytes(path: str, data: bytes, *, durable: bool = True, if_still: str = "") -> None:
+    """`if_still` is the signature that the file must have to the last, where somebody else may be writing it."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     aside = os.path.join(_out_of_sight(folder), f".{os.urandom(6).hex()}.tmp")
@@ -73,6 +74,8 @@ def write_bytes(path: str, data: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if if_still and signature(path) != if_still:
+            raise Refused("changed", "it kept changing while the tick was being written.")
         os.replace(aside, path)
     except BaseException:
         with suppress(OSError):

@@ -11,6 +11,7 @@ from continuity.store.rows import (
     Lease,
     Mark,
     Message,
+    PlanLink,
     Run,
     Superseded,
     Thread,
@@ -114,6 +115,12 @@ class Versions(Table[Version]):
 class Footprints(Table[Footprint]):
     name = "footprints"
     kind = Footprint
+    keys = ("line",)
+
+
+class PlanLinks(Table[PlanLink]):
+    name = "plans"
+    kind = PlanLink
     keys = ("line",)
 
 

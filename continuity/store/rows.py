@@ -101,6 +101,20 @@ class Answer(Struct):
     entry: str
 
 
+class PlanLink(Struct):
+    """The plan that a line's steps come from, as it was last taken in."""
+
+    line: str
+    path: str  # from the top of a tree; absolute if it lies outside
+    tree: str = ""  # whose copy is followed; empty for the store's root
+    steps_from: tuple[str, ...] = ()
+    text: str = ""
+    tasks: list[Json]  # as in `plans/following.py`
+    terms: dict[str, str]  # its goal, constraints and check, as far as the line has dealt with them
+    terms_seen: dict[str, str]
+    tried: tuple[str, ...] = ()  # terms that a hop has changed in it, which its handoff has yet to report
+
+
 class Run(Struct):
     """The terms that a person gave `run` or `auto add`, and what all the chains under them have used."""
 

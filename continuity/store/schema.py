@@ -32,6 +32,7 @@ _STEPS = (
     """,
     """
     CREATE TABLE messages (line, session, time, data, PRIMARY KEY (line, session, time));
+    CREATE TABLE plans (line PRIMARY KEY, data);
     CREATE TABLE answers (line, time, data, PRIMARY KEY (line, time))
     """,
 )

@@ -86,6 +86,9 @@ class Session(Struct):
     created: tuple[str, ...] = ()
     handoff: str = ""  # names a manifest of the tree when it last updated its bundle
     handoff_at: float = 0
+    plan: str = ""  # the file of its line's plan
+    plan_seen: str = ""  # that file's signature when last looked at
+    broke_plan: bool = False  # one of its calls left that unreadable
     lost_handoff: bool = False  # git took one away before it was sealed
     asked_about_steps: bool = False  # it has been told once that it left open steps out
     notes_kept: float = 0  # the time of the notes' folder when its rows were last taken into the record
@@ -211,6 +214,7 @@ class Session(Struct):
     def bind(self, line: str, version: int) -> None:
         if line != self.line:
             self.forget_handoff()
+            self.plan = ""
         if self.line and line != self.line:  # what it did on its old line says nothing about the new one
             self.files = ()
             self.spans = ()
@@ -229,6 +233,7 @@ class Session(Struct):
         """Its line has been renamed, or removed if there is no name."""
         self.drop_edit(self.line)
         self.watched = {}
+        self.plan = ""
         self.line = name
         self.owed_state = bool(name)
 
@@ -364,6 +369,11 @@ class Session(Struct):
 
     def watch(self, path: str, line: str, signature: str) -> None:
         self.watched[path] = [line, signature]
+
+    def watch_plan(self, path: str, signature: str, *, is_broken: bool = False) -> None:
+        self.plan = path
+        self.plan_seen = signature
+        self.broke_plan = is_broken
 
     def edit_bundle(self, line: str, path: str) -> None:
         self.edited[line] = path

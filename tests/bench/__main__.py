@@ -2,7 +2,7 @@
 
     python -m tests.bench [--runs 15] [--size usual|large] [--only PART]...
 
-The parts `gaps`, `memory` and `checkpoints` measure this checkout against targets, and exit 1 if one is missed.
+The parts `gaps`, `memory`, `plans` and `checkpoints` hold this checkout to targets, and exit 1 if one is missed.
 Needs git, tmux, zsh, curl, npm and GNU time. Everything runs in a scratch home.
 """
 
@@ -15,7 +15,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from tests.bench import audit, chain, checkpoints
+from tests.bench import audit, chain, checkpoints, plans
 from tests.bench.scene import SETTINGS, Scene, Visitor, serial
 from tests.bench.timing import Run, Timer
 from tests.support import CHECKOUT
@@ -26,7 +26,7 @@ SIZES = {
 }
 OF_PROCESSES = ("hooks", "commands", "peer", "audit")
 # The last of these changes the environment.
-WITH_TARGETS = {"gaps": chain.gaps, "memory": chain.memory, "checkpoints": checkpoints.main}
+WITH_TARGETS = {"gaps": chain.gaps, "memory": chain.memory, "plans": plans.main, "checkpoints": checkpoints.main}
 
 
 def install(folder, requirement):

@@ -37,7 +37,7 @@ def line_of(steps, done=0):
         for name in names[:done]:
             box.write(f"{name}.txt", "done\n")
         box.commit()
-        _timed_host(box)
+        timed_host(box)
         try:
             yield box
         finally:
@@ -48,7 +48,7 @@ def _listed(heading, items):
     return f"## {heading}\n" + "".join(f"- {item}\n" for item in items)
 
 
-def _timed_host(box):
+def timed_host(box):
     box.stub_host("acts")
     box.write(box.home / "acts", json.dumps([{"sh": "echo done > 'STEP.txt'"}]))
     (box.bin / "claude").rename(box.bin / "stub")
@@ -89,7 +89,7 @@ def _add_history(box, options, hops):
     (box.home / "times").unlink()
 
 
-def _run(box, options, hops, on_wait=lambda: None):
+def run_chain(box, options, hops, on_wait=lambda: None):
     """Under the daily limit, whose counting is then part of the gap."""
     box.run("run", "billing", "--detach", *options)
     while len(_times(box)) <= 2 * hops:
@@ -101,6 +101,11 @@ def _run(box, options, hops, on_wait=lambda: None):
     assert set(statuses[:-1]) == {"finished"}, statuses
 
 
+def gaps_of(box):
+    times = _times(box)
+    return [start - end for end, start in zip(times[1::2], times[2::2], strict=False)]
+
+
 def gaps(hops=8):
     print("\n| From a host's exit to the next one's start | median s | most s |\n|---|---|---|")
     medians = []
@@ -109,9 +114,8 @@ def gaps(hops=8):
             with line_of(steps, done) as box:
                 if done:
                     _add_history(box, options, done)
-                _run(box, options, hops)
-                times = _times(box)
-            found = [start - end for end, start in zip(times[1::2], times[2::2], strict=False)]
+                run_chain(box, options, hops)
+                found = gaps_of(box)
             medians.append(statistics.median(found))
             print(f"| {' '.join([label, *options])} | {medians[-1]:.2f} | {max(found):.2f} |", flush=True)
     return max(medians) < LONGEST_GAP
@@ -130,7 +134,7 @@ def memory(hops=60):
                 megabytes[len(times) // 2] = runner.memory_info().rss / 1e6
                 descriptors[len(times) // 2] = runner.num_fds()
 
-        _run(box, ["--commit"], hops, sample)
+        run_chain(box, ["--commit"], hops, sample)
     settled = {hop: size for hop, size in megabytes.items() if hop >= hops // 3}
     growth = statistics.linear_regression(list(settled), list(settled.values())).slope * 1000
     print("\n| A runner at hop | MB | open files |\n|---|---|---|")

@@ -154,7 +154,12 @@ def withdraw_claims(project: Project, hop: Automation) -> Automation:
         if kept:
             with lifecycle.changing(project, hop) as hop:
                 hop.reason += f"; its unsealed edit of the bundle is kept in {kept}"
+    if session and session.plan:
+        from continuity.ops.sessions import plan_edits
+
+        plan_edits.mend(project, project.db.sessions.get(session.id))
     if not (hop.check_command and hop.closed_steps):
+        revising.write_ticks(project, hop.line)
         return hop
     return revising.reopen_steps(project, hop)
 

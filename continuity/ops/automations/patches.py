@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 
 from continuity.errors import Refused
@@ -98,6 +99,16 @@ def by_products(project: Project, line: str) -> tuple[str, ...]:
     if latest is None:
         return ()
     return tuple(latest.by_products)
+
+
+def plan_in(project: Project, line: str, tree: str) -> dict[str, Callable[[bytes], bytes]]:
+    """The line's plan by its path, if it has one in that tree, with what makes a version of it fit for a commit."""
+    link = project.db.plans.get(line)
+    if link is None:
+        return {}
+    from continuity.ops.plans import committing
+
+    return committing.amendments(project, link, tree)
 
 
 def spans_of(hops: list[Automation]) -> list[tuple[str, str]]:

@@ -31,7 +31,9 @@ def undo(project: Project, hop: Automation) -> Undone:
     with lock.holding(there, hop.line):
         checkpoints = project.checkpoints(there.store.tree)
         before = checkpoints.take().id
-        files = checkpoints.undo(patches.spans_of(hops), patches.by_products(project, hop.line))
+        # A tick would conflict with those on the lines beside it. Reopening its step takes it back.
+        left_alone = [*patches.by_products(project, hop.line), *patches.plan_in(project, hop.line, there.store.tree)]
+        files = checkpoints.undo(patches.spans_of(hops), left_alone)
         done = Undone(hops=[each.id for each in hops], files=files, steps=list(hop.closed_steps), not_kept=[])
         with project.documents_locked(), project.db.transaction():
             for each in hops:
@@ -94,7 +96,9 @@ def _commit(project: Project, hop: Automation, span: tuple[str, str], done: Undo
     tree = project.store.tree
     message = f"Undo: {one_line(secrets.mask(hop.steps[0]), 66)}\n\nThis takes back commit {hop.commit}."
     try:
-        made = commits.commit(tree, project.checkpoints(tree), [span], message, secrets.looks_like_credentials)
+        plan = patches.plan_in(project, hop.line, tree)
+        leave_out = secrets.looks_like_credentials
+        made = commits.commit(tree, project.checkpoints(tree), [span], message, leave_out, amended=plan)
     except (Refused, GitError) as error:
         done.commit_trouble = str(error)
         return

@@ -27,6 +27,7 @@ def remove(project: Project, name: str) -> None:
             versions.mark_removed(project, name, _digests_in_sight(project, name))
             project.db.marks.drop_line(name)
             project.db.footprints.drop(name)
+            project.db.plans.drop(name)
             project.db.messages.drop_line(name)
             project.db.answers.drop_line(name)
             _rebind_sessions(project, name, "")
@@ -112,6 +113,11 @@ def _move_history(project: Project, old: str, new: str) -> None:
         answer.line = new
         db.answers.put(answer)
     db.answers.drop_line(old)
+    link = db.plans.get(old)
+    if link:
+        db.plans.drop(old)
+        link.line = new
+        db.plans.put(link)
     footprint = db.footprints.get(old)
     if footprint:
         db.footprints.drop(old)

@@ -26,7 +26,26 @@ def reopen_steps(project: Project, hop: Automation) -> Automation:
             _add_version(project, hop.line, text, stamp, hop.id)
         current.reopened_steps += tuple(current.closed_steps)
         current.closed_steps = ()
+    write_ticks(project, hop.line)
     return current
+
+
+def write_ticks(project: Project, line: str) -> str:
+    """In its plan, if it has one. Returns why that could not be done, if so."""
+    if project.db.plans.get(line) is None:
+        return ""
+    from continuity.ops.plans import ticks
+
+    return ticks.write(project, line)
+
+
+def revise(project: Project, line: str, text: str) -> None:
+    """What its plan now says. That vouches for nothing else, so the stamp stays."""
+    bundle = document.parse(text, lines.origin(line))
+    stamp = dict(bundle.stamp)
+    if bundle.status != "done":
+        stamp.pop("closed", None)
+    _add_version(project, line, text, stamp)
 
 
 def block(project: Project, hop: Automation, asked: str) -> Automation:

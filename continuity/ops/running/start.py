@@ -111,7 +111,8 @@ def _require_host(project: Project, hop: Automation, prepared: Prepared, thoroug
 def _move_to_worktree(project: Project, hop: Automation, prepared: Prepared, thorough: bool) -> None:
     left_behind = []
     if hop.tree == project.store.root:
-        left_behind = project.tree(hop.tree).uncommitted()
+        plan_file = patches.plan_in(project, hop.line, hop.tree)  # one that git lacks is followed where it is
+        left_behind = [path for path in project.tree(hop.tree).uncommitted() if path not in plan_file]
     there = worktree.provide(project, hop.line)
     if left_behind:
         prepared.remarks.append(f"The worktree of {hop.line} lacks what is uncommitted here: {some(left_behind)}.")

@@ -9,7 +9,7 @@ from continuity.errors import Refused
 from continuity.git import worktrees
 from continuity.git.command import Git
 from continuity.git.repository import LINE_BRANCHES, is_a_lines_own
-from continuity.ops.automations import processes
+from continuity.ops.automations import patches, processes
 from continuity.ops.lines import places
 from continuity.ops.project import Project
 from continuity.ops.sealing import commands
@@ -44,6 +44,9 @@ def require_possible(project: Project, line: str) -> None:
             f"The branch {branch} exists, but {line} is not on it. To go on there, run `continuity handoff "
             f"{quote(line)}` in a worktree of it. Else rename that branch and move its worktree, or remove both.",
         )
+    for path in patches.plan_in(project, line, root):
+        if path in project.tree(root).uncommitted() and git.resolve(f"HEAD:./{path}"):
+            raise Refused("uncommitted", f"A worktree would get {path} as it was last committed. Commit it first.")
     own = uncommitted_work(project, line, root)
     if own:
         message = f"A worktree would lack the work that {line} has done here: {some(own)}. Commit that first."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from continuity.bundle import document, tidying
 from continuity.errors import Refused
@@ -48,6 +49,11 @@ class Closing:
         self._author: Author = commands.author(project, line)
         if self._author.unattended:  # so that the check and the steps are those that stand, not those that it wrote
             seal(project, Request(line=line, author=self._author))
+        elif project.db.plans.get(line):
+            from continuity.ops.plans import edits
+
+            with suppress(Refused), project.documents_locked():  # a line can be closed though its plan is gone
+                edits.follow(project, line)
         edited = self._working_text()
         self._digest = document.validate(edited, self._origin, partial=True).digest
         self._bundle = document.validate(in_force.whole(project, line, edited), self._origin)

@@ -17,6 +17,10 @@ from continuity.store.session import Session
 from continuity.structs import Struct
 from continuity.text import counted, one_line
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from continuity.plans.following import Following
+
 _QUOTED = 100
 _MOST_LISTED = 20
 
@@ -36,13 +40,39 @@ class Effect(Struct):
     changed: list[str]  # what became of the goal, the constraints and the check, in words
     tried: list[str]  # what an unattended author changed, and was not allowed to
     given: str = ""  # a hop's own step, as it is now worded
+    reworded: tuple[tuple[str, list[str]], ...] = ()
+    unticked: str = ""  # why the line's plan could not be ticked
 
     def news(self) -> list[str]:
         """What its user would not expect, and so is told."""
         rows = [f"dropped: {one_line(secrets.mask(step), _QUOTED)}" for step in self.dropped]
         rows += self.changed
         rows += [f"not accepted, as nobody is watching: {attempt}" for attempt in self.tried]
+        if self.unticked:
+            rows.append(self.unticked)
         return rows
+
+
+def add_plan_edits(
+    project: Project, line: str, text: str, author: Author, *, is_closing: bool
+) -> tuple[str, Following | None]:
+    """What its author has ticked, added or removed in the line's plan is part of the proposal."""
+    link = project.db.plans.get(line)
+    if link is None or is_closing:
+        return text, None
+    from continuity.ops.plans import edits
+
+    if author.hop:
+        return edits.propose(project, link, text, "hop")
+    return edits.propose(project, link, text, "user")
+
+
+def tell_plan(plan: Following | None, effect: Effect, bundle: Bundle) -> None:
+    if plan is None:
+        return
+    plan.note_fates(effect.reworded, effect.closed, bundle.next)
+    effect.tried += [f"changed the {name} in {plan.link.path}" for name in plan.link.tried]
+    plan.link.tried = ()
 
 
 def weigh(project: Project, line: str, text: str, previous: Sealed | None, author: Author) -> tuple[str, Effect]:
@@ -59,6 +89,7 @@ def weigh(project: Project, line: str, text: str, previous: Sealed | None, autho
     if not (author.session or author.hop):  # nobody gave a person a step, so one that they take out is not done
         _count_unlogged_as_omitted(comparison, previous)
     effect.closed = comparison.closed
+    effect.reworded = tuple(comparison.reworded)
     effect.dropped = [step for step, _ in comparison.dropped]
     effect.given = dict(comparison.reworded).get(effect.given, [effect.given])[0]
     text = amending.record_closed(text, comparison, origin, language)

@@ -12,7 +12,7 @@ from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.ops import notes as note_ops
 from continuity.ops.automations import lifecycle
-from continuity.ops.lines import in_force, versions
+from continuity.ops.lines import in_force, revising, versions
 from continuity.ops.lines.in_force import Sealed
 from continuity.ops.lines.places import Places
 from continuity.ops.project import Project
@@ -82,6 +82,7 @@ def _seal(project: Project, request: Request) -> Result:
         text = _composed(project, request, texts.edited, previous)
         _check_goal(_validated(text, texts.edited, request), previous, texts.committed, request)
         text = _tidied(text, request, previous)
+        text, plan = proposals.add_plan_edits(project, name, text, request.author, is_closing=bool(request.closed))
         proposed = text
         text, effect = proposals.weigh(project, name, text, previous, request.author)
         text, closing_note = document.take_closing_note(text, origin)
@@ -89,6 +90,7 @@ def _seal(project: Project, request: Request) -> Result:
         bundle = document.parse(text, origin)
         if not bundle.next and not request.closed:
             _refuse_stray_boxes(text, request, is_new=previous is None)
+        proposals.tell_plan(plan, effect, bundle)
         stamped = stamping.stamp(project, places, bundle, previous, _occasion(request, effect))
         text = document.with_stamp(text, origin, stamped.stamp)
         lines.decode(text.encode(errors="replace"), origin)  # nothing is written that could not be read back
@@ -102,6 +104,8 @@ def _seal(project: Project, request: Request) -> Result:
             version = _add_version(project, request, text, bundle.digest, stamped.tree, effect)
             if stamped.footprint:
                 project.db.footprints.put(stamped.footprint)
+            if plan:
+                project.db.plans.put(plan.store())
             versions.supersede(project, version, {bundle.digest, *_digests(texts)})
             if previous:
                 versions.outlive(project, name, previous)
@@ -112,6 +116,7 @@ def _seal(project: Project, request: Request) -> Result:
                 project.db.messages.drop_line(name)
             _write_file(project, name, text)
         drafts.hand_out(project.store, name, text)
+        effect.unticked = revising.write_ticks(project, name)
     return Result(
         bundle=lines.parse(project.store, name, text),
         version=version.number,

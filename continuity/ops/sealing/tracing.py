@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 
 from continuity.git import manifest
@@ -55,6 +56,10 @@ class _Tracing:
         self.others = Footprints(project)
         self.footprint = self.others.of(sealing.line)
         self.judge = Judge(project, tree, sealing.session)
+        self.plan = set()  # its changes are followed, so they are no step's work and make nothing stale
+        link = project.db.plans.get(sealing.line)
+        if link:
+            self.plan.add(link.path)
 
     def traced(self) -> Traced:
         footprint = self.footprint
@@ -64,7 +69,8 @@ class _Tracing:
         self._settle_reverted(work)
         fresh = manifest.states(self.tree, work.keys() - footprint.gone.keys(), now.files)
         if self.sealing.session:  # what it wrote and committed before the line began is the line's too
-            footprint.made |= manifest.states(self.tree, set(self.sealing.session.files) - footprint.made.keys())
+            written = set(self.sealing.session.files) - self.plan
+            footprint.made |= manifest.states(self.tree, written - footprint.made.keys())
         footprint.made |= fresh
         step_work.add(footprint, {path: work[path] for path in fresh})
         if self.sealing.closed_steps:
@@ -90,7 +96,8 @@ class _Tracing:
                 return {}
             before = manifest.Manifest(commits=now.commits, files={})
             moved = manifest.moved(self.tree, before)
-        own = [path for path in moved if self.judge.is_own(path) and path not in self.sealing.by_products]
+        no_work = self.plan.union(self.sealing.by_products)
+        own = [path for path in moved if self.judge.is_own(path) and path not in no_work]
         theirs = self.others.of_others(self.tree, self.sealing.line, own)
         own = [path for path in own if path not in theirs or (session and path in session.files)]
         committed = manifest.committed(self.tree, before, own[:_MOST_FILES])
@@ -130,6 +137,9 @@ class _Tracing:
         return sorted(loose, key=lambda path: path not in self.footprint.made)
 
     def _is_noise(self, path: str) -> bool:
+        top = self.tree.path
+        if self.plan and os.path.relpath(os.path.realpath(os.path.join(top, path)), top) in self.plan:
+            return True
         if path in self.footprint.made:
             return False
         return path in self.sealing.by_products or self.judge.is_restless(path)

@@ -35,6 +35,12 @@ def watch_unseen(project: Project, session: Session, line: str) -> None:
 def look_afresh(project: Project, session: Session) -> None:
     for line in {line for line, _ in session.watched.values()}:
         watch(project, session, line, afresh=True)
+    if session.plan:
+        session.watch_plan(session.plan, files.signature(session.plan))
+
+
+def has_plan_changed(session: Session) -> bool:
+    return bool(session.plan) and files.signature(session.plan) != session.plan_seen
 
 
 def put_right(project: Project, session: Session, line: str) -> None:
@@ -75,6 +81,11 @@ def notice(project: Project, session: Session, aimed_at: tuple[str, ...] = ()) -
             session.lose_edit(line)
         if signature and not seen and line != session.line and _is_new_line(project, session, line):
             session.create_line(line)
+    if has_plan_changed(session):
+        from continuity.ops.sessions import plan_edits
+
+        if plan_edits.notice(project, session):
+            found.append(session.line)
     return found
 
 
@@ -184,9 +195,15 @@ def keep_notes(project: Project, session: Session) -> None:
 
 def seal_persons_edit(project: Project, session: Session | None) -> None:
     """A hop's bundle that changed while the hop ran no call was changed by a person, whose edit is no proposal."""
-    if session is None or not session.is_unattended_hop or session.running or session.line in session.edited:
+    if session is None or not session.is_unattended_hop or session.running:
         return
+    if has_plan_changed(session):
+        from continuity.ops.sessions import plan_edits
+
+        plan_edits.notice_users(project, session)
     line = session.line
+    if line in session.edited:
+        return
     path = project.store.bundle_path(line)
     signature = files.signature(path)
     if not signature or session.watched.get(path, [line, signature]) == [line, signature]:

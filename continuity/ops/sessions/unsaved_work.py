@@ -108,7 +108,8 @@ def since_handoff(project: Project, session: Session) -> list[str]:
             return list(session.files[-1:])
         return []
     session = _pass_over(project, session, moved.restless + own_work.by_products(project, session, moved.own))
-    return own_work.without(moved.own, session)
+    plan = os.path.relpath(session.plan or os.sep, project.store.tree)  # sealing itself ticks it
+    return [path for path in own_work.without(moved.own, session) if path != plan]
 
 
 def abandoned(project: Project, held: list[Lease]) -> list[Mark]:

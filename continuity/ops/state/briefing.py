@@ -7,7 +7,7 @@ from continuity.durations import show_duration
 from continuity.ops.lines import answers
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
-from continuity.ops.state import last_check, overview, users_words
+from continuity.ops.state import last_check, overview, plan_task, users_words
 from continuity.ops.state.gather import LineState, State
 from continuity.ops.state.sections import Section, fitted, plain
 from continuity.rules.staleness import MAX_AGE
@@ -79,6 +79,7 @@ def _sections(project: Project, line: LineState, bundle: Bundle, brief: bool) ->
     is_crowded = line.answers or line.messages or len(bundle.goal) + len(bundle.constraints) > 600
     if brief and bundle.next and is_crowded:
         first_step = clip(bundle.next[0], 400)
+    link = plan_task.link_of(project, line.name)
     other = [section for section in bundle.other if section[1] != line.question]
     return [
         Section(key="status", text=status),
@@ -89,7 +90,8 @@ def _sections(project: Project, line: LineState, bundle: Bundle, brief: bool) ->
         users_words.section_of_answers(project, line.answers, brief=brief),
         last_check.section(project, line.name),
         users_words.section_of_messages(project, "messages", line.messages, brief=brief),
-        Section(key="steps", text="\n".join(f"{number}. {step}" for number, step in enumerate(bundle.next, 1))),
+        Section(key="steps", text=_steps(project, bundle.next, brief and link is not None)),
+        plan_task.section(project, link, brief),
         Section(key="check", text=bundle.verify),
         Section(key="uncommitted", text=line.uncommitted),
         Section(key="files", text=", ".join(bundle.files)),
@@ -101,6 +103,14 @@ def _sections(project: Project, line: LineState, bundle: Bundle, brief: bool) ->
         Section(key="dropped", text="\n".join(f"- {step}: {reason}" for step, reason in bundle.dropped)),
         Section(key="other", text="\n\n".join("\n".join(filter(None, section)) for section in other)),
     ]
+
+
+def _steps(project: Project, steps: list[str], only_first: bool) -> str:
+    """Those of a long plan would leave no room for the task at hand."""
+    rows = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
+    if only_first and len(rows) > _MOST_ROWS:
+        rows[_MOST_ROWS:] = [phrase(project, "more_steps", count=len(rows) - _MOST_ROWS)]
+    return "\n".join(rows)
 
 
 def _notes(project: Project, line: LineState) -> str:

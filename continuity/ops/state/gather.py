@@ -17,7 +17,7 @@ from continuity.ops.redaction import Redactor
 from continuity.ops.sealing import stamps
 from continuity.ops.sealing.footprints import Footprints
 from continuity.ops.sessions import unsaved_work
-from continuity.ops.state import uncommitted, users_words
+from continuity.ops.state import plan_task, uncommitted, users_words
 from continuity.rules.lease import competes
 from continuity.rules.staleness import Verdict
 from continuity.store import database, enrolment, faults, lines, sqlite
@@ -197,6 +197,11 @@ class _Gathering:
         found = []
         if place.is_away:
             found.append(describe_absence(line.name, place))
+        link = plan_task.link_of(self.project, line.name)
+        if link and bundle.next and not (place.is_away or self.viewer):
+            from continuity.ops.plans import showing
+
+            found += showing.warnings(self.project, link)
         if line.file_is_behind:
             found.append("its file is missing or is an earlier version, as after a git reset; the latest is in force")
         sealed_by_hook = self.viewer and line.name in self.viewer.edited

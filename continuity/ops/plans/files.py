@@ -1,0 +1,82 @@
+"""A plan's file: which copy a line follows, and reading and writing it."""
+
+from __future__ import annotations
+
+import os
+
+from continuity.bundle.values import Bundle
+from continuity.errors import Refused
+from continuity.ops.lines import in_force
+from continuity.ops.lines.places import Places
+from continuity.ops.project import Project
+from continuity.plans import reading
+from continuity.plans.following import Following
+from continuity.plans.values import MAX_BYTES
+from continuity.store import files
+from continuity.store.rows import PlanLink
+from continuity.text import quote
+
+
+def path_of(project: Project, link: PlanLink) -> str:
+    return os.path.join(Places(project).surviving(link.tree or project.store.root), link.path)
+
+
+def move_along(project: Project, link: PlanLink) -> bool:
+    """A committed plan goes with the line's work to another worktree. False while that work is checked out nowhere."""
+    sealed = in_force.recorded(project, link.line)
+    if sealed is None:
+        return True
+    place = Places(project).of(link.line, sealed.bundle.stamp)
+    if place.is_away:
+        return False
+    if os.path.join(place.tree, link.path) != path_of(project, link) and is_committed(project, place.tree, link.path):
+        link.tree = tree_as_stored(project, place.tree)
+    return True
+
+
+def is_put_away(project: Project, link: PlanLink, bundle: Bundle) -> bool:
+    """A plan's last task is often to move it to an archive."""
+    return not bundle.next and not os.path.exists(path_of(project, link))
+
+
+def tree_as_stored(project: Project, tree: str) -> str:
+    if tree == project.store.root:
+        return ""
+    return tree
+
+
+def is_committed(project: Project, tree: str, path: str) -> bool:
+    repository = project.tree(tree).repositories.get(".")
+    return bool(repository and not os.path.isabs(path) and repository.committed(path))
+
+
+def read(path: str, shown: str) -> str:
+    try:
+        return files.read_text(path, MAX_BYTES, shown)
+    except Refused as error:
+        if error.reason != "too_large":
+            raise
+        fix = "Split it into several plans, and run each."
+        raise Refused("too_large", f"{shown}:1: a plan may have {MAX_BYTES >> 20} MiB at most. {fix}") from None
+
+
+def look(project: Project, link: PlanLink) -> Following:
+    path = path_of(project, link)
+    shown = project.shown(path)
+    try:
+        text = read(path, shown)
+    except OSError as error:
+        name = quote(link.line)
+        fix = f"Put it back, or name its new place: `continuity import PLAN --line {name}`."
+        raise Refused("no_plan", f"{shown}, the plan of {name}, cannot be read ({error.strerror}). {fix}") from None
+    return compare(link, text, shown)
+
+
+def compare(link: PlanLink, text: str, shown: str) -> Following:
+    return Following(link, text, reading.read(text, shown, tuple(link.steps_from)))
+
+
+def write(path: str, text: str, signature: str) -> None:
+    if signature and not os.access(path, os.W_OK):
+        raise PermissionError(0, "it is read-only")
+    files.write_bytes(os.path.realpath(path), text.encode(), if_still=signature)

@@ -1,0 +1,55 @@
+"""What a person is told of a plan that a line follows."""
+
+from __future__ import annotations
+
+from continuity.errors import Refused
+from continuity.ops.plans import edits, ticks
+from continuity.ops.plans import files as plan_files
+from continuity.ops.project import Project
+from continuity.plans import following
+from continuity.plans.following import Entry
+from continuity.plans.values import Plan
+from continuity.rules import secrets
+from continuity.store.rows import PlanLink
+from continuity.structs import Json
+from continuity.text import counted, one_line, quote
+
+_MOST_ROWS = 12
+
+
+def describe(project: Project, link: PlanLink, steps: list[str]) -> list[str]:
+    """Which file is ticked, and all unticked work in it that is no step."""
+    plan = plan_files.compare(link, link.text, link.path).plan
+    path = project.shown(plan_files.path_of(project, link))
+    how = "each accepted step is ticked in it"
+    if not any(task.marks for task in plan.tasks):
+        how = "it has no boxes, so it stays as it is"
+    rows = [f"Plan: {path}, with {counted(len(plan.tasks), 'task')}; {how}"]
+    left = left_out(plan)
+    entries = [Entry(**fields) for fields in link.tasks]
+    still_open = set(steps)
+    dropped = [each for each in entries if each.state == "open" and still_open.isdisjoint(each.steps)]
+    dropped = [each for each in dropped if not (following.is_done(each) or each.cut)]
+    if dropped:
+        left.append({"count": len(dropped), "line": dropped[0].line, "why": f"dropped from {link.line}"})
+    rows += [f"Left out: {each['count']} from line {each['line']}, {each['why']}" for each in left[:_MOST_ROWS]]
+    if len(left) > _MOST_ROWS:
+        rows.append(f"Left out: {sum(each['count'] for each in left[_MOST_ROWS:])} more")
+    return rows
+
+
+def warnings(project: Project, link: PlanLink) -> list[str]:
+    try:
+        if ticks.has_hop_at_work(project, link.line) or not edits.is_ahead(project, link):
+            return []
+    except Refused as error:
+        return [error.message]
+    path = project.shown(plan_files.path_of(project, link))
+    return [f"{path} has changed: the next session follows that, and `continuity import {quote(path)}` does now"]
+
+
+def left_out(plan: Plan) -> list[Json]:
+    found = []
+    for each in plan.left_out:
+        found.append({"count": each.count, "line": each.line, "why": one_line(secrets.mask(each.what), 120)})
+    return found

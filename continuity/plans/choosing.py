@@ -1,0 +1,252 @@
+"""Which headings and items of an outline are its tasks.
+
+A task is the outermost thing that is tracked as one: a `Task N` heading, a phase with a status, or else a box.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from continuity.plans import wording
+from continuity.plans.outline import LEAD_IN, Node, Outline
+
+_SHORTEST_SERIES = 2
+
+
+@dataclass
+class Choice:
+    tasks: list[Node]
+    strays: list[Node]  # boxes outside a plan's numbered tasks, which no word of their heading explains
+    asides: list[Node]  # tasks for later, and boxes that are no work
+    echoes: dict[Node, list[Node]]  # by task, the boxes that stand for it in an overview
+
+
+def choose(outline: Outline, scopes: Sequence[Node] = ()) -> Choice:
+    """`scopes` are headings that its user has named, which nothing about their wording overrules."""
+    if not scopes:
+        return _Chooser(outline, None).choice()
+    whole = Choice(tasks=[], strays=[], asides=[], echoes={})
+    for scope in sorted(set(scopes), key=lambda node: node.row.number):
+        part = _Chooser(outline, scope).choice()
+        whole.tasks = list(dict.fromkeys(whole.tasks + part.tasks))
+        whole.strays += part.strays
+        whole.asides += part.asides
+        whole.echoes |= part.echoes
+    chosen = set(whole.tasks)
+    whole.strays = [node for node in whole.strays if node not in chosen]
+    whole.asides = [node for node in whole.asides if node not in chosen]
+    return whole
+
+
+class _Chooser:
+    def __init__(self, outline: Outline, scope: Node | None) -> None:
+        self.outline = outline
+        self.scope = scope
+        self.top = scope or outline.root
+        self.nodes = list(self.top.below())
+        self.boxes = [node for node in self.nodes if _is_box(node)]
+        self.with_boxes = _ancestors(self.boxes)
+        self.with_ids = _ancestors([box for box in self.boxes if _kind(box) in ("id", "task")])
+        self.with_numbers = _ancestors([box for box in self.boxes if _kind(box) == "number"])
+        headings = [node for node in self.nodes if node.kind == "heading" and node.label]
+        self.numbered = headings
+        self.series = Counter(map(_series, headings))
+        self.with_task_headings = _ancestors([node for node in headings if self._is_worded_task(node)])
+        self.with_stages = _ancestors([node for node in headings if node in self.with_boxes or node.status])
+        self.tracked = {_series(node) for node in headings if node.status or node.box}
+        self._aside: dict[Node, str] = {}
+
+    def choice(self) -> Choice:
+        found: list[Node] = []
+        self._collect(self.top, found)
+        choice = Choice(tasks=[], strays=[], asides=[], echoes={})
+        for node in found:
+            if self._is_aside(node):
+                choice.asides.append(node)
+            else:
+                choice.tasks.append(node)
+        self._take_out_echoes(choice)
+        self._take_out_strays(choice)
+        choice.tasks += self._bare_stages(choice)
+        if self.scope and not choice.tasks:
+            choice.tasks = _plain_children(self.scope)
+        choice.tasks.sort(key=lambda node: node.row.number)
+        return choice
+
+    def _collect(self, node: Node, found: list[Node]) -> None:
+        for child in node.children:
+            if self._is_task(child):
+                found.append(child)
+            else:
+                self._collect(child, found)
+
+    def _is_task(self, node: Node) -> bool:
+        if node.kind == "item":
+            return _is_box(node) or self._heads_boxes(node)
+        if node.label is None:
+            return bool(node.box) and node not in self.with_task_headings and node is not self.outline.title
+        if _kind(node) == "task":
+            return True
+        if node in self.with_task_headings or node in self.with_ids:
+            return False
+        if self._is_worded_task(node) or _kind(node) == "step":
+            return node not in self.with_numbers
+        if node in self.with_stages or node in self.with_numbers:
+            return False
+        return _series(node) in self.tracked
+
+    def _is_worded_task(self, node: Node) -> bool:
+        if _kind(node) == "id":
+            return self.series[_series(node)] >= _SHORTEST_SERIES and node not in self.with_ids
+        return _kind(node) == "task"
+
+    def _heads_boxes(self, item: Node) -> bool:
+        """`2. Lay out the page`, with boxes below it. A plain bullet only groups them."""
+        if item.status and item.parent and item.parent.kind == "heading":
+            return True
+        is_named = item.is_numbered or _kind(item) in ("task", "step", "id")
+        return is_named and item in self.with_boxes and item not in self.with_ids
+
+    def _is_aside(self, task: Node) -> bool:
+        for node in task.above():
+            if node is self.scope:
+                break
+            why = self._why_aside(node)
+            if why == "later" or (why == "no work" and _kind(task) not in ("id", "task", "number")):
+                return True
+        if task.kind == "heading" and _kind(task) != "task":
+            return wording.is_for_later(task.title)
+        return False
+
+    def _why_aside(self, node: Node) -> str:
+        if node not in self._aside:
+            self._aside[node] = ""
+            if node is self.outline.title:
+                pass
+            elif wording.is_for_later(node.title):
+                self._aside[node] = "later"
+            elif wording.holds_no_work(node.title) and _kind(node) != "stage":
+                self._aside[node] = "no work"
+        return self._aside[node]
+
+    def _take_out_echoes(self, choice: Choice) -> None:
+        """An overview's `- [ ] Task 2` is the task or phase that is spelt out elsewhere."""
+        holders = _ancestors(choice.tasks) | set(choice.tasks)
+        spelt_out: dict[tuple[str, str], list[Node]] = {}
+        for node in self.numbered:
+            if node in holders and node.label and node.label.series:
+                spelt_out.setdefault(node.label.key, []).append(node)
+        tasks = []
+        for task in choice.tasks:
+            same = []
+            if task.kind == "item" and task.label:
+                same = spelt_out.get(task.label.key, [])
+            if len(same) == 1 and same[0] not in task.above():
+                choice.echoes.setdefault(same[0], []).append(task)
+            else:
+                tasks.append(task)
+        choice.tasks = tasks
+
+    def _take_out_strays(self, choice: Choice) -> None:
+        """Where tasks are numbered, a list with no numbers is a checklist for reviewing them."""
+        numbered = [task for task in choice.tasks if task.kind == "heading" or task.label]
+        has_headings = any(task.kind == "heading" for task in numbered)
+        if not has_headings and len(numbered) * 2 <= len(choice.tasks):
+            return
+        has_ids = any(_kind(task) in ("id", "task") for task in numbered)
+        homes = {task.parent for task in numbered if task.kind == "item"}
+        holders = _ancestors(numbered)
+        kin = {_family(node) for node in holders} - {None}
+        tasks = []
+        for task in choice.tasks:
+            sections = [node for node in task.above() if node is not self.outline.title]
+            is_at_home = task.kind == "heading" or task.label or task.parent in homes
+            has_kin = any(_family(node) in kin and node not in holders for node in sections)
+            in_phase = not has_ids and any(node.label for node in sections)
+            if is_at_home or has_kin or in_phase:
+                tasks.append(task)
+            else:
+                choice.strays.append(task)
+        choice.tasks = tasks
+
+    def _bare_stages(self, choice: Choice) -> list[Node]:
+        """Phases with no box. They are tasks beside phases that have some, and in a plan that has nothing else."""
+        if any(task.kind == "item" and task.label for task in choice.tasks):
+            return []
+        taken = set(choice.tasks)
+        holders = _ancestors(choice.tasks) | taken
+        peers = {(node.parent, _series(node)) for node in holders if _kind(node) == "stage"}
+        found = []
+        for node in self.numbered:
+            if _kind(node) != "stage" or node in holders or node in self.with_boxes or self._is_aside(node):
+                continue
+            if not taken.isdisjoint(node.above()):
+                continue
+            if (node.parent, _series(node)) in peers:
+                if any(below.kind == "item" for below in node.below()):
+                    found.append(node)
+            elif not choice.tasks and self.series[_series(node)] >= _SHORTEST_SERIES:
+                found += [child for child in node.children if _kind(child) == "number"] or [node]
+            taken.update(found[-1:])
+        return _first_of_each_number(found)
+
+
+def _first_of_each_number(stages: list[Node]) -> list[Node]:
+    """A timeline further down names the same phases again."""
+    found: dict[object, Node] = {}
+    for node in stages:
+        if node.label:
+            found.setdefault(node.label.key, node)
+    return list(found.values())
+
+
+def _plain_children(scope: Node) -> list[Node]:
+    headings = [node for node in scope.children if node.kind == "heading" and node.level < LEAD_IN]
+    if headings:
+        return headings
+    return [node for node in scope.below() if node.kind == "item" and node.parent and node.parent.kind == "heading"]
+
+
+def _is_box(node: Node) -> bool:
+    """A legend's `[x] Done` is none."""
+    if node.kind != "item" or node.box is None:
+        return False
+    title = wording.undecorated(node.title)
+    return bool(title) and wording.state_of(title) is None
+
+
+def _kind(node: Node) -> str:
+    if node.label is None:
+        return ""
+    return node.label.kind
+
+
+def _series(node: Node) -> tuple[str, int]:
+    if node.label is None:
+        return "", 0
+    return node.label.series, node.level
+
+
+def _family(node: Node) -> tuple[Node | None, str] | None:
+    """Sibling headings that are numbered alike, or that end alike, as `High priority` and `Low priority` do."""
+    if node.kind != "heading" or node.level == LEAD_IN:
+        return None
+    if node.label:
+        return node.parent, f"#{node.label.series}"
+    words = re.findall(r"\w+", re.split(r"[(:—]| - ", node.title.casefold())[0])
+    if len(words) < 2:
+        return None
+    return node.parent, words[-1]
+
+
+def _ancestors(nodes: list[Node]) -> set[Node]:
+    found = set()
+    for node in nodes:
+        for above in node.above():
+            if above in found:
+                break
+            found.add(above)
+    return found

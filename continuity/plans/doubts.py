@@ -1,0 +1,117 @@
+"""Plans that could be read in two ways. Each is refused, with what would settle it."""
+
+from __future__ import annotations
+
+import re
+
+from continuity.errors import Refused
+from continuity.plans import wording
+from continuity.plans.choosing import Choice
+from continuity.plans.outline import LEAD_IN, Node, Outline
+from continuity.plans.scanning import Row
+from continuity.plans.values import State
+from continuity.text import one_line, quote
+
+_MOST_OFFERED = 12
+_CONFLICT = re.compile(r"(?:<{7}|>{7}) ")
+_BOX = re.compile(r"\s*[-*+] \[[ xX]\] ")
+_HEADING = re.compile(r"#{1,6} +(.*)")
+_LEGEND = re.compile(r"\[-\][`*\s=:–—|-]*")
+
+
+def refuse(outline: Outline, choice: Choice, origin: str) -> None:
+    for row in outline.rows:
+        if not row.fence and _CONFLICT.match(row.text):
+            fix = "Keep the side that is right and delete the markers."
+            raise Refused("conflict_markers", f"{origin}:{row.number}: a merge conflict marker. {fix}")
+    hidden = _hidden_task(outline, choice)
+    if hidden:
+        raise Refused(
+            "unclear_plan",
+            f"{origin}:{hidden.number}: this looks like a task, but lies in the code or comment that begins on line "
+            f"{hidden.fence}. Close that, or give it a longer fence than those inside it, and run this again.",
+        )
+    if not choice.tasks:
+        raise _no_task(outline, origin)
+    _refuse_two_lists(choice, origin)
+    _refuse_dashes(outline, choice, origin)
+
+
+def offer(headings: list[Node]) -> str:
+    rows = [f"\n  --steps-from {quote(one_line(node.title, 200))}" for node in headings[:_MOST_OFFERED]]
+    if not rows:
+        return ""
+    return "Add the one that holds the tasks:" + "".join(rows)
+
+
+def is_dashed(outline: Outline, node: Node) -> bool:
+    return bool(node.box and outline.text[node.box.start : node.box.end] == "-")
+
+
+def dash_means(outline: Outline) -> State | None:
+    """What the plan's own legend says of `[-]`."""
+    for legend in _LEGEND.finditer(outline.text):
+        found = wording.state_at(outline.text, legend.end())
+        if found and not re.match(r" +\w", outline.text[found[1] : found[1] + 3]):
+            return found[0]
+    return None
+
+
+def _hidden_task(outline: Outline, choice: Choice) -> Row | None:
+    """A box in code that never ends, or in any code a heading that is missing from the plan's own series."""
+    headed = [task for task in choice.tasks if task.kind == "heading" and task.label]
+    known = {task.label.key for task in headed if task.label}
+    for row in outline.rows:
+        if not row.fence:
+            continue
+        heading = _HEADING.match(row.text)
+        label = heading and wording.label_of(heading[1])
+        if not row.is_closed and (_BOX.match(row.text) or (label and label.series)):
+            return row
+        if not (label and label.kind == "task" and label.number.isdecimal()):
+            continue
+        before = (label.series, str(int(label.number[:9]) - 1))
+        if before in known and label.key not in known:
+            return row
+    return None
+
+
+def _no_task(outline: Outline, origin: str) -> Refused:
+    with_lists = []
+    for node in outline.nodes:
+        is_heading = node.kind == "heading" and node.level < LEAD_IN
+        if is_heading and any(child.kind == "item" or child.label for child in node.children):
+            with_lists.append(node)
+    message = (
+        f"{origin} has no task. Write each as `- [ ] text` or under a `## Task 1: text` heading, and run this again."
+    )
+    if with_lists:
+        message += f" Or is one of its lists the plan? {offer(with_lists)}"
+    return Refused("no_task", message)
+
+
+def _refuse_two_lists(choice: Choice, origin: str) -> None:
+    """More open boxes outside the numbered tasks than there is of those."""
+    strays = [node for node in choice.strays if node.box and node.box.state == "open"]
+    inside = sum(1 + len(list(task.below())) for task in choice.tasks)
+    if len(strays) <= inside:
+        return
+    homes = [next(node.above(), None) for node in (choice.tasks[0], *strays)]
+    raise Refused(
+        "which_section",
+        f"{origin} has numbered tasks from line {choice.tasks[0].row.number}, and {len(strays)} other open boxes from "
+        f"line {strays[0].row.number}. {offer(list(dict.fromkeys(filter(None, homes))))}",
+    )
+
+
+def _refuse_dashes(outline: Outline, choice: Choice, origin: str) -> None:
+    """To Kiro, whose tasks are numbered, `[-]` means begun. To others it means cancelled."""
+    for task in choice.tasks:
+        if is_dashed(outline, task) and task.box and task.box.state == "open":
+            if not ((task.label and task.label.kind == "number") or dash_means(outline)):
+                raise Refused(
+                    "unclear_plan",
+                    f"{origin}:{task.row.number}: `[-]` may mean begun or cancelled. Add a line that says "
+                    "`[-] = in progress` or `[-] = skipped`, and run this again.",
+                )
+            return

@@ -1,0 +1,88 @@
+"""A plan's text, in whichever format. This package is pure; a failure is a `Refused` that says the fix."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from pathlib import PurePath
+
+from continuity.bundle import titles
+from continuity.errors import Refused
+from continuity.plans import markdown, stories
+from continuity.plans.choosing import choose
+from continuity.plans.outline import Node, Outline
+from continuity.plans.values import Plan
+
+_HANDOFF = re.compile(r"hand[ _-]?(?:off|over)|ledger|交接|引き継ぎ", re.IGNORECASE)
+_PLAN = re.compile(r"plan|tasks|todo|roadmap|checklist|backlog|prd|计划|計劃|任务", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(
+    r"[@.]?(?:tasks?|plans?|prd|todo|(?:fix|task|implementation)[_-]plan|docs?|specs?|scripts|ralph|agent|claude)"
+)
+
+
+@lru_cache(maxsize=2)  # one command looks at a plan several times
+def read(text: str, origin: str, steps_from: tuple[str, ...] = ()) -> Plan:
+    """The result is shared, and must not be changed."""
+    if _is_json(origin):
+        if steps_from:
+            raise Refused("which_section", f"{origin} has no headings. Leave out --steps-from.")
+        return stories.read(text, origin)
+    return markdown.read(Outline(text), origin, steps_from)
+
+
+def is_plan(text: str, path: str) -> bool:
+    """Rather than a handoff in prose, which may well have a few boxes under Next."""
+    if _is_json(path):
+        return True
+    outline = Outline(text)
+    name = PurePath(path).stem
+    title = ""
+    if outline.title:
+        title = outline.title.title
+    if _HANDOFF.search(name):
+        return False
+    is_called_a_plan = bool(_PLAN.search(f"{name} {title}"))
+    if _HANDOFF.search(title) and not is_called_a_plan:
+        return False
+    if _PLAN.search(name):
+        return True
+    choice = choose(outline)
+    tasks = [task for task in choice.tasks if not _is_under(task, "done")]
+    if is_called_a_plan:
+        return bool(choice.tasks)
+    if all(_is_under(task, "next") for task in tasks):
+        return False
+    if any(task.label and task.label.kind in ("task", "id") for task in tasks):
+        return True
+    # With a section for what comes next, its boxes are a record of something else.
+    has_next = any(_is_called(node, "next") for node in outline.nodes)
+    return not has_next and any(task.box or task.status or _has_boxes(task) for task in tasks)
+
+
+def name_for(path: str) -> str:
+    """From the path within the project: the file's name, or its folder's where that says more."""
+    file = PurePath(path)
+    name = file.stem
+    folder = file.parent.name
+    if folder and _SAYS_NOTHING.fullmatch(name.lower()) and not _SAYS_NOTHING.fullmatch(folder.lower()):
+        name = folder
+    return re.sub(r"[^\w.]+", "-", name.lower())[:40].strip("-.") or "plan"
+
+
+def _is_json(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
+def _is_under(task: Node, section: str) -> bool:
+    return any(_is_called(node, section) for node in task.above())
+
+
+def _is_called(node: Node, section: str) -> bool:
+    """`Todo` and `Steps` head a checklist as readily as a handoff's last part."""
+    if node.kind != "heading" or re.fullmatch(r"to ?dos?|steps|待办.*", titles.fold(node.title)):
+        return False
+    return titles.section_of(node.title) == section
+
+
+def _has_boxes(task: Node) -> bool:
+    return any(node.box for node in task.below())

@@ -1,0 +1,140 @@
+"""The few words that structure cannot stand in for: numbered labels, states, and what is set aside."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from continuity.plans.values import State
+
+_NUMBER = r"[A-Za-z]{0,4}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*|[A-Z](?:\.\d+)*|[IVX]+|[一二三四五六七八九十]+"
+_TASK = "task|iteration|story|任务|任務|タスク|задача|tarea|tarefa|tâche|aufgabe|작업"
+_STEP = "step|步骤|步驟|шаг|paso|passo|étape|schritt"
+_STAGE = "phase|stage|milestone|sprint|wave|chunk|part|week|day|阶段|階段|フェーズ|этап|фаза|fase|etapa"
+_END = r"(?![A-Za-z0-9]|\.\d)"
+_WORDED = re.compile(rf"(?i:({_TASK})|({_STEP})|({_STAGE}))[ #-]*({_NUMBER}){_END}")
+_ORDINAL = re.compile(rf"第 ?({_NUMBER}) ?(?:(步)|阶段|階段)")
+_ID = re.compile(rf"([A-Z]{{1,8}}[-_]?)(\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*){_END}")
+_NUMBERED = re.compile(r"(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}(?=[.)、]))[.)、:]?(?=[\s*\]]|[^\x00-\x7f])")
+# Priorities, versions, quarters and requirements are numbered too.
+_NO_TASKS = frozenset({"P", "V", "Q", "H", "M", "FR", "NFR", "REQ", "AC", "SC", "ADR", "CHK"})
+_DECORATION = re.compile(r"[\W_]*")
+
+_DONE = r"complete[d]?|done|finished|passed|implemented|shipped|resolved|已完成|完成|完了|완료"
+_SKIPPED = r"skip(?:ped)?|cancell?ed|deferred|dropped|obsolete|superseded|won'?t ?(?:do|fix)|已?取消|已?跳过"
+_OPEN = (
+    r"pending|in[ _-]?progress|not[ _-]?(?:started|done)|to[ _-]?do|planned|open|ready|blocked|wip|active|incomplete"
+    r"|partial(?:ly \w+)?|[进進]行中|待[开開]始|待[办辦处處]理?|未[开開]始|未完成|待完成"
+)
+TICK = "[✅✔✓☑☒]\ufe0f?"
+_STATE = re.compile(
+    rf"(?:(?:{TICK}|\[x\])[ *]*)?(?P<done>{_DONE})(?![a-z_])|(?P<tick>{TICK})"
+    rf"|(?:[^\w\s*`\[(]+ *)?(?:(?P<skipped>{_SKIPPED})|(?P<open>{_OPEN}))(?![a-z_])",
+    re.IGNORECASE,
+)
+
+_LATER = (
+    r"future\b.*|optional|deferred|postponed|later|some ?day|nice[ -]to[ -]haves?|stretch|ideas|out[ -]of[ -]scope"
+    r"|not in scope|non[ -]goals|won'?t (?:do|fix)|post[ -](?:mvp|completion|launch)|icebox|parking lot|skipped"
+    r"|cancell?ed|可选.*|未来.*|暂不.*|暂缓.*|以后.*"
+)
+_SET_ASIDE = re.compile(
+    rf"(?:{_LATER})(?: (?:tasks?|work|items?|goals?|ideas|features?|enhancements?|improvements?|for .*|to .*))?"
+)
+_NO_WORK = re.compile(
+    r"\bcriteria\b|definition of done|done when|success metrics|^acceptance$|\bquestions$|^resources$|^references$"
+    r"|legend$|(?:验收|驗收|成功|完成)(?:标准|標準|条件)|^验收$"
+)
+_PARTS = re.compile(r"[(（\[)）\]:：,/]|\s[-–—]+\s|—")
+_OPTIONAL_TASK = re.compile(r"[(（\[]\**(?:optional|可选)\**[)）\]]|^[\W\d_]*(?:optional|可选)\**[:：]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """How a title begins: `Task 3`, `Step 3`, `Phase 3`, `T003` or `3.1`."""
+
+    kind: Literal["task", "step", "stage", "id", "number"]
+    series: str
+    number: str
+    end: int
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.series, self.number
+
+
+def label_of(title: str) -> Label | None:
+    start = len(title) - len(undecorated(title))
+    found = _WORDED.match(title, start)
+    if found and found[1]:
+        return Label("task", found[1].lower(), found[4], found.end())
+    if found and found[2]:
+        return Label("step", found[2].lower(), found[4], found.end())
+    if found:
+        return Label("stage", found[3].lower(), found[4], found.end())
+    found = _ORDINAL.match(title, start)
+    if found and found[2]:
+        return Label("step", "步骤", found[1], found.end())
+    if found:
+        return Label("stage", "阶段", found[1], found.end())
+    found = _ID.match(title, start)
+    if found and found[1].rstrip("-_") not in _NO_TASKS:
+        return Label("id", found[1], found[2], found.end())
+    found = _NUMBERED.match(title, start)
+    if found:
+        return Label("number", "", found[1], found.end())
+    return None
+
+
+def undecorated(title: str) -> str:
+    return _DECORATION.sub("", title, count=1)
+
+
+def without_label(title: str) -> str:
+    label = label_of(title)
+    if label:
+        return undecorated(title[label.end :])
+    return undecorated(title)
+
+
+def state_at(text: str, start: int = 0) -> tuple[State, int] | None:
+    """The state that a word or a sign there names, and where that ends."""
+    found = _STATE.match(text, start)
+    if found is None:
+        return None
+    if found["open"]:
+        return "open", found.end()
+    if found["skipped"]:
+        return "skipped", found.end()
+    return "done", found.end()
+
+
+def state_of(text: str) -> State | None:
+    """Of a text that names a state and nothing else."""
+    found = state_at(text)
+    if found and not undecorated(text[found[1] :]):
+        return found[0]
+    return None
+
+
+def is_for_later(heading: str) -> bool:
+    """`Future work` or `Phase 4 (optional)`, but neither `Deferred loading` nor `(optional - only if requested)`."""
+    title = without_label(heading[:200]).casefold()
+    if "only if" in title:
+        return False
+    return any(_SET_ASIDE.fullmatch(_bare(part)) for part in _PARTS.split(title))
+
+
+def holds_no_work(heading: str) -> bool:
+    """Its boxes are things to be true, or to be known."""
+    parts = _PARTS.split(without_label(heading[:200]).casefold())
+    return bool(_NO_WORK.search(_bare(parts[0])))
+
+
+def is_optional(title: str) -> bool:
+    return bool(_OPTIONAL_TASK.search(title[:400]) or _OPTIONAL_TASK.match(without_label(title[:100])))
+
+
+def _bare(words: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+(?:['-][^\W_]+)*", words))

@@ -1,0 +1,201 @@
+import re
+
+import pytest
+
+from continuity.errors import Refused
+from continuity.plans import reading
+from tests.plans import samples
+
+EACH = pytest.mark.parametrize("text", samples.MARKDOWN, ids=range(len(samples.MARKDOWN)))
+
+
+def steps(text, name="PLAN.md", *steps_from):
+    return [task.title for task in reading.read(text, name, steps_from).tasks if task.state == "open"]
+
+
+def refusal(text, name="PLAN.md", *steps_from):
+    with pytest.raises(Refused) as raised:
+        reading.read(text, name, steps_from)
+    return raised.value.message
+
+
+@EACH
+def test_each_tools_layout_gives_its_open_tasks(text):
+    assert steps(text) == samples.MARKDOWN[text]
+
+
+SAVED = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "stars": lambda text: re.sub(r"(?m)^( *)- ", r"\1* ", text),
+    "pluses": lambda text: re.sub(r"(?m)^( *)- ", r"\1+ ", text),
+    "numbers": lambda text: re.sub(r"(?m)^- \[", "1. [", text),
+    "tabs": lambda text: re.sub(r"(?m)^  ", "\t", text),
+    "four spaces": lambda text: re.sub(r"(?m)^  ", "    ", text),
+    "wide bullets": lambda text: re.sub(r"(?m)^( *)- ", r"\1-   ", text),
+    "tight bullets": lambda text: re.sub(r"(?m)^( *)- \[", r"\1-[", text),
+    "trailing blanks": lambda text: text.replace("\n", "  \n"),
+    "no last newline": str.rstrip,
+    "capital ticks": lambda text: text.replace("[x]", "[X]"),
+    "empty boxes": lambda text: text.replace("[ ]", "[]"),
+    "hard spaces": lambda text: text.replace("[ ]", "[\u00a0]"),
+    "escaped boxes": lambda text: re.sub(r"- \[(.)\]", r"- \\[\1\\]", text),
+}
+
+
+@EACH
+@pytest.mark.parametrize("way", SAVED)
+def test_a_plan_saved_another_way_reads_the_same(text, way):
+    plain = reading.read(text, "PLAN.md")
+    other = reading.read(SAVED[way](text), "PLAN.md")
+    assert [(task.title, task.state, task.line) for task in other.tasks] == [
+        (task.title, task.state, task.line) for task in plain.tasks
+    ]
+    assert (other.goal, other.check) == (plain.goal, plain.check)
+
+
+@pytest.mark.parametrize(
+    ("text", "goal"),
+    [
+        (samples.SPEC_KIT, "Tasks: Seed catalogue"),
+        (samples.SUPERPOWERS, "The choir rota prints on one page."),
+        (samples.WITH_FILES, "Each firing is on record."),
+        (samples.OPENSPEC, ""),
+        ("Bells\n=====\n\n- [ ] Ring\n", "Bells"),
+    ],
+    ids=range(5),
+)
+def test_the_goal_is_the_plans_own_or_its_title(text, goal):
+    assert reading.read(text, "PLAN.md").goal == goal
+
+
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        (samples.RALPHEX, "make test\nmake lint"),
+        ("## Test commands\n```sh\n# all\n$ pytest -q\n```\n## Work\n- [ ] Ring\n", "pytest -q"),
+        ("**Check:** `make test`\n\n- [ ] Ring\n", "make test"),
+        ("### Task 1: Ring\n#### Validation commands\n- `make one`\n", ""),
+        ("- [ ] Ring\n\nVerify: `the bell` by ear\n", ""),
+    ],
+    ids=range(5),
+)
+def test_only_a_check_for_the_whole_plan_is_its_check(text, check):
+    assert reading.read(text, "PLAN.md").check == check
+
+
+def test_its_constraints_are_read():
+    assert reading.read(samples.SUPERPOWERS, "PLAN.md").constraints == "- No new dependency"
+
+
+def test_unticked_work_that_is_no_step_is_named():
+    left_out = reading.read(samples.FIX_PLAN, "PLAN.md").left_out
+    assert [(each.count, each.line, each.what) for each in left_out] == [
+        (2, 9, "optional or skipped"),
+        (1, 13, 'under "Future enhancements"'),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("- [ ] a\n- [x] b\n- [ ] c", ["a", "c"]),
+        ("- [in_progress] a\n- [completed] b\n- [pending] c\n- [link](x)\n- [P] d", ["a", "c"]),
+        ("☐ a\n☑ b\n- ⬜ c\n- ✅ d", ["a", "c"]),
+        ("Legend:\n- [ ] Not started\n- [x] Done\n\n## Work\n- [/] a", ["a"]),
+        ("`[-]` = skipped\n\n- [-] a\n- [ ] b", ["b"]),
+        ("1. Gather\n   - [x] a\n2. Lay out\n   - [ ] b", ["Lay out"]),
+        ("- Front\n  - [ ] a\n  - [ ] b", ["a", "b"]),
+        ("## Phase 1 [completed]\n- [ ] a\n## Phase 2 [pending]\n- [ ] b", ["Phase 2"]),
+        ("## Phase 1: A ✅\n- [ ] a\n## Phase 2: B\n- [ ] b", ["b"]),
+        ("## Phase 1: A ✅\n- [x] a\n- [ ] b", ["b"]),
+        ("## ✅ Checklist\n- [ ] a", ["a"]),
+        ("## Phase 1: A\n- [ ] a\n## Phase 2: B\n- b\n## Phase 3 (future)\n- c", ["a", "Phase 2: B"]),
+        ("## Phase 1: A\n### 1.1 a\n### 1.2 b\n## Phase 2: B\ntext", ["1.1 a", "1.2 b", "Phase 2: B"]),
+        ("## Deferred loading\n- [ ] a\n## Deferred\n- [ ] b", ["a"]),
+        ("## Work\n- [ ] a\n\n**Acceptance criteria:**\n- [ ] b\n## Open questions\n- [ ] c?", ["a"]),
+        ("### Task 1: Dig ✅\n### Task 2: b\n**Status:** Done\n### [x] Task 3: c\n### [ ] Task 4: d", ["Task 4: d"]),
+        ("- [x] Task 1: a\n- [ ] Task 2: b\n## Task 1: a\n## Task 2: b", ["Task 2: b"]),
+        ("| Task | State |\n|-|-|\n| 1 | Done |\n| 2 | Pending |\n## Task 1: a\n## Task 2: b", ["Task 2: b"]),
+        ("### US-1: a\n**Acceptance criteria:**\n- [x] b\n### US-2: c\n- [ ] d", ["US-2: c"]),
+        ("## US1: a\n- [ ] T001 b\n## US2: c\n- [ ] T002 d", ["T001 b", "T002 d"]),
+        ("## P0: Now\n- [ ] a\n## P1: Soon\n- [ ] b", ["a", "b"]),
+        ("# Task 7: Bells\n- [ ] a\n- [ ] b", ["a", "b"]),
+        ("**Task 1: a**\n- [ ] b\n\n**Files:**\n- [ ] c\n\n**Task 2: d**\n- [ ] e", ["Task 1: a", "Task 2: d"]),
+        ("## High priority\n- [ ] T1 a\n- [ ] T2 b\n## Low priority\n- [ ] c", ["T1 a", "T2 b", "c"]),
+        (
+            "### 第一阶段：准备\n-[ ] 甲\n-**状态：**完成\n### 第 2 阶段：实现\n-[ ] 乙\n-**状态：**进行中",
+            ["第 2 阶段：实现"],
+        ),
+    ],
+)
+def test_tasks_are_told_by_structure(text, wanted):
+    assert steps(text) == wanted
+
+
+def test_stories_go_by_priority():
+    assert steps("\ufeff" + samples.STORIES, "prd.json") == ["Index by month", "Add the picker"]
+    assert steps('[{"description": "Log in", "steps": [{"done": true}], "passes": false}]', "x.json") == ["Log in"]
+
+
+def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():
+    assert steps(samples.FIX_PLAN, "PLAN.md", "future", "High Priority") == ["Mend the gate: it sticks", "A pond"]
+    assert steps("## Order\n1. Dig\n   - deep\n2. Sow\n", "PLAN.md", "Order") == ["Dig", "Sow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "said"),
+    [
+        ("", "PLAN.md", "PLAN.md has no task"),
+        ("# Garden\n## Order\n1. Dig\n2. Sow\n", "PLAN.md", "--steps-from Order"),
+        ("## Acceptance criteria\n- [ ] It rings\n", "PLAN.md", "--steps-from 'Acceptance criteria'"),
+        ("- [ ] a\n```\ncode\n- [ ] b\n", "PLAN.md", "PLAN.md:4: this looks like a task"),
+        ("- [ ] a\n<!-- note\n- [ ] b\n", "PLAN.md", "begins on line 2"),
+        ("## Task 1: a\n```\nx\n## Task 2: b\n```\n", "PLAN.md", "PLAN.md:4:"),
+        ("- [ ] a\n- [-] b\n", "PLAN.md", "PLAN.md:2: `[-]` may mean begun or cancelled"),
+        ("<<<<<<< HEAD\n- [x] a\n=======\n- [ ] a\n>>>>>>> b\n", "PLAN.md", "PLAN.md:1: a merge conflict"),
+        ("## Task 1: a\n## Chores\n- [ ] b\n- [ ] c\n", "PLAN.md", "--steps-from Chores"),
+        ('{"userStories": [\n{"title": "a",}]}', "prd.json", "prd.json:2: this is not valid JSON"),
+        ('{"userStories": []}', "prd.json", "has no story"),
+        ('[{"title": "a", "passes": true},\n{"title": "b"}]', "prd.json", "prd.json:2: this story does not say"),
+        ('[{"title": "a", "passes": "no"}]', "prd.json", "does not say whether it is done"),
+        ("[" * 100_000, "prd.json", "too deep"),
+    ],
+    ids=range(14),
+)
+def test_what_is_unclear_is_refused_with_its_cause(text, name, said):
+    assert said in refusal(text, name)
+
+
+@EACH
+def test_a_plan_is_known_for_one_under_any_name(text):
+    assert reading.is_plan(text, "seeds.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("## Goal\nRing\n## Next\n- [ ] a\n- [ ] b\n", "notes.md"),
+        ("# Handoff\n## Open\n- [ ] a\n", "notes.md"),
+        ("## Open\n- [ ] a\n", "HANDOFF.md"),
+        ("## Tested\n- [ ] on a phone\n## Next steps\n1. Ring\n", "notes.md"),
+        ("## What happened\nIt rang.\n", "notes.md"),
+    ],
+)
+def test_a_handoff_with_a_few_boxes_is_no_plan(text, name):
+    assert not reading.is_plan(text, name)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("PLAN.md", "plan"),
+        ("specs/001-seeds/tasks.md", "001-seeds"),
+        ("docs/plans/2026-03-04 Bell Times.md", "2026-03-04-bell-times"),
+        (".ralph/fix_plan.md", "fix_plan"),
+        ("计划.md", "计划"),
+    ],
+)
+def test_a_line_is_named_after_the_file_or_its_folder(path, name):
+    assert reading.name_for(path) == name
