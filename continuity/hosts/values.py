@@ -143,6 +143,7 @@ class Launch(Struct):
     headless: bool
     model: str = ""
     mode: str = ""
+    options: tuple[str, ...] = ()  # its user's own arguments
     allow: str = ""  # an approved check, which it may run if the host can allow that and no more
     max_cost_usd: float | None = None  # kept by a headless run of a host that measures `cost_usd`
 
