@@ -1,7 +1,11 @@
 """What the user typed and answered, judged by what reaches the model on the real hosts."""
 
+import threading
+import time
+
 from tests.e2e.relay import Relay, one_step, read_bundle, shown, step_file
-from tests.harness import Say, Shell, Write, conversations, turns
+from tests.harness import Say, Shell, Write, conversations, turns, wait_until
+from tests.harness.terminal import Terminal
 
 RULE = "Never call sync() on every subcommand; do NOT commit."
 QUESTION = "Drafts hold totals from before the change. Should I\n\n- round them again, or\n- leave them as they are?"
@@ -22,6 +26,45 @@ def one_step_forgetting_decisions(tree):
         return Write(path, f"## Goal\n{goal}\n## Next\n{remaining}\n## Decisions\n- Took {steps[0]} first\n")
 
     return [lambda request: step_file(request, tree), read_bundle, write_bundle, Say("Handed off.")]
+
+
+def test_a_correction_typed_in_mid_session_is_in_the_successors_first_request(world, model, host, repo):
+    relay = Relay(world, host, repo, "--unattended")
+    relay.open_line("billing", "STEP-a", "STEP-b")
+    log = "".join(f"2027-01-02 10:00:{second:02} LOGGED tick\n" for second in range(30))
+    has_typed = threading.Event()
+
+    def work_slowly(request):
+        assert has_typed.wait(120)
+        return Shell("echo working")
+
+    first = [work_slowly, Say("PAUSING"), Say("PAUSING")]
+    rest = iter([*one_step(repo)[:-1], Say("HANDED OFF")])
+
+    def script(request):
+        if "continuity automation" in request.prompt:
+            return turns(*one_step(repo))(request)
+        step = next(rest) if "It logs this" in request.text else first.pop(0)
+        return step(request) if callable(step) else step
+
+    model.script = script
+    terminal = Terminal(world, [host.name, *host.attended, relay.prompt("billing").strip()], repo)
+    model.wait_for(lambda request: "GOAL-billing" in request.text)
+    terminal.type(RULE)  # while the agent is at work
+    has_typed.set()
+    model.wait_for(lambda request: RULE in request.text)
+    terminal.wait_for("PAUSING")
+    time.sleep(1)  # for its Stop hook
+    terminal.type(f"It logs this:\n{log}Keep the old names.")
+    terminal.wait_for("HANDED OFF")
+    wait_until(lambda: relay.line("billing")["sealed"] and not relay.json("state")["locks"])
+    relay.run("auto", "add", "billing")
+
+    request = model.wait_for(lambda request: "continuity automation" in request.prompt)
+    assert f"| {RULE}\n\n| It logs this:\n| [30 pasted lines]\n| Keep the old names.\n" in request.text
+    assert "LOGGED" not in request.text
+    assert "| Continue the work line" not in request.text
+    assert RULE not in relay.bundle("billing").read_text()
 
 
 def test_a_hop_asks_and_one_answer_brings_the_chain_to_its_end(world, model, host, repo):
