@@ -65,7 +65,16 @@ def _logs(rows: list[str]) -> list[range]:
             gap = _LONGEST_GAP + 1
         elif row.strip():
             gap += 1
-    return [range(group[0], group[-1] + 1) for group in groups if len(group) >= _FEWEST_PASTED]
+    return [_span(group) for group in groups if len(group) >= _FEWEST_PASTED]
+
+
+def _span(group: list[int]) -> range:
+    """A lone row at either end does not take along the prose beside it, which is likelier the person's."""
+    if group[1] - group[0] > 1:
+        group = group[1:]
+    if group[-1] - group[-2] > 1:
+        group = group[:-1]
+    return range(group[0], group[-1] + 1)
 
 
 def _stands_apart(rows: list[str], at: int) -> bool:

@@ -48,7 +48,7 @@ def test_a_correction_typed_in_mid_session_is_in_the_successors_first_request(wo
         return step(request) if callable(step) else step
 
     model.script = script
-    terminal = Terminal(world, [host.name, *host.attended, relay.prompt("billing").strip()], repo)
+    terminal = Terminal(world, [host.name, relay.prompt("billing").strip(), *host.attended], repo)
     model.wait_for(lambda request: "GOAL-billing" in request.text)
     terminal.type(RULE)  # while the agent is at work
     has_typed.set()
@@ -65,6 +65,14 @@ def test_a_correction_typed_in_mid_session_is_in_the_successors_first_request(wo
     assert "LOGGED" not in request.text
     assert "| Continue the work line" not in request.text
     assert RULE not in relay.bundle("billing").read_text()
+
+
+def test_a_file_that_a_prompt_names_is_not_taken_for_the_users_words(world, model, host, repo):
+    relay = Relay(world, host, repo)
+    relay.open_line("billing", "STEP-a")
+    model.script = turns()
+    host.run(f"{relay.prompt('billing')}Keep to @README.md throughout.", repo)
+    assert [row["text"] for row in relay.json("log", "billing", "--said")["said"]] == ["Keep to @README.md throughout."]
 
 
 def test_a_hop_asks_and_one_answer_brings_the_chain_to_its_end(world, model, host, repo):

@@ -15,7 +15,7 @@ LOGS = {
     "server": "\n".join(f"2027-01-02 10:00:0{n} the worker took the next job from the queue" for n in range(6)),
     "levels": "\n".join(f"[INFO] starting the {name} service now" for name in ("a", "b", "c", "d")),
     "node": "TypeError: x.y()\n    at run (/a/b.js:1:2)\n    at main (/a/c.js:3:4)\n    at node:internal/x:5:6",
-    "pytest": "tests/test_a.py ..F. [ 40%]\ntests/test_b.py .... [100%]\n==== FAILURES ====\n\nE   assert 1 == 2",
+    "pytest": "test_a.py ..F. [ 40%]\ntest_b.py .... [100%]\n==== FAILURES ====\n\nE   assert 1 == 2\nE    +  where",
     "cargo": "\n".join(f"   Compiling crate{n} v0.{n}.0" for n in range(5)),
     "fenced": "```\nall of\nthese are\nplain words\nin a fence\n```",
 }
@@ -48,6 +48,11 @@ def test_what_was_written_stays(text):
 def test_words_between_two_logs_stay():
     kept = pasted.without_pastes(f"{LOGS['server']}\nNever restart it. And the other one says:\n{LOGS['python']}")
     assert kept == "[6 pasted lines]\nNever restart it. And the other one says:\n[5 pasted lines]"
+
+
+def test_words_between_a_log_and_one_odd_row_stay():
+    kept = pasted.without_pastes(f"src/a.py\nNever edit that.\n{LOGS['server']}\nKeep the old names.\nvat.total()")
+    assert kept == "src/a.py\nNever edit that.\n[6 pasted lines]\nKeep the old names.\nvat.total()"
 
 
 def test_a_huge_log_and_a_blob_go():

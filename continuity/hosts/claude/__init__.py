@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Result, Traits, Usage
@@ -97,6 +98,8 @@ def read_event(payload: Json) -> Event | None:
         return None
     event.pid = _setting("CLAUDE_PID")
     event.error = text(payload.get("error"))
+    if "<pasted_content" in event.prompt:  # people paste their own words too
+        event.prompt = re.sub(r"</?pasted_content\b[^<>]{0,100}>\n?", "", event.prompt)
     if event.kind == "before":
         uses = [payload]
     else:

@@ -80,7 +80,8 @@ def read_status(payload: Json) -> StatusInput | None:
 
 
 def typed_prompt(prompt: str) -> str:
-    """The prompt without the hook context that the host puts before it, or the text that it makes of our commands."""
+    """The prompt without what the host adds: hook context, the files that `@` names, and our commands' texts."""
+    prompt = prompt.partition("\n--- Content from referenced files ---")[0]
     while prompt.startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2].lstrip()
     if prompt.startswith("/"):
