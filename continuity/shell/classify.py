@@ -55,6 +55,7 @@ _READERS_UNLESS = {
     "fd": ("xX", ("--exec",)),
     "file": ("C", ("--co",)),
     "find": ("", ("-delete", "-exec", "-ok", "-fprint", "-fls")),
+    "inotifywait": ("od", ("--o", "--d")),
     "rg": ("", ("--pre", "--hostname-bin")),
     "sort": ("o", ("--o", "--co")),
     "tree": ("oR", ()),

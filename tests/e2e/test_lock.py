@@ -77,6 +77,24 @@ def test_a_turn_that_goes_on_in_the_daemon_keeps_the_lock_when_its_window_is_gon
     wait_until(lambda: not locks(relay), 20)
 
 
+@only("gemini")
+def test_esc_frees_the_lock_though_gemini_fires_no_hook(world, model, host, repo):
+    relay = two_lines(world, host, repo)
+    model.script = turns(Shell("touch started; sleep 100"), Shell("touch again; sleep 100"))
+    terminal = Terminal(world, ["gemini", "--approval-mode", "yolo", "-i", relay.prompt("billing").strip()], repo)
+    wait_until((repo / "started").exists, explain=terminal.screen)
+    assert locks(relay) == ["billing"]
+
+    terminal.press("Escape")
+    terminal.wait_for("Request cancelled")
+    time.sleep(3)  # for any hook that follows
+    assert locks(relay) == []
+
+    terminal.type("go on")
+    wait_until((repo / "again").exists, explain=terminal.screen)
+    assert locks(relay) == ["billing"]
+
+
 def test_ordinary_reads_pass_and_our_own_writes_do_not(world, model, host, repo):
     relay = locked_out(world, host, repo)
     reads = [
@@ -200,7 +218,7 @@ def test_an_agent_that_a_hop_starts_shares_its_lock(world, model, claude, repo):
     assert relay.statuses() == ["finished"]
     assert (repo / "edited.txt").exists()
     assert (repo / "touched.txt").exists()
-    assert "held by" not in model.conversations[1][-1].text
+    assert [request for request in model.conversations[1][1:] if "billing" in request.new] == []
 
 
 WORKFLOW = "export const meta = {name: 'write', description: 'Write'}\nawait agent('Write a.txt')"

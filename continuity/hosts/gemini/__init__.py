@@ -51,6 +51,8 @@ _TOOLS: dict[str, ToolKind] = {
 }
 SUMMARY_MARK = "<state_snapshot>"  # in the user message that a compaction leaves
 _USAGE_MARKS = (b'"tokens"', SUMMARY_MARK.encode())
+_CANCELLED = "Request cancelled."
+_AFTER_CANCELLING = 64 * 1024
 _NOISE = ("Process Group PGID:", "<untrusted_context>", "</untrusted_context>")
 _EMPTY = ("Output: (empty)", "No matches found", "No files found")
 _WINDOW = 1_048_576
@@ -152,11 +154,26 @@ def compacts_at(window: int | None, model: str) -> int | None:
 
 
 def interrupted_at(path: str) -> float:
+    """The cancelled calls still fire their hooks after the notice, so it is the time of their results."""
+    if not os.path.isfile(path):
+        return 0
+    latest = ""
+    floor = max(0, os.path.getsize(path) - _AFTER_CANCELLING)
+    for _, record in transcript.backward(path, (b'"timestamp"',), floor):
+        latest = max(latest, text(record.get("timestamp")))
+        if _is_prompt(record):
+            break
+        if latest and record.get("type") == "info" and record.get("content") == _CANCELLED:
+            from datetime import datetime
+
+            return datetime.fromisoformat(latest).timestamp()
     return 0
 
 
-def forked_from(event: Event) -> str | None:
-    return ""
+def _is_prompt(message: Json) -> bool:
+    if message.get("type") != "user":
+        return False
+    return not any("functionResponse" in part for part in mappings(message.get("content")))
 
 
 def autonomy(event: Event) -> tuple[bool, str]:
