@@ -2,12 +2,14 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import uuid
 from pathlib import Path
 
 LAUNCHER = Path(__file__).resolve().parents[1] / "hooks" / "launch.py"
+HOST = Path(__file__).resolve().parent / "stand_in" / "claude"
 
 
 class Answer:
@@ -26,7 +28,8 @@ class Answer:
 
 
 class Agent:
-    def __init__(self, env, cwd, *, attended=True, mode="default", pid=None, session=None):
+    def __init__(self, env, cwd, *, attended=True, mode="default", pid=None, session=None, arguments=()):
+        self.arguments = arguments
         self.id, self.cwd, self.mode = session or str(uuid.uuid4()), Path(cwd), mode
         self.transcript = Path(env["HOME"]) / f"{self.id}.jsonl"
         self.env = env | {
@@ -45,7 +48,11 @@ class Agent:
 
     def send(self, payload, *options):
         command = [sys.executable, "-I", "-S", "-Xutf8", *options, LAUNCHER, "claude"]
-        done = subprocess.run(command, input=payload.encode(), capture_output=True, cwd=self.cwd, env=self.env)
+        env = self.env
+        if '"hook_event_name": "Stop"' in payload:  # which reads its host's command line
+            env = env | {"HOOK": "unset HOOK; " + shlex.join(map(str, command))}
+            command = [HOST, *self.arguments]
+        done = subprocess.run(command, input=payload.encode(), capture_output=True, cwd=self.cwd, env=env)
         assert done.returncode == 0
         return done
 

@@ -5,8 +5,6 @@ A hop's own runner registers its successor. Only where the model has to call a s
 
 from __future__ import annotations
 
-import os
-
 from continuity.durations import show_duration
 from continuity.hook import scheduler
 from continuity.hook.invocation import Invocation
@@ -14,7 +12,6 @@ from continuity.ops.automations import chain, display, hops, launchers, lifecycl
 from continuity.ops.lines import in_force
 from continuity.ops.sessions import binding
 from continuity.rules import brakes, verdict
-from continuity.store import enrolment
 from continuity.store.rows import Automation
 from continuity.store.session import Session
 
@@ -30,32 +27,13 @@ def hand_on(hook: Invocation) -> None:
     if binding.is_superseded(project, session) or not hops.goes_on(project, session.line, hop, session):
         return
     if hop is None:
-        _register(hook, _first_successor(hook, session), "")
+        from continuity.hook import first_successor
+
+        _register(hook, first_successor.of(hook, session), "")
     elif launchers.of(hop).NEEDS_RUNNER:
         _announce_next_hop(hook, hop)
     else:
         _register(hook, *hops.successor_of(project, hop))
-
-
-def _first_successor(hook: Invocation, session: Session) -> Automation:
-    project = hook.project
-    traits = hook.host.TRAITS
-    configured = project.config.automation_launcher
-    attended, mode = hook.host.autonomy(hook.event)
-    successor = chain.new(project, session.line, traits.name)
-    successor.predecessor = session.id
-    successor.model = session.model
-    successor.mode = mode
-    successor.chosen = configured == "headless" or enrolment.has(project.store.root, enrolment.unattended(traits.name))
-    successor.launcher = brakes.launcher(
-        configured,
-        traits,
-        attended=attended or session.attended,
-        in_tmux=bool(os.environ.get("TMUX")),
-        chosen=successor.chosen,
-        may_edit=mode in traits.edit_modes or session.edits_allowed,
-    )
-    return successor
 
 
 def _register(hook: Invocation, successor: Automation, held_back: str) -> None:

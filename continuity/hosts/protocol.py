@@ -73,8 +73,8 @@ class Launched(Protocol):
     def how_to_allow(self, command: str) -> str:
         """The setting that lets a headless session edit and run `command` (which may be empty)."""
 
-    def sandboxed(self, program: str, mode: str, argv: list[str]) -> list[str] | None:
-        """What runs `argv` in the sandbox of a session in that mode; None if it has none that a command can use."""
+    def sandbox(self, launch: Launch) -> list[str]:
+        """The arguments that run the command after them in that session's sandbox; none if the host offers none."""
 
 
 class Host(Hooked, Launched, Protocol):

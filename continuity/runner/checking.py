@@ -6,14 +6,12 @@ import os
 import signal
 from contextlib import suppress
 
-from continuity import hosts
 from continuity.durations import show_duration
 from continuity.errors import Refused
 from continuity.git.checkpoints.taking import Checkpoint
 from continuity.git.command import GitError
 from continuity.git.entries import ABSENT
 from continuity.ops.automations import conclusion, launching, lifecycle, patches
-from continuity.ops.automations.launchers.common import program
 from continuity.ops.lines import revising
 from continuity.ops.project import Project
 from continuity.rules import secrets, verdict
@@ -136,19 +134,12 @@ def _run(project: Project, hop: Automation, failures: int) -> Json:
 
 
 def _run_once(project: Project, hop: Automation) -> Ran:
-    def in_sandbox(argv: list[str]) -> list[str]:
-        host = hosts.load(hop.host)
-        mode = launching.mode(project, hop)
-        if host.sandboxed("", mode, argv) is None:
-            return argv
-        return host.sandboxed(program(project, hop.host), mode, argv) or argv
-
     return shell_run.run(
         hop.check_command,
         hop.tree,
         launching.environment(project, hop),
         hop.timeout,
-        wrap=in_sandbox,
+        wrap=lambda argv: launching.in_sandbox(project, hop, argv),
         on_wait=lambda: heartbeat.beat(project, hop),
     )
 

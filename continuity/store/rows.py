@@ -152,6 +152,7 @@ class Automation(Struct):
     branches: dict[str, str]  # by repository: as registered, or as its chain's own hops have switched them
     model: str = ""
     mode: str = ""
+    arguments: tuple[str, ...] = ()  # taken over from the session that began its chain, less any secret
     chosen: bool = False  # the user asked for unattended sessions
     until_done: bool = False
     run: str = ""

@@ -169,6 +169,6 @@ def test_a_hop_may_run_its_check_and_nothing_wider(world, model, host, repo):
 @pytest.mark.parametrize("host", ["codex"], indirect=True)
 def test_a_command_in_codexs_sandbox(world, host, repo, mode, written):
     script = "for path in inside .git/config ../outside; do touch $path && echo $path; done; exit 3"
-    argv = hosts.load("codex").sandboxed("codex", mode, ["sh", "-c", script])
-    run = world.run(*argv, cwd=repo, check=False)
+    sandbox = hosts.load("codex").sandbox(Launch(headless=True, mode=mode))
+    run = world.run("codex", *sandbox, "sh", "-c", script, cwd=repo, check=False)
     assert (run.returncode, run.stdout.split()) == (3, written)

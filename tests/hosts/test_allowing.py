@@ -50,7 +50,7 @@ def test_on_windows_nothing_that_cmd_would_run_is_an_argument(monkeypatch):
 
 @pytest.mark.parametrize(("name", "mode"), [("codex", "danger-full-access"), ("claude", "acceptEdits")])
 def test_a_session_without_a_sandbox_offers_none(name, mode):
-    assert hosts.load(name).sandboxed(name, mode, ["make"]) is None
+    assert hosts.load(name).sandbox(Launch(headless=True, mode=mode)) == []
 
 
 @pytest.mark.parametrize("check", ["DRY=1 make", "make && make check"])

@@ -11,6 +11,8 @@ from continuity.system import process, process_tree
 from tests.runner.helpers import configure, hanging_hop, held_hop, kill, run, statuses
 from tests.support import wait_for
 
+OWN_MODE = "--permission-mode=acceptEdits"
+
 
 def fill_up(project, **options):
     agent = project.agent("billing", **options).reply(310_000)
@@ -81,7 +83,10 @@ def test_a_failed_hop_leaves_the_handoff_on_offer_until_it_is_resumed(relay):
         ({"attended": False, "mode": "bypassPermissions"}, [], "", ["--permission-mode=bypassPermissions"]),
         ({"attended": False, "mode": "default"}, [], "", ["--permission-mode=default"]),
         ({"attended": True, "mode": "default"}, ["--unattended"], "", ["--permission-mode=acceptEdits"]),
-        ({"attended": True, "mode": "auto"}, ["--unattended"], "hosts: {claude: {args: [--mine]}}", ["--mine"]),
+        ({"attended": True, "mode": "dontAsk"}, ["--unattended"], "", ["--permission-mode=dontAsk"]),
+        ({"attended": True, "mode": "plan"}, ["--unattended"], "", None),
+        ({"mode": "auto"}, ["--unattended"], "hosts: {claude: {args: [--mine]}}", ["--mine", "--permission-mode=auto"]),
+        ({"mode": "plan"}, ["--unattended"], f"hosts: {{claude: {{args: [{OWN_MODE}]}}}}", [OWN_MODE]),
         ({"attended": True, "mode": "bypassPermissions"}, [], "", None),
     ],
 )

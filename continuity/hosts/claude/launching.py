@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 _SESSION_VARIABLES = (
     "AI_AGENT",
     "CLAUDECODE",
+    "CLAUDE_BG_*",
     "CLAUDE_CODE_CHILD_*",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_HOST_SHORT_*",
     "CLAUDE_CODE_MESSAGING_*",
     "CLAUDE_CODE_PERSONS_*",
     "CLAUDE_CODE_SESSION_*",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_CODE_STARTER_*",
+    "CLAUDE_EFFORT",
     "CLAUDE_ENV_FILE",
+    "CLAUDE_JOB_DIR",
     "CLAUDE_PID",
     "CLAUDE_PLUGIN_*",
     "CLAUDE_PROJECT_DIR",
@@ -42,7 +46,7 @@ _MODEL_TOKENS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputToken
 
 
 def arguments(launch: Launch) -> list[str]:
-    words = []
+    words = list(launch.options)
     if launch.headless:
         words += ["-p", "--output-format", "stream-json", "--verbose"]
     if launch.headless and launch.max_cost_usd is not None:
@@ -124,5 +128,5 @@ def how_to_allow(command: str) -> str:
     return launching.allow_setting(command, launching.exact_commands(command), ".claude")
 
 
-def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
-    return None
+def sandbox(launch: Launch) -> list[str]:
+    return []

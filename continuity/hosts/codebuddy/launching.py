@@ -19,9 +19,14 @@ _SESSION_VARIABLES = (
     "CODEBUDDY_*SESSION_ID",
     "CODEBUDDY_CONVERSATION_*",
     "CODEBUDDY_CURRENT_MODEL_ID",
+    "CODEBUDDY_JOB_*",
+    "CODEBUDDY_PARENT_LIVENESS_FD",
     "CODEBUDDY_PROJECT_DIR",
     "CODEBUDDY_ROOT_REQUEST_ID",
     "CODEBUDDY_SERVICE_PROXY_URL",
+    "CODEBUDDY_SESSION_KIND",
+    "CODEBUDDY_SESSION_LOG",
+    "CODEBUDDY_SESSION_NAME",
 )
 _SIGNS_OF_A_SESSION = ("CODEBUDDY_HOST", "CODEBUDDY_PROJECT_DIR", "CODEBUDDY_SESSION_ID")
 # Outside one of its sessions these are another program's.
@@ -53,7 +58,7 @@ _STATUS = r"^(\d{3}) "
 
 
 def arguments(launch: Launch) -> list[str]:
-    words = []
+    words = list(launch.options)
     if launch.headless:
         words += ["-p", "--output-format", "stream-json"]  # in no other format can an error be told from a reply
     words += launching.allow_options(_exact_commands(launch.allow))
@@ -136,5 +141,5 @@ def _exact_commands(check: str) -> list[str]:
     return rules
 
 
-def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
-    return None
+def sandbox(launch: Launch) -> list[str]:
+    return []

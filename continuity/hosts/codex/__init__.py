@@ -170,14 +170,15 @@ def _meta(event: Event) -> Json:
 def autonomy(event: Event) -> tuple[bool, str]:
     """The payload's `permission_mode` says nothing of the sandbox, so both answers come from the transcript."""
     attended = _meta(event).get("originator") != "codex_exec"
-    return attended, _sandbox(event.transcript)
+    return attended, text(within(latest_turn(event.transcript), "sandbox_policy").get("type"))
 
 
-def _sandbox(path: str) -> str:
+def latest_turn(path: str) -> Json:
+    """The settings that it ran with."""
     for _, record in transcript.backward(path, (b'"turn_context"',)):
         if record.get("type") == "turn_context":
-            return text(within(record, "payload", "sandbox_policy").get("type"))
-    return ""
+            return within(record, "payload")
+    return {}
 
 
 def user_folder() -> str:

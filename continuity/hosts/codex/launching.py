@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from continuity.hosts import launching, transcript, trouble
+from continuity.hosts.codex.options import OPTIONS, PERMISSIONS, overrides
 from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome
 from continuity.shell.posix import split
@@ -37,14 +38,22 @@ _ERRORS: dict[str, Trouble] = {
 }
 _STATUS = r"(?:unexpected status|last status:) (\d{3})"
 _SANDBOXES = ("read-only", "workspace-write")
+_SHAPING_THE_SANDBOX = ("--config", "--disable", "--enable", "--profile")
 
 
 def arguments(launch: Launch) -> list[str]:
     """The check needs no permission: the sandbox runs any command."""
-    words = []
+    words = ["--no-daemon"]  # in the shared daemon a turn would outlive its process
     if launch.headless:
-        words += ["exec", "--json", "--skip-git-repo-check"]
+        words = ["exec", "--json", "--skip-git-repo-check"]
+    words += launch.options
+    if _has_permission_profile(launch):  # which any `--sandbox` would replace
+        return words + launching.option("--model", launch.model)
     return words + launching.model_and_mode(launch, "--sandbox")
+
+
+def _has_permission_profile(launch: Launch) -> bool:
+    return PERMISSIONS in overrides(OPTIONS.read(launch.options).options)
 
 
 def session_variables(environ: Mapping[str, str]) -> tuple[str, ...]:
@@ -110,14 +119,18 @@ def failure(event: Event) -> Outcome:
 def how_to_allow(command: str) -> str:
     return (
         "the workspace-write sandbox runs it, but keeps .git read-only and the network off; to widen that, set "
-        "`hosts: {codex: {args: [--sandbox, workspace-write, --add-dir, <folder>]}}` in your own config.yaml"
+        "`hosts: {codex: {args: [--add-dir, <folder>]}}` in your own config.yaml"
     )
 
 
-def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
+def sandbox(launch: Launch) -> list[str]:
     """A mode that is not known is taken for the mildest in which a session can work."""
-    mode = mode or "workspace-write"
+    options = OPTIONS.read(launch.options).options
+    words = [option.word for option in options if option.rule.flag in _SHAPING_THE_SANDBOX]
+    mode = launch.mode or "workspace-write"
     if mode not in _SANDBOXES:
-        return None
+        return []
     # Unlike the `:workspace` profile, this keeps to the user's settings for that sandbox, as the session did.
-    return [program, "sandbox", f"--config=sandbox_mode={mode}", "--", *argv]
+    if not _has_permission_profile(launch):
+        words.append(f"--config=sandbox_mode={mode}")
+    return ["sandbox", *words, "--"]

@@ -38,7 +38,7 @@ _STATUS = r"(?m)^  status: (\d{3})\b"  # only in the error that it dumps beside 
 
 def arguments(launch: Launch) -> list[str]:
     """The check is not allowed: `--allowed-tools` takes only prefixes, and `--policy` displaces the user's rules."""
-    words = []
+    words = list(launch.options)
     if launch.headless:
         words += ["--output-format", "stream-json"]
     return words + launching.model_and_mode(launch, "--approval-mode")
@@ -105,5 +105,5 @@ def how_to_allow(command: str) -> str:
     return f"set `hosts: {{gemini: {{args: {listed}}}}}` in your own config.yaml"
 
 
-def sandboxed(program: str, mode: str, argv: list[str]) -> list[str] | None:
-    return None
+def sandbox(launch: Launch) -> list[str]:
+    return []

@@ -9,4 +9,4 @@ transcript_progress = launching.transcript_progress
 outcome = launching.outcome
 failure = launching.failure
 how_to_allow = launching.how_to_allow
-sandboxed = launching.sandboxed
+sandbox = launching.sandbox

@@ -45,10 +45,8 @@ def after(project: Project, earlier: Automation) -> Automation:
         automation.due = automation.created
     automation.run = earlier.run
     automation.model = earlier.model
-    session = project.db.sessions.get(earlier.session)
-    if session and not earlier.model:
-        automation.model = session.model
     automation.mode = earlier.mode
+    automation.arguments = earlier.arguments
     automation.chosen = earlier.chosen
     automation.until_done = earlier.until_done
     automation.idle_hops = earlier.idle_hops

@@ -55,7 +55,8 @@ def start_command(project: Project, automation: Automation) -> str:
     generate = f"continuity gen-prompt {quote(automation.line)}"
     if not program:
         return generate
-    return f'{quote(program)} "$({generate})"'
+    words = " ".join(map(quote, [program, *automation.arguments]))
+    return f'{words} "$({generate})"'
 
 
 def next_command(project: Project, automation: Automation) -> str:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
-
 from continuity import hosts
 from continuity.errors import Refused
+from continuity.hosts import terms
+from continuity.hosts.options import Option, has
 from continuity.hosts.values import Launch
-from continuity.ops.automations import launchers, processes
+from continuity.ops.automations import inheritance, launchers, processes
 from continuity.ops.automations.launchers.common import Command, program
 from continuity.ops.messages import prompt
 from continuity.ops.project import Project
 from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
 from continuity.ops.sessions.caller import STORE_VARIABLE
-from continuity.rules import brakes
 from continuity.store.rows import Automation
 
 
@@ -37,30 +36,61 @@ def own_arguments(project: Project, hop: Automation) -> list[str]:
 
 def mode(project: Project, hop: Automation) -> str:
     """Its permission mode; empty if that is left to the host's own settings."""
-    traits = hosts.load(hop.host).TRAITS
-    own = own_arguments(project, hop)
-    if own:
-        named = (word.rpartition("=")[2] for word in own)
-        return next((word for word in named if word in traits.edit_modes), "")
-    if launchers.of(hop).HEADLESS:
-        return brakes.headless_mode(traits, hop.mode, hop.chosen)
+    reader = terms.load(hop.host)
+    if own_arguments(project, hop):
+        return _own_mode(project, hop) or hop.mode
+    if hop.chosen and launchers.of(hop).HEADLESS and hop.mode in reader.ASKING_MODES:
+        return hosts.load(hop.host).TRAITS.edit_modes[0]
     return hop.mode
 
 
+def require_editing(project: Project, hop: Automation) -> None:
+    """A mode in which its user lets an agent only read is not ours to lift, and in it a hop could only spend."""
+    its_mode = mode(project, hop)
+    if not launchers.of(hop).HEADLESS or its_mode not in terms.load(hop.host).READING_MODES:
+        return
+    fix = f"to let hops edit, name a mode in hosts.{hop.host}.args in your own config.yaml"
+    raise Refused("only_reads", f"you have set the mode to {its_mode}, in which a hop could only read; {fix}")
+
+
+def in_sandbox(project: Project, hop: Automation, argv: list[str]) -> list[str]:
+    """What runs a command in the hop's sandbox, if its host offers that."""
+    host = hosts.load(hop.host)
+    options = terms.load(hop.host).OPTIONS.read(hop.arguments).options
+    words = [option.word for option in options if option.value != inheritance.NOT_STORED]
+    launch = Launch(headless=True, mode=mode(project, hop), options=(*words, *own_arguments(project, hop)))
+    start = host.sandbox(launch)
+    if not start:
+        return argv
+    return [program(project, hop.host), *start, *argv]
+
+
+def _own_options(project: Project, hop: Automation) -> list[Option]:
+    return terms.load(hop.host).OPTIONS.read(own_arguments(project, hop)).options
+
+
+def _own_mode(project: Project, hop: Automation) -> str:
+    return terms.load(hop.host).configured(_own_options(project, hop), []).mode
+
+
 def _argv(project: Project, hop: Automation) -> list[str]:
-    own = own_arguments(project, hop)
+    """What its user's config gives stands in place of the same from its predecessor, unless the two add up."""
+    own = _own_options(project, hop)
+    inherited = []
+    for option in inheritance.options_of(hop):
+        if option.rule.repeats or not has(own, option.rule.flag):
+            inherited.append(option.word)
     launch = Launch(
         headless=launchers.of(hop).HEADLESS,
+        options=(*inherited, *own_arguments(project, hop)),
         allow=hop.check_command,
         max_cost_usd=hop.granted_usd,
     )
-    if not own:
+    if not _own_mode(project, hop):
         launch.mode = _plain(mode(project, hop))
-    if not any(word.partition("=")[0] in ("-m", "--model") for word in own):
+    if not has(own, "--model"):
         launch.model = _plain(hop.model)
-    ours = hosts.load(hop.host).arguments(launch)
-    subcommand = list(takewhile(lambda word: not word.startswith("-"), ours))
-    return [program(project, hop.host), *subcommand, *own, *ours[len(subcommand) :]]
+    return [program(project, hop.host), *hosts.load(hop.host).arguments(launch)]
 
 
 def _plain(value: str) -> str:

@@ -14,6 +14,9 @@ from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.system import process, process_tree
 
+# A predecessor's arguments that may hold a secret. Like a login, they are only ever in the runner's memory.
+ARGUMENTS_VARIABLE = "CONTINUITY_AUTOMATION_ARGUMENTS"
+
 
 def clean_environment() -> dict[str, str]:
     """Ours, less whatever any host set for the session that we were started from."""
@@ -29,6 +32,8 @@ def clean_environment() -> dict[str, str]:
 def runner_environment(host: str) -> dict[str, str]:
     """Hosts keep their login from hooks, so a chain that a hook begins takes it from the host's own process."""
     environment = clean_environment()
+    if ARGUMENTS_VARIABLE in os.environ:
+        environment[ARGUMENTS_VARIABLE] = os.environ[ARGUMENTS_VARIABLE]
     logins = hosts.load(host).TRAITS.login_variables
     marker = hosts.PROJECT_VARIABLES[host]
     if not logins or marker not in os.environ:

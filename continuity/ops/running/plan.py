@@ -12,7 +12,7 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.git.command import Git, GitError
 from continuity.hosts.values import Launch
-from continuity.ops.automations import chain, conclusion, launchers, launching, runs, status
+from continuity.ops.automations import chain, conclusion, inheritance, launchers, launching, runs, status
 from continuity.ops.lines import in_force, places
 from continuity.ops.project import Project
 from continuity.ops.running import hosting
@@ -73,6 +73,7 @@ def first_hop(project: Project, line: str, options: Options, run: Run) -> Automa
     why = chain.brake(project, automation, run)
     if why and not unproved_hop(project, line):
         raise Refused("brake", f"No session starts on {line}: {why}.")
+    _settle_terms(there, automation)
     _require_measurable(automation, run)
     if run.commit:
         _require_repository(there)
@@ -91,6 +92,14 @@ def unproved_hop(project: Project, line: str) -> Automation | None:
     if hop and hop.status == "missed" and hop.closed_steps and status.can_resume(hop):
         return hop
     return None
+
+
+def _settle_terms(project: Project, automation: Automation) -> None:
+    inheritance.from_settings(project, automation)
+    try:
+        launching.require_editing(project, automation)
+    except Refused as error:
+        raise Refused(error.reason, f"No session starts on {automation.line}: {error.message}.") from None
 
 
 def _require_measurable(automation: Automation, run: Run) -> None:
@@ -149,8 +158,8 @@ def describe(project: Project, automation: Automation, run: Run) -> list[str]:
         rows.append(f"  Check: none, so every step will be unchecked: {why_not}")
     else:
         rows.append("  Check: none, so every step will be unchecked. --verify CMD gives the line one")
-    own = launching.own_arguments(project, automation)
-    mode = " ".join(own) or launching.mode(project, automation) or "the host's own"
+    words = [*automation.arguments, *launching.own_arguments(project, automation)]
+    mode = " ".join(words) or launching.mode(project, automation) or "the host's own"
     rows.append(f"  Permissions: {mode}{_about_running_it(automation, check)}")
     if runs.commits(project, automation):
         rows.append(f"  Commits: one for each accepted step, on {automation.branches.get('.') or 'a detached HEAD'}")

@@ -17,7 +17,7 @@ is_abandoned = common.has_no_process
 
 
 def check(project: Project, automation: Automation) -> None:
-    raise Refused("manual", "")
+    raise Refused("manual", automation.reason)
 
 
 def start(project: Project, hop: Automation, command: Command, on_start: common.OnStart) -> Launched:

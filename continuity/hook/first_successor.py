@@ -1,0 +1,57 @@
+"""The successor of a session that no automation started: by what means it starts, and on what terms."""
+
+from __future__ import annotations
+
+import os
+
+from continuity.errors import Refused
+from continuity.hook.invocation import Invocation
+from continuity.hosts.values import Event
+from continuity.ops.automations import chain, inheritance, launching
+from continuity.rules import brakes
+from continuity.store import enrolment
+from continuity.store.rows import Automation
+from continuity.store.session import Session
+
+
+def of(hook: Invocation, session: Session) -> Automation:
+    """Not yet registered. It is never wider than the session: where we cannot see to that, its user starts it."""
+    project = hook.project
+    host = hook.event.host
+    successor = chain.new(project, session.line, host)
+    successor.predecessor = session.id
+    unattended = enrolment.has(project.store.root, enrolment.unattended(host))
+    successor.chosen = unattended or project.config.automation_launcher == "headless"
+    successor.launcher = _launcher(hook, session, successor)
+    if hook.host.TRAITS.scheduler_tool:
+        return successor
+    try:
+        _inherit(hook, session, successor)
+    except Refused as error:
+        if successor.launcher != "manual":
+            successor.reason = error.message
+        successor.launcher = "manual"
+    return successor
+
+
+def _inherit(hook: Invocation, session: Session, successor: Automation) -> None:
+    event = Event(**vars(hook.event))
+    _, event.mode = hook.host.autonomy(event)
+    event.model = event.model or session.model
+    started = inheritance.origin(hook.project, event)
+    successor.launcher = _launcher(hook, session, successor)  # its terminal may be another than our environment said
+    inheritance.from_session(hook.project, successor, started, event)
+    launching.require_editing(hook.project, successor)
+
+
+def _launcher(hook: Invocation, session: Session, successor: Automation) -> str:
+    traits = hook.host.TRAITS
+    attended, mode = hook.host.autonomy(hook.event)
+    return brakes.launcher(
+        hook.project.config.automation_launcher,
+        traits,
+        attended=attended or session.attended,
+        in_tmux=bool(os.environ.get("TMUX")),
+        chosen=successor.chosen,
+        may_edit=mode in traits.edit_modes or session.edits_allowed,
+    )
