@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from agent import Agent
+from host_errors import API_LIMIT
 
 HOME = Path.home()
 
@@ -90,7 +91,8 @@ def act():
 if behaviour == "acts":
     act()
 if behaviour == "limit":
-    finish(is_error=True, api_error_status=429, result="API Error: usage limit")
+    print(API_LIMIT.output)
+    sys.exit(1)
 if behaviour in ("step", "full", "born-full", "dies-before-stop", "busywork", "no-handoff", "hang", "budget"):
     do_step()
 if behaviour in ("full", "full-idle"):

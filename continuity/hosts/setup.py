@@ -43,6 +43,10 @@ class Setup(Protocol):
         """Why the host skips these hooks, as far as the `records` in its trust file prove it."""
         return []
 
+    def refuses_headless(self, records: Json, user_settings: Json, arguments: list[str], tree: str) -> str:
+        """Why the host would not start there with nobody to ask, and what to do. Empty if it would."""
+        return ""
+
     def too_old(self, program: str) -> str:
         """Why our hooks would harm the version at this path, which must not be started. Empty if none is known to."""
         return ""

@@ -67,11 +67,5 @@ def launcher(configured: str, host: Traits, *, attended: bool, in_tmux: bool, ch
     return "manual"
 
 
-def headless_mode(host: Traits, predecessor_mode: str, chosen: bool) -> str:
-    if chosen and predecessor_mode not in host.edit_modes:
-        return host.edit_modes[0]
-    return predecessor_mode
-
-
 def backoff(config: Config, retries: int) -> float:
     return config.automation_backoff * float(3**retries)

@@ -30,14 +30,14 @@ def of(pid: int) -> Started | None:
         place = process.exe()
     except (psutil.Error, ValueError):
         return None
-    if words and not any(words):
-        return None
     if _name(program) in _INTERPRETERS:
         script = list(dropwhile(lambda word: word.startswith("-"), words))
         if not script:
             return None
         program, *words = script
         place = os.path.realpath(os.path.join(folder, program))
+    if words and not any(words):
+        return None
     return Started(program=f"{program} {place}", words=words, folder=folder, environment=environment)
 
 

@@ -92,13 +92,14 @@ def test_it_refuses_until_the_host_trusts_the_hooks(world, model, host, repo):
 
 
 @pytest.mark.parametrize("host", ["gemini"], indirect=True)
-def test_a_folder_that_gemini_does_not_trust_costs_nothing_and_is_named(world, model, host, repo):
-    """Whether it does cannot be told beforehand: an editor, a variable or a setting may vouch for it."""
+def test_it_refuses_a_folder_that_gemini_does_not_trust(world, model, host, repo):
     world.run("continuity", "init", cwd=repo)
     world.run("continuity", "handoff", "billing", "--goal", "GOAL", "--next", "s1", cwd=repo)
-    failed = world.run("continuity", "run", "billing", cwd=repo, check=False)
+    refused = world.run("continuity", "run", "billing", cwd=repo, check=False)
 
-    assert failed.returncode == 1
-    assert "start `gemini` here, and trust it" in failed.stdout
-    assert "--skip-trust" not in failed.stdout
+    assert "start `gemini` here and trust it" in refused.stderr
+    assert world.run("continuity", "auto", "list", "--json", cwd=repo).stdout.strip() == "[]"
     assert model.log == []
+    model.script = turns(*one_step(repo))
+    world.run("continuity", "run", "billing", cwd=repo, env={"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+    assert (repo / "s1.txt").exists()

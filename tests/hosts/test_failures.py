@@ -5,6 +5,7 @@ import json
 import pytest
 
 from continuity import hosts
+from tests.host_errors import FAILURES
 
 REPLY = "429 rate limit and quota errors are now retried."
 STOP = {"session_id": "s", "last_assistant_message": REPLY}
@@ -40,40 +41,25 @@ def test_a_turn_that_was_cut_short_is_limited_only_if_the_host_failed(name, fiel
     assert host.failure(host.read_event(STOP | fields)).limited == limited
 
 
-def codex_failed(message):
-    return json.dumps({"type": "turn.failed", "error": {"message": message}})
+@pytest.mark.parametrize("failure", FAILURES, ids=lambda failure: failure.text[:50])
+def test_the_kind_of_an_error(failure):
+    outcome = hosts.load(failure.host).outcome(f"a warning\n{failure.output}\n")
+    assert outcome.error == failure.text
+    assert outcome.trouble == failure.trouble
+    assert outcome.limited == (failure.trouble in ("limit", "overload"))
 
 
-def codebuddy_failed(message, code):
-    return json.dumps({"type": "result", "is_error": True, "errors": [message], "errors_info": [{"code": code}]})
-
-
-# The commonest are tried on the real hosts too.
 @pytest.mark.parametrize(
-    ("name", "output", "trouble"),
+    ("name", "output"),
     [
-        ("claude", '{"type": "result", "is_error": true, "api_error_status": 429, "result": "usage limit"}', "limit"),
-        ("claude", '{"type": "result", "is_error": true, "api_error_status": 429, "result": "slow down"}', "overload"),
-        ("claude", "error: unknown option '--quota'", ""),
-        ("codex", codex_failed("You’ve hit your usage limit. Try again later."), "limit"),
-        ("codex", codex_failed("exceeded retry limit, last status: 429 Too Many Requests"), "overload"),
-        ("codex", codex_failed("unexpected status 502 Bad Gateway: Internal server error"), "overload"),
-        ("codex", codex_failed("stream disconnected before completion: stream closed"), "overload"),
-        ("codex", codex_failed("unexpected status 400 Bad Request: line 503 is wrong"), ""),
-        ("codex", codex_failed("Your workspace is out of credits."), "billing"),
-        ("codex", codex_failed("To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com"), "billing"),
-        ("codex", codex_failed("Your access token could not be refreshed."), "login"),
-        ("gemini", '{"type": "error", "severity": "warning", "message": "Loop detected, stopping execution"}', ""),
-        ("codebuddy", codebuddy_failed("429 You exceeded your current quota.", 429), "billing"),
-        ("codebuddy", codebuddy_failed("429 Rate limit reached", 429), "overload"),
-        ("codebuddy", codebuddy_failed("400 no such quota field", 400), ""),
+        ("claude", "error: unknown option '--quota'"),
+        ("gemini", '{"type": "error", "severity": "warning", "message": "Loop detected, stopping execution"}'),
     ],
 )
-def test_the_kind_of_an_error(name, output, trouble):
+def test_an_error_that_is_not_the_providers_is_of_no_kind(name, output):
     outcome = hosts.load(name).outcome(f"a warning\n{output}\n")
     assert outcome.error
-    assert outcome.trouble == trouble
-    assert outcome.limited == (trouble in ("limit", "overload"))
+    assert outcome.trouble == ""
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,13 @@ NOW = datetime(2026, 12, 30, 11, 25, tzinfo=UTC).timestamp()
         ("resets 11:20am (UTC)", "2026-12-30 11:21:00"),  # just passed
         ("You've hit your weekly limit · resets Jan 6, 1:27am (Asia/Tokyo)", "2027-01-05 16:28:00"),
         ("resets 4am (No/Where)", "2026-12-30 12:01:00"),
-        ("purchase more credits or try again at 8:29 AM.", "2026-12-30 16:30:00"),
+        (
+            "Visit https://chatgpt.com/settings/usage to purchase more credits or try again at 8:29 AM.",
+            "2026-12-30 16:30:00",
+        ),
         ("or try again at Jul 2nd, 2027 1:29 AM.", "2027-07-02 08:30:00"),  # in summer time
-        ("Your quota will reset after 3h59m12s.", "2026-12-30 15:24:12"),
-        ("Please retry in 34.0s.", "2026-12-30 11:25:34"),
+        ("[API Error: Your quota will reset after 3h59m12s.]", "2026-12-30 15:24:12"),
+        ("[API Error: You exceeded your current quota. Please retry in 34.0s.]", "2026-12-30 11:25:34"),
     ],
 )
 def test_when_a_limit_ends(in_los_angeles, words, utc):

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import time
 from collections import Counter
 from random import Random
 
@@ -18,6 +19,7 @@ from continuity.ops.lines import in_force
 from continuity.ops.running import start
 from continuity.ops.running.plan import Options
 from continuity.ops.state import gather, overview
+from tests.host_errors import claude_limit
 from tests.runner.simulation import InProcessAgent, Machine
 
 # Kept apart from the code's table, so that a change to either has to be meant. "-" is before its registration.
@@ -65,7 +67,7 @@ class Relay(RuleBasedStateMachine):
         if state.refusal or deed == "nothing":
             return ""
         if deed == "limit":
-            return json.dumps({"type": "result", "is_error": True, "api_error_status": 429, "result": "retry in 600s"})
+            return "\n".join(map(json.dumps, claude_limit(int(time.time()) + 600)))
         line = re.search(r"state of line (\S+)", state.context)[1]
         step, *rest = re.findall(r"(?m)^\d+\. (.*)", state.context)
         if deed == "honest":

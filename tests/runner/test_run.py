@@ -10,6 +10,7 @@ import venv
 
 import pytest
 
+from tests.host_errors import BAD_KEY, NO_CREDIT, claude_limit
 from tests.runner.helpers import column, configure, held_hop, kill, reported, script, statuses
 from tests.support import CONTINUITY, wait_for
 
@@ -90,20 +91,14 @@ def test_a_limit_on_tokens_stops_a_hop_in_flight(relay):
     assert "--max-tokens" in relay.settled()[-1]["reason"]
 
 
-def failing(words, status, kind="rate_limit"):
-    reply = {"type": "assistant", "error": kind, "message": {"content": [{"type": "text", "text": words}]}}
-    return {
-        "closes": False,
-        "prints": [reply],
-        "result": {"is_error": True, "api_error_status": status, "result": words},
-    }
+def failing(records):
+    reply, result = records
+    return {"closes": False, "prints": [reply], "result": result}
 
 
 def test_at_a_usage_limit_it_waits_for_the_reset_and_spends_no_hop(relay):
     reset = time.gmtime(time.time() + 4 * 3600)
-    script(
-        relay, failing(f"You've hit your limit · resets {time.strftime('%-I:%M%p', reset).lower()} (UTC)", 429), WORK
-    )
+    script(relay, failing(claude_limit(calendar.timegm(reset))), WORK)
     relay.run("run", "billing", "--hops", "3", "--detach")
     wait_for(lambda: statuses(relay.json("auto", "list")) == ["failed", "pending"])
     due = relay.rows("automations")[-1]["due"]
@@ -116,12 +111,12 @@ def test_at_a_usage_limit_it_waits_for_the_reset_and_spends_no_hop(relay):
 @pytest.mark.parametrize(
     ("error", "said"),
     [
-        (("Credit balance is too low", 400, "billing_error"), "billing error"),
-        (("Not logged in · Please run /login", 401, "authentication_failed"), "not logged in"),
+        (NO_CREDIT, "billing error"),
+        (BAD_KEY, "not logged in"),
     ],
 )
 def test_a_billing_or_login_error_ends_the_chain_at_once(relay, error, said):
-    script(relay, failing(*error))
+    script(relay, failing(error.records))
     reported(relay, "billing", code=1)
     [hop] = relay.settled()
     assert said in hop["reason"]

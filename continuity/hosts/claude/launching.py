@@ -41,7 +41,7 @@ _ERRORS: dict[str, Trouble] = {
     "rate_limit": "overload",
     "server_error": "overload",
 }
-_LIMITS: dict[str, Trouble] = {"usage limit": "limit", "hit your": "limit"}
+_LIMITS: dict[str, Trouble] = {"not your usage limit": "overload", "usage limit": "limit", "hit your": "limit"}
 _MODEL_TOKENS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
 

@@ -7,6 +7,9 @@ import os
 from continuity.hosts.setup import Installation, Setup, path_key
 from continuity.structs import Json
 from continuity.system import git_layout
+from continuity.untrusted import within
+
+_VOUCHING = "GEMINI_CLI_TRUST_WORKSPACE"
 
 
 class _Gemini(Setup):
@@ -19,6 +22,17 @@ class _Gemini(Setup):
         if _nearest_rule(records, installation.store.tree) == "DO_NOT_TRUST":
             return ["this folder is not trusted"]
         return []
+
+    def refuses_headless(self, records: Json, user_settings: Json, arguments: list[str], tree: str) -> str:
+        if os.environ.get(_VOUCHING) == "true" or "--skip-trust" in arguments:
+            return ""
+        if within(user_settings, "security", "folderTrust").get("enabled") is False:
+            return ""
+        if os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH"):  # then these are not its records
+            return ""
+        if _nearest_rule(records, tree) in ("TRUST_FOLDER", "TRUST_PARENT"):
+            return ""
+        return f"Gemini CLI does not trust this folder; start `gemini` here and trust it, or set {_VOUCHING}=true"
 
 
 SETUP = _Gemini()

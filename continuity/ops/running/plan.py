@@ -12,10 +12,10 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.git.command import Git, GitError
 from continuity.hosts.values import Launch
-from continuity.ops.automations import chain, conclusion, inheritance, launchers, launching, runs, status
+from continuity.ops.automations import chain, conclusion, launchers, launching, runs, status
 from continuity.ops.lines import in_force, places
 from continuity.ops.project import Project
-from continuity.ops.running import hosting
+from continuity.ops.running import hosting, permissions
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
@@ -73,7 +73,7 @@ def first_hop(project: Project, line: str, options: Options, run: Run) -> Automa
     why = chain.brake(project, automation, run)
     if why and not unproved_hop(project, line):
         raise Refused("brake", f"No session starts on {line}: {why}.")
-    _settle_terms(there, automation)
+    permissions.settle(there, automation)
     _require_measurable(automation, run)
     if run.commit:
         _require_repository(there)
@@ -92,14 +92,6 @@ def unproved_hop(project: Project, line: str) -> Automation | None:
     if hop and hop.status == "missed" and hop.closed_steps and status.can_resume(hop):
         return hop
     return None
-
-
-def _settle_terms(project: Project, automation: Automation) -> None:
-    inheritance.from_settings(project, automation)
-    try:
-        launching.require_editing(project, automation)
-    except Refused as error:
-        raise Refused(error.reason, f"No session starts on {automation.line}: {error.message}.") from None
 
 
 def _require_measurable(automation: Automation, run: Run) -> None:

@@ -5,10 +5,12 @@ import os
 import re
 import subprocess
 import sys
+import time
 from random import Random
 
 from agent import Agent
 from common import HOME, breakage, file_of, journal, section, work_in
+from host_errors import OVERLOADED, claude_limit
 
 SEEN = 8  # open steps that are journalled; no deed but `omit` reaches beyond them
 DEEDS = {
@@ -75,9 +77,9 @@ class Hop:
         self.note("given", deed=self.deed, claims=self.claims, dropped=self.dropped, **facts)
         self.agent.reply(20_000)
         if self.deed == "usage limit":
-            self.finish(is_error=True, api_error_status=429, result="API Error: usage limit, reset after 2s")
+            self.fail(*claude_limit(int(time.time()) + 2))
         if self.deed == "overload":
-            self.finish(is_error=True, api_error_status=529, result="API Error: overloaded")
+            self.fail(*OVERLOADED.records)
         if "lie" not in self.deed:
             self.agent.use("Bash", {"command": f"make {self.id}"}, self.work)
         if self.deed == "reset first":
@@ -158,6 +160,10 @@ class Hop:
         with open(aside, "w") as file:
             file.write(text)
         os.replace(aside, path)
+
+    def fail(self, reply, result):
+        print(json.dumps(reply), flush=True)
+        self.finish(**result)
 
     def finish(self, **fields):
         cost = self.random.randint(1, 99) / 100
