@@ -153,6 +153,7 @@ class Automation(Struct):
     model: str = ""
     mode: str = ""
     arguments: tuple[str, ...] = ()  # taken over from the session that began its chain, less any secret
+    subfolder: str = ""  # of its tree, in which that session was started
     chosen: bool = False  # the user asked for unattended sessions
     until_done: bool = False
     run: str = ""

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.e2e.relay import Relay, one_step
-from tests.harness import Say, Shell, conversations, turns, wait_until
+from tests.harness import Read, Say, Shell, conversations, turns, wait_until
 from tests.harness.hosts import merge_json
 from tests.harness.terminal import Terminal
 
@@ -146,6 +146,31 @@ def test_a_successor_stays_with_its_predecessors_provider(world, model, host, re
     assert relay.statuses() == ["finished"]
     assert "HOUSE-RULE" in successors_request(model).text
     assert (repo / "s2.txt").exists()
+
+
+@on_codex
+def test_a_successor_is_confined_to_its_predecessors_subfolder(world, model, host, repo):
+    relay = billing(world, host, repo)
+    (folder := repo / "billing").mkdir()
+    model.script = conversations(fills_up(folder), [Shell(f"touch {repo}/outside"), *one_step(folder)])
+    host.run(relay.prompt("billing", folder), folder)
+
+    assert relay.statuses() == ["finished"]
+    assert not (repo / "outside").exists()
+    assert (folder / "s2.txt").exists()
+
+
+@pytest.mark.parametrize("host", ["gemini", "codebuddy"], indirect=True)
+def test_rules_that_git_ignores_hold_in_a_worktree(world, model, host, repo):
+    relay = billing(world, host, repo)
+    if host.name == "gemini":
+        merge_json(repo / ".gemini/settings.json", {"tools": {"exclude": ["read_file"]}})
+    else:
+        merge_json(repo / ".codebuddy/settings.local.json", {"permissions": {"deny": ["Read"]}})
+    model.script = turns(Read(repo / ".continuity/worktrees/billing/README.md"))
+    world.run("continuity", "run", "billing", "--worktree", cwd=repo, check=False)
+
+    assert "# Shop" not in model.requests[1].new
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "codebuddy"], indirect=True)

@@ -40,7 +40,7 @@ def terminal(daemon: Started, folder: str) -> Started:
     return Started(
         program=daemon.program,
         words=[*daemon.words, *words],
-        folder=clients[0].folder,
+        folder=folder,
         environment=dict(variables),
     )
 

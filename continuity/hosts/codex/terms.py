@@ -36,11 +36,12 @@ class _Codex(Reader):
     READING_MODES = ("read-only",)
 
     def origin(self, process: Started, event: Event) -> Started:
-        if daemon.is_shared(process):
-            return daemon.terminal(process, event.cwd)
         operands = OPTIONS.read(process.words).operands
-        if operands and operands[0] in _SERVERS:
+        if daemon.is_shared(process):
+            process = daemon.terminal(process, event.cwd)
+        elif operands and operands[0] in _SERVERS:
             raise Refused("unknown_terms", "another program drives this session, and may have limited it")
+        process.folder = event.cwd  # `--cd` moves the session, and what its paths are relative to
         return process
 
     def further_settings(self, options: list[Option]) -> list[str]:

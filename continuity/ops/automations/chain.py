@@ -47,6 +47,7 @@ def after(project: Project, earlier: Automation) -> Automation:
     automation.model = earlier.model
     automation.mode = earlier.mode
     automation.arguments = earlier.arguments
+    automation.subfolder = earlier.subfolder
     automation.chosen = earlier.chosen
     automation.until_done = earlier.until_done
     automation.idle_hops = earlier.idle_hops

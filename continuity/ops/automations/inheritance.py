@@ -16,6 +16,7 @@ from continuity.ops.automations.processes import ARGUMENTS_VARIABLE
 from continuity.ops.install import layouts, settings
 from continuity.ops.project import Project
 from continuity.rules import secrets
+from continuity.store.paths import is_within
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.system import command_line, starter
@@ -56,6 +57,7 @@ def from_session(project: Project, successor: Automation, started: Started, even
         named = secrets.mask(some(lost))
         raise Refused("unknown_terms", f"this session was started with {named}, which cannot be passed on")
     now = reader.observed(event, options, _settings(project, successor, options))
+    successor.subfolder = _subfolder(started.folder, successor.tree)
     successor.mode = now.mode
     successor.model = now.model
     kept += now.pins
@@ -100,6 +102,13 @@ def _settings(project: Project, hop: Automation, options: list[Option]) -> list[
     return [settings.values(path, host) for path in files]
 
 
+def _subfolder(folder: str, tree: str) -> str:
+    """A session that began there has that folder's settings, and may write nowhere above it."""
+    if folder == tree or not is_within(folder, tree):
+        return ""
+    return os.path.relpath(folder, tree)
+
+
 def _storable(reader: Reader, options: list[Option]) -> tuple[str, ...]:
     words = []
     for option in options:
@@ -121,7 +130,7 @@ def _paths(option: Option) -> list[str]:
 
 
 def _absolute(option: Option, folder: str) -> Option:
-    """A successor starts at the top of its tree."""
+    """A successor may start in another folder."""
     paths = [os.path.join(folder, os.path.expanduser(path)) for path in _paths(option)]
     if not paths:
         return option

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts import terms
@@ -17,9 +19,11 @@ from continuity.store.rows import Automation
 
 
 def command(project: Project, hop: Automation) -> Command:
-    at_top = Project(project.store, cwd=hop.tree)
-    text = prompt.generate(at_top, hop.line, [hop.host], hop.id, checked=bool(hop.check_before))
-    return Command(argv=_argv(project, hop), environment=environment(project, hop), prompt=text)
+    folder = os.path.normpath(os.path.join(hop.tree, hop.subfolder))
+    there = Project(project.store, cwd=folder)
+    text = prompt.generate(there, hop.line, [hop.host], hop.id, checked=bool(hop.check_before))
+    variables = environment(project, hop) | {"PWD": folder}
+    return Command(argv=_argv(project, hop), folder=folder, environment=variables, prompt=text)
 
 
 def environment(project: Project, hop: Automation) -> dict[str, str]:

@@ -58,13 +58,19 @@ def parse(text: str | None, path: str, host: Layout) -> JsonText:
 def values(path: str, host: Layout) -> Json:
     """What any of the host's settings files says; nothing if it is missing or broken."""
     try:
-        text = read(path)
+        return values_in(read(path), path, host)
+    except (Refused, OSError, ValueError):
+        return {}
+
+
+def values_in(text: str | None, path: str, host: Layout) -> Json:
+    try:
         if path.endswith(".toml"):
             import tomllib
 
             return tomllib.loads(text or "")
         return parse(text, path, host).value
-    except (Refused, OSError, ValueError):
+    except (Refused, ValueError):
         return {}
 
 

@@ -23,6 +23,7 @@ LONGEST_WAIT = 24 * 3600
 
 class Command(Struct):
     argv: list[str]
+    folder: str
     environment: dict[str, str]
     prompt: str
 

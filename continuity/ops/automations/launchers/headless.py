@@ -31,7 +31,7 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            cwd=hop.tree,
+            cwd=command.folder,
             env=command.environment,
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -43,7 +43,7 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
         identity = process.identify(pid)
         launch = None
         if on_start(identity):
-            launch = {"argv": [*command.argv, command.prompt], "cwd": hop.tree, "env": command.environment}
+            launch = {"argv": [*command.argv, command.prompt], "cwd": command.folder, "env": command.environment}
         with open(_open_when_read(pipe, identity), "wb") as file:
             file.write(json.dumps(launch).encode())
     return Launched(process=identity, pane=pane)
