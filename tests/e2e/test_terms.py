@@ -11,6 +11,7 @@ from tests.harness.hosts import merge_json
 from tests.harness.terminal import Terminal
 
 LOW_POINT = "guard: {handoff_at: 100000}\n"
+SHELL_ALLOWED = {"permissions": {"allow": ["Bash"]}}
 on_codex = pytest.mark.parametrize("host", ["codex"], indirect=True)
 
 
@@ -36,12 +37,12 @@ def tools_in(request):
 def test_a_tmux_successor_keeps_its_users_arguments(world, model, claude, repo):
     relay = billing(world, claude, repo)
     model.script = conversations(fills_up(repo), [Shell("python3 -c \"open('ran', 'w')\"")])
-    arguments = ("--append-system-prompt", "HOUSE-RULE", "--disallowedTools", "WebFetch", "--name", "first")
+    arguments = ("--append-system-prompt", "HOUSE-RULE", "--disallowedTools", "Edit", "--name", "first")
     claude.terminal(repo, *arguments).type(relay.prompt("billing").strip())
 
     request = successors_request(model)
     assert "HOUSE-RULE" in request.text
-    assert "WebFetch" not in tools_in(request)
+    assert "Edit" not in tools_in(request)
     wait_until((repo / "ran").exists, 30)  # with no dialog, by `--allowedTools`
 
 
@@ -61,17 +62,19 @@ def test_settings_and_tools_from_the_command_line_hold_for_a_successor(world, mo
 
 def test_a_background_session_passes_on_its_arguments_but_not_its_job(world, model, claude, repo):
     relay = billing(world, claude, repo)
-    merge_json(claude.folder / "settings.json", {"worktree": {"bgIsolation": "none"}})
+    merge_json(claude.folder / "settings.json", {"worktree": {"bgIsolation": "none"}} | SHELL_ALLOWED)
     model.script = conversations(fills_up(repo), [Shell("env > variables")])
-    arguments = ("--allowedTools=Bash", "--disallowedTools=WebFetch", "--permission-mode=acceptEdits")
+    arguments = ("--disallowedTools=Edit", "--permission-mode=acceptEdits")
     world.run("claude", "--bg", *arguments, relay.prompt("billing"), cwd=repo)
 
-    assert "WebFetch" not in tools_in(successors_request(model, 1))
+    request = successors_request(model, 1)
     assert "CLAUDE_JOB_DIR" not in (repo / "variables").read_text()
+    assert "Edit" not in tools_in(request)
 
 
 def test_opusplan_stays_the_users_choice(world, model, claude, repo):
     relay = billing(world, claude, repo)
+    merge_json(claude.folder / "settings.json", SHELL_ALLOWED)
     model.script = conversations(fills_up(repo), [Shell("cat /proc/$CLAUDE_PID/cmdline > started")])
     claude.run(relay.prompt("billing"), repo, "--model", "opusplan")
 
@@ -162,7 +165,7 @@ def test_a_successor_is_confined_to_its_predecessors_subfolder(world, model, hos
 
 @pytest.mark.parametrize("host", ["gemini", "codebuddy"], indirect=True)
 def test_rules_that_git_ignores_hold_in_a_worktree(world, model, host, repo):
-    relay = billing(world, host, repo)
+    billing(world, host, repo)
     if host.name == "gemini":
         merge_json(repo / ".gemini/settings.json", {"tools": {"exclude": ["read_file"]}})
     else:

@@ -106,3 +106,12 @@ def test_run_takes_only_limits_from_the_settings_and_pins_no_model(relay, settin
     relay.write(relay.root / ".claude/settings.json", json.dumps({"permissions": {"defaultMode": setting}}))
     relay.run("run", "billing")
     assert [start["argv"][4:] for start in relay.journal("start")] == [[f"--permission-mode={mode}"]] * 3
+
+
+def test_no_worktree_is_made_that_would_lack_uncommitted_rules(relay):
+    relay.write(relay.root / ".claude/settings.json", json.dumps({"permissions": {"deny": ["Bash"]}}))
+    assert "uncommitted in" in relay.run("run", "billing", "--worktree", code=1).stderr
+    assert relay.journal("start") == []
+    relay.git("add", ".claude/settings.json")
+    relay.git("commit", "-m", "Deny the shell")
+    relay.run("run", "billing", "--worktree")

@@ -11,7 +11,7 @@ from continuity.ops.automations import chain, commands, conclusion, launchers, l
 from continuity.ops.automations.lifecycle import WAITING
 from continuity.ops.install import add, guarded_hosts
 from continuity.ops.project import Project
-from continuity.ops.running import hosting, plan, worktree
+from continuity.ops.running import hosting, plan, worktree, worktree_settings
 from continuity.ops.running.plan import Options
 from continuity.ops.sealing import commands as sealing
 from continuity.ops.sealing.commands import Changes
@@ -41,6 +41,8 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
     for hop in prepared.hops:
         if options.worktree:
             worktree.require_possible(project, hop.line)
+            if hop.tree == project.store.root:
+                worktree_settings.require_committed(hop.tree, hop.host)
         elif options.commit:
             worktrees.settled_top(hop.tree)
             warnings += _beyond_commits(project, hop)
@@ -118,6 +120,7 @@ def _move_to_worktree(project: Project, hop: Automation, prepared: Prepared, tho
         prepared.remarks.append(f"The worktree of {hop.line} lacks what is uncommitted here: {some(left_behind)}.")
     hop.tree = there.store.tree
     hop.branches = there.tree().branches()
+    worktree_settings.copy_ignored(project.store.root, hop.tree, hop.host)
     if hop.host not in guarded_hosts(there.store):
         add.install(hop.tree, [hop.host], add.Choices())
         if thorough:
