@@ -145,7 +145,7 @@ def describe(project: Project, name: str, result: Result | None) -> tuple[Json, 
     if result.changed:
         head = f"Sealed {name}"
     then = {
-        "open": f"Continue it with the prompt from `continuity gen-prompt {quote(name)}`.",
+        "open": f"Its user continues it with `continuity start {quote(name)}` or `continuity run {quote(name)}`.",
         "awaiting-check": f"It awaits its check: run `continuity done {quote(name)}`, or give it a step with --add.",
         "blocked": f"It is blocked until its user runs `continuity answer {quote(name)} TEXT`.",
         "done": "It is done; --next reopens it.",

@@ -21,6 +21,7 @@ from continuity.store import paths, sqlite
 _COMMANDS = {
     "install": "install",
     "handoff": "handoff",
+    "start": "start",
     "run": "run",
     "state": "state",
     "gen-prompt": "prompt",

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ def state(line: str | None, as_json: bool) -> None:
         found, text = _of_line(line, paint)
     elif paths.find(os.curdir):
         found = gather.gather(common.project_of_onlooker())
-        text = overview.overview(found, paint)
+        text = overview.overview(found, paint, for_person=sys.stdout.isatty())
     else:
         found = _without_store()
         text = overview.without_store(found.git, paint)

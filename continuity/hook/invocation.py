@@ -72,6 +72,15 @@ class Invocation:
         if not event.agent:  # a subagent's model, transcript and folder are its own
             session.locate(event.host, self.project.store.tree, event.transcript)
             session.use_model(event.model, event.window)
+            if session.awaits_parent and event.kind != "end":
+                self._follow_fork(session)
+
+    def _follow_fork(self, session: Session) -> None:
+        from continuity.ops.sessions import carrying
+
+        notice = carrying.after_fork(self.project, session, self.event)
+        if notice:
+            self.tell_user(notice.key, **notice.values)
 
     def hop(self, session: Session) -> Automation | None:
         """The automation that started this session, unless a person has taken it over."""
@@ -80,7 +89,9 @@ class Invocation:
         return self.project.db.automations.get(session.automation)
 
     def clear_carries_on(self, session: Session) -> bool:
-        return self.host.TRAITS.clears_in_place and session.process is not None
+        from continuity.ops.sessions import carrying
+
+        return carrying.clears_in_place(session)
 
     def forget_repeats(self, session: Session) -> None:
         """After a person's prompt or a compaction, no call is a repeat of an earlier one."""

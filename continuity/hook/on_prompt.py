@@ -19,13 +19,16 @@ def prompt(hook: Invocation) -> None:
     if event.agent:  # a task for a subagent, written by its parent
         return
     is_typed = event.person and not _starts_a_hop(hook)
+    chosen = None
+    if is_typed:
+        chosen = _commanded_line(hook)
     if hook.refusal:
         return
     attended, _ = hook.host.autonomy(event)
     with hook.session() as session:
         session.begin_turn(headless=not attended)
         if is_typed and event.prompt.strip() not in session.scheduled:
-            _person_typed(hook, session)
+            _person_typed(hook, session, chosen)
         if binding.is_superseded(hook.project, session) and not session.owed_state:
             hook.context.append(hook.phrase("superseded", line=session.line))
             session.owe_state()
@@ -43,23 +46,50 @@ def _starts_a_hop(hook: Invocation) -> bool:
     return claim(hook, automation)
 
 
+def _commanded_line(hook: Invocation) -> str | None:
+    if not hook.event.prompt.lstrip().startswith(f"{hook.host.TRAITS.slash}line"):
+        return None
+    from continuity.hook.line_command import chosen_line
+
+    return chosen_line(hook)
+
+
 def _deliver(hook: Invocation, session: Session) -> None:
     from continuity.hook.delivery import state_of
 
     hook.context.append(state_of(hook, session))
 
 
-def _person_typed(hook: Invocation, session: Session) -> None:
+def _person_typed(hook: Invocation, session: Session, chosen: str | None) -> None:
     if session.registered:
         _call_off_successor(hook, session)
+    if session.has_offer:
+        hook.tell_user("quit_withdrawn")
     session.hear_person()
     hook.forget_repeats(session)
     if not session.wrote_this_turn:  # whatever changed between turns was the person's doing
         bundle_edits.look_afresh(hook.project, session)
+    if chosen is None:
+        _follow_anchor(hook, session)
+    else:
+        _follow_command(hook, session, chosen)
+    typed.remember(hook, session)
+
+
+def _follow_anchor(hook: Invocation, session: Session) -> None:
     line = _anchored_line(hook)
     if line:
         binding.bind(hook.project, session, line)
-    typed.remember(hook, session)
+
+
+def _follow_command(hook: Invocation, session: Session, line: str) -> None:
+    if line:
+        hook.tell_user("on_line", line=line)
+    else:
+        hook.tell_user("on_no_line")
+    if session.line and not line:
+        hook.context.append(hook.phrase("left_line", line=session.line))
+    binding.bind(hook.project, session, line)
 
 
 def _call_off_successor(hook: Invocation, session: Session) -> None:

@@ -7,7 +7,7 @@ import os
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
 from continuity.ops.lock import leases
-from continuity.ops.sessions import binding, unsaved_work
+from continuity.ops.sessions import binding, terminal
 from continuity.store.session import Session
 from continuity.text import clip, size
 
@@ -18,7 +18,8 @@ _MOST_NAMES = 20
 def session_starts(hook: Invocation) -> None:
     with hook.session() as session:
         binding.prune(hook.project)
-        if hook.event.origin == "clear" and not session.line:
+        session.open_under(terminal.opener_of(hook.event.pid))
+        if hook.event.origin:
             _carry_line_on(hook, session)
     if not (session.line or _is_about_to_be_a_hop(hook)):
         _introduce(hook)
@@ -40,22 +41,16 @@ def _is_about_to_be_a_hop(hook: Invocation) -> bool:
 
 
 def _carry_line_on(hook: Invocation, session: Session) -> None:
-    """Only where the host proves that this is the same process, and only after a handoff."""
-    project = hook.project
-    earlier = project.db.sessions.before_in_process(session)
-    if not (earlier and hook.clear_carries_on(session) and earlier.process == session.process and earlier.handoff_at):
-        return
-    from continuity.hook.delivery import state_of
-    from continuity.ops.automations import status
+    from continuity.ops.sessions import carrying
 
-    for hop in project.db.automations.active_on(earlier.line):
-        if hop.id != earlier.automation and status.is_at_work(hop):
-            return
-    if in_force.load(project, earlier.line).status == "done" or unsaved_work.has_changes(project, earlier):
-        return
-    binding.bind(project, session, earlier.line)
-    hook.tell_user("carried_on", line=earlier.line)
-    hook.context.append(state_of(hook, session))
+    notice = carrying.at_start(hook.project, session, hook.event)
+    if notice:
+        hook.tell_user(notice.key, **notice.values)
+    # No prompt need follow: a plan that is accepted with a clear context is worked on at once.
+    if session.owed_state and hook.event.origin == "clear" and hook.host.TRAITS.hears_clear:
+        from continuity.hook.delivery import state_of
+
+        hook.context.append(state_of(hook, session))
 
 
 def _introduce(hook: Invocation) -> None:

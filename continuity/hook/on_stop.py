@@ -28,7 +28,8 @@ def turn_ends(hook: Invocation) -> None:
         if session.wrote_this_turn or session.due:
             noticed = bundle_edits.notice(project, session)
         still_working = event.background or bool(session.agents)
-        quiet = not (session.edited or session.due or session.automation)
+        hands_on = session.opener and session.has_just_handed_off
+        quiet = not (session.edited or session.due or session.automation or hands_on)
         if quiet:
             _rest(hook, session, still_working)
     if session.line:

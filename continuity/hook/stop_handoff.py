@@ -6,11 +6,11 @@ from continuity.errors import Refused
 from continuity.hook import guard
 from continuity.hook.invocation import Invocation
 from continuity.ops.lines import in_force
-from continuity.ops.sessions import binding, bundle_edits, unsaved_work
+from continuity.ops.sessions import binding, bundle_edits, terminal, unsaved_work
 from continuity.rules import stop
 from continuity.rules.stop import MOST_BLOCKS
 from continuity.store.session import Session
-from continuity.text import some
+from continuity.text import quote, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,13 +44,22 @@ def at_turn_end(hook: Invocation, noticed: list[str], still_working: bool) -> No
         facts.blocks = MOST_BLOCKS
         action = stop.decide(facts)
     if action == "seal_and_hand_on":
-        from continuity.hook import successor
-
-        successor.hand_on(hook)
+        _hand_on(hook, session)
     elif action == "seal_and_give_up":
         _give_up(hook, session, facts)
     elif action == "seal_and_ask_for_line":
         hook.block(guard.request(hook, session, facts.why), most=1)
+
+
+def _hand_on(hook: Invocation, session: Session) -> None:
+    if terminal.is_under_start(session):
+        from continuity.hook import quitting
+
+        quitting.offer_successor(hook)
+    else:
+        from continuity.hook import successor
+
+        successor.hand_on(hook)
 
 
 def _facts(hook: Invocation, session: Session, still_working: bool) -> stop.Facts:
@@ -72,8 +81,12 @@ def _facts(hook: Invocation, session: Session, still_working: bool) -> stop.Fact
 
 
 def _why_due(hook: Invocation, session: Session) -> Why:
+    if session.is_asked_to_hand_off:
+        return session.due
+    if session.has_just_handed_off and terminal.is_under_start(session):
+        return "quit"
     hop = hook.hop(session)
-    if session.is_asked_to_hand_off or hop is None or hop.status != "running":
+    if hop is None or hop.status != "running":
         return session.due
     # A hop owes a handoff for its work, however much room a compaction has made.
     if session.handoff_at or session.lost_handoff or unsaved_work.has_changes(hook.project, session):
@@ -130,10 +143,19 @@ def _say_sealed(hook: Invocation, session: Session, line: str, news: list[str]) 
         hook.tell_user("sealed_news", line=line, news="; ".join(news[:_MOST_NEWS]))
     if session.due:  # the notice of its successor says the rest
         return
-    if hook.clear_carries_on(session) and line == session.line:
-        hook.tell_user("sealed_clear", line=line)
-    else:
-        hook.tell_user("sealed", line=line)
+    if line == session.line and terminal.is_under_start(session):  # and so does that of what quitting does
+        return
+    hook.tell_user(_sealed_notice(hook, session, line), line=line, command=f"continuity start {quote(line)}")
+
+
+def _sealed_notice(hook: Invocation, session: Session, line: str) -> str:
+    if line != session.line or in_force.load(hook.project, line).status != "open":
+        return "sealed"
+    if hook.clear_carries_on(session):
+        return "sealed_clear"
+    if hook.host.TRAITS.command:
+        return "sealed_start"
+    return "sealed"
 
 
 def _withdraw_successor(hook: Invocation) -> None:

@@ -48,8 +48,8 @@ class Traits(Struct):
     measures: tuple[Figure, ...] = ()  # what a headless run reports of its use
     announces_compaction: bool = True
     marks_subagents: bool = True
-    clears_in_place: bool = False  # a session that /clear starts is known by its process, which serves no other
     hears_clear: bool = True  # what a hook says after /clear reaches the model
+    resumes_hook_context: bool = True  # what a hook said at a prompt is still there when the session is resumed
     slash: str = "/"  # begins a command that its user has added
     server_words: tuple[str, ...] = ()  # with one of these in its command line, a process serves several windows
     not_fresh: tuple[str, ...] = ()  # with one of these it opens no fresh, guarded session in its terminal and folder

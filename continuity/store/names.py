@@ -7,7 +7,7 @@ import os
 from continuity.errors import Refused
 
 _DEVICES = ("con", "prn", "aux", "nul", "conin$", "conout$", *(f"{p}{n}" for p in ("com", "lpt") for n in range(10)))
-_MAX_BYTES = 120
+MAX_BYTES = 120
 
 
 def fold(name: str) -> str:
@@ -23,8 +23,8 @@ def fault(name: str) -> str:
     import unicodedata
 
     unseen = (char for char in name if not char.isprintable() and char not in "\u200c\u200d\u3000")
-    if not name or len(name.encode("utf-8", "replace")) > _MAX_BYTES:
-        return f"a name has 1 to {_MAX_BYTES} bytes"
+    if not name or len(name.encode("utf-8", "replace")) > MAX_BYTES:
+        return f"a name has 1 to {MAX_BYTES} bytes"
     if any(unicodedata.category(char) != "Cn" for char in unseen) or not set(name).isdisjoint('/\\:*?"<>|'):
         return 'a name has no control character and none of / \\ : * ? " < > |'
     if name[0] in ".-" or name[-1] == "." or name != name.strip():

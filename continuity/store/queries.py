@@ -43,8 +43,8 @@ class Sessions(Table[Session]):
     def latest_on(self, line: str) -> Session | None:
         return self._first("line = ? ORDER BY seen DESC", line)
 
-    def before_in_process(self, session: Session) -> Session | None:
-        return self._first("pid = ? AND id != ? ORDER BY seen DESC", session.pid, session.id)
+    def in_process_of(self, session: Session) -> list[Session]:
+        return self._where("pid = ? AND id != ?", session.pid, session.id)
 
     def seen_since(self, time: float) -> list[Session]:
         return self._where("seen > ?", time)

@@ -113,23 +113,6 @@ def test_a_refusal_goes_back_to_the_model_twice_at_most(lines):
     assert "The goal of billing" in lines.run("log", "billing", "--show", "last").stdout
 
 
-def test_clear_carries_the_line_on_only_after_a_handoff_in_the_same_process(lines):
-    old = lines.agent("billing")
-    old.write("a.txt")
-    old.end()
-    assert "state of line" not in lines.agent().start("clear").context
-
-    old = lines.agent("billing")
-    old.hand_off()
-    old.stop()
-    old.end()
-    with subprocess.Popen(["sleep", "30"]) as other:
-        assert "state of line" not in lines.agent(pid=other.pid).start("clear").context
-        other.kill()
-    assert "1. Migrate drafts" in lines.agent().start("clear").context
-    assert "state of line" not in lines.agent().start("clear").context
-
-
 def test_a_huge_bundle_is_cut_with_what_matters_first(project):
     constraints = "\n".join(f"- 规则 {index} holds for case {index * 7}" for index in range(3000))
     text = f"## Goal\nTHE GOAL\n## Constraints\n{constraints}\n## Next\n- THE STEP\n## Dead ends\nA DEAD END\n"

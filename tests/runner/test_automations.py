@@ -110,7 +110,7 @@ def test_what_a_successor_is_started_with(relay, options, install, config, argum
 
 def test_it_is_manual_where_the_host_or_tmux_cannot_be_started(relay):
     notice = fill_up(relay, attended=False, mode="acceptEdits").notice
-    assert "`claude` is not on PATH" in notice and 'claude "$(continuity gen-prompt billing)"' in notice
+    assert "`claude` is not on PATH" in notice and "continuity start billing" in notice
     configure(relay, "launcher: tmux")
     automations = run(relay, "step")
     assert statuses(automations) == ["manual", "manual"] and "tmux" in automations[-1]["reason"]

@@ -25,7 +25,6 @@ TRAITS = Traits(
     login_variables=("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     measures=("tokens", "cost_usd"),
     flushes_late=True,
-    clears_in_place=True,
     not_fresh=(
         *("-c", "--continue", "-r", "--resume", "--fork-session", "--from-pr", "--session-id", "--teleport"),
         *("-p", "--print", "--bg", "--background", "--cloud", "-w", "--worktree", "--bare", "--safe-mode"),

@@ -22,6 +22,7 @@ TRAITS = Traits(
     session_variable="CODEBUDDY_SESSION_ID",
     edit_modes=("acceptEdits", "bypassPermissions"),
     measures=("tokens", "credits"),
+    resumes_hook_context=False,
     server_words=("--acp", "--serve"),
     not_fresh=(
         *("-c", "--continue", "-r", "--resume", "--fork-session", "--session-id", "--teleport"),

@@ -13,6 +13,7 @@ TRAITS = Traits(
     command="",
     session_variable=codebuddy.TRAITS.session_variable,
     edit_modes=codebuddy.TRAITS.edit_modes,
+    resumes_hook_context=False,
     scheduler_tool="automation_update",
     scheduler_call={
         "mode": "create",

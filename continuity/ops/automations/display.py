@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from continuity import hosts
 from continuity.durations import show_duration
 from continuity.ops.automations import status
 from continuity.ops.automations.lifecycle import ACTIVE, WAITING
@@ -51,12 +52,15 @@ def redacted(project: Project, found: list[Automation], redactor: Redactor | Non
 
 def start_command(project: Project, automation: Automation) -> str:
     """What a person types to start the session that we did not."""
-    program = project.host_settings(automation.host)["command"]
-    generate = f"continuity gen-prompt {quote(automation.line)}"
-    if not program:
-        return generate
-    words = " ".join(map(quote, [program, *automation.arguments]))
-    return f'{words} "$({generate})"'
+    if not hosts.load(automation.host).TRAITS.command:
+        return f"continuity gen-prompt {quote(automation.line)}"
+    words = ["continuity", "start", automation.line]
+    last = project.db.sessions.latest_on(automation.line)
+    if last is None or last.host != automation.host:
+        words += ["--host", automation.host]
+    if automation.arguments:
+        words += ["--", *automation.arguments]
+    return " ".join(map(quote, words))
 
 
 def next_command(project: Project, automation: Automation) -> str:

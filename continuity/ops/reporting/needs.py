@@ -23,7 +23,7 @@ def of(project: Project, redactor: Redactor, standing: Standing, hops: list[Auto
     """`hops` have been redacted."""
     if standing.closed_by_person:
         return []
-    found: list[Need] = []
+    found = list(_on_a_dialog(standing))
     is_at_rest = standing.latest is None or standing.latest.status not in ACTIVE
     if is_at_rest:
         found += _held_up(project, redactor, standing)
@@ -36,6 +36,13 @@ def of(project: Project, redactor: Redactor, standing: Standing, hops: list[Auto
     if is_at_rest:
         found += _awaiting_done(standing)
     return found
+
+
+def _on_a_dialog(standing: Standing) -> Iterator[Need]:
+    hop = standing.latest
+    if hop and hop.status == "running" and hop.pane and hop.reason:
+        text = f"Hop {hop.id} is held up: {hop.reason}. To go there from inside tmux:"
+        yield Need(kind="dialog", text=text, command=f"tmux switch-client -t {hop.pane}")
 
 
 def _held_up(project: Project, redactor: Redactor, standing: Standing) -> Iterator[Need]:

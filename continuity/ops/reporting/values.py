@@ -10,6 +10,7 @@ from continuity.structs import Struct
 
 Style = Literal["good", "warn", "bad", "name", "dim"]
 Kind = Literal[
+    "dialog",
     "broken",
     "blocked",
     "stopped",

@@ -127,14 +127,14 @@ def automation_rows(state: State) -> list[str]:
     return rows
 
 
-def overview(state: State, paint: Paint = plain) -> str:
+def overview(state: State, paint: Paint = plain, *, for_person: bool = False) -> str:
     warnings = [paint(one_line(warning, 400), "warn") for warning in state.warnings]
     count = "none open"
     if state.lines:
         count = f"{len(state.lines)} open: work only on the one you were given"
     notes = list(filter(None, map(_note_row, state.lines)))
     automations = automation_rows(state)
-    starts = [harmless(_start_row(line)) for line in state.lines]
+    starts = [harmless(_start_row(line, for_person)) for line in state.lines]
 
     rows = block("lock", lock_rows(state), paint)
     rows += block("git", git_rows(state.git), paint)
@@ -195,7 +195,10 @@ def _note_row(line: LineState) -> str:
     return f"{harmless(line.name)} {'   '.join(parts)}"
 
 
-def _start_row(line: LineState) -> str:
+def _start_row(line: LineState, for_person: bool) -> str:
+    if line.status == "open" and for_person:
+        name = quote(line.name)
+        return f"Run `continuity start {name}` to work on it yourself, or `continuity run {name}` to have it done."
     if line.status == "open":
         return f"Run `{anchor(line.name)}` {DO_FIRST_STEP}."
     if line.question:
