@@ -26,7 +26,7 @@ def test_a_step_that_breaks_the_check_is_rejected_and_repaired(checked):
     assert column(given, "step") == ["s1", "s2", "s2", "s3"]
     assert ["ZEBRA is off by one\n[exit status 1]" in entry["state"] for entry in given] == [False, False, True, False]
     assert "was rejected" in given[2]["state"]
-    assert "Run the check" not in checked.journal("start")[0]["prompt"]
+    assert "run the check" not in checked.journal("start")[0]["prompt"]
     assert checked.json("state", "--line", "billing")["lines"][0]["done"] == ["s1", "s2", "s3"]
 
 

@@ -45,6 +45,8 @@ def outcome(hop: Automation) -> tuple[str, Style]:
         return hop.status, "warn"
     if hop.status != "finished":
         return hop.status, "bad"
+    if hop.asked and not hop.closed_steps:
+        return "asked", "warn"
     if not hop.closed_steps:
         return "handed on", "dim"
     if hop.check == "passed":

@@ -76,8 +76,9 @@ def _sections(project: Project, line: LineState, bundle: Bundle, brief: bool) ->
         status = phrase(project, f"status_{line.status}", line=quote(line.name))
     # A host that cuts the text keeps its start, so what comes before the steps must not push the first out of it.
     first_step = ""
-    is_crowded = line.answers or line.messages or len(bundle.goal) + len(bundle.constraints) > 600
-    if brief and bundle.next and is_crowded:
+    before_steps = [bundle.goal, bundle.constraints, *(each.text for each in line.messages)]
+    before_steps += [answer.entry for answer in line.answers]
+    if brief and bundle.next and sum(map(len, before_steps)) > 600:
         first_step = clip(bundle.next[0], 400)
     link = plan_task.link_of(project, line.name)
     other = [section for section in bundle.other if section[1] != line.question]
