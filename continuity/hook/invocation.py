@@ -31,7 +31,8 @@ class Invocation:
         self.context: list[Text] = []
         self.notices: list[str] = []
         self.refusal: Text = ""
-        if not event.pid and event.kind in ("start", "prompt"):  # a turn stays in the process that it began in
+        # A turn stays in the process that it began in; a subagent's may end sooner.
+        if event.kind in ("start", "prompt") and not (event.pid or event.agent):
             from continuity.system import starter
 
             event.pid = starter.pid()

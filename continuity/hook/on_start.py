@@ -63,7 +63,7 @@ def _introduce(hook: Invocation) -> None:
     if len(shown) < len(open_lines):
         shown.append("…")
     lock = hook.phrase("lock_free")
-    holder = leases.rival(hook.project, hook.project.store.tree, "")
+    holder = leases.rival(hook.project, hook.project.store.tree, "", leases.writers(hook.event.session))
     if holder:
         lock = hook.phrase("lock_held", holder=clip(leases.describe(holder), 100))
     hook.context.append(hook.phrase("session_start", count=len(open_lines), lines=", ".join(shown), lock=lock))

@@ -218,7 +218,7 @@ def test_an_agent_that_a_hop_starts_shares_its_lock(world, model, claude, repo):
     assert relay.statuses() == ["finished"]
     assert (repo / "edited.txt").exists()
     assert (repo / "touched.txt").exists()
-    assert [request for request in model.conversations[1][1:] if "billing" in request.new] == []
+    assert "held by" not in model.conversations[1][-1].text
 
 
 WORKFLOW = "export const meta = {name: 'write', description: 'Write'}\nawait agent('Write a.txt')"
