@@ -9,7 +9,7 @@ import click
 from continuity import hosts
 from continuity.cli import common, output
 
-_INSTALL = f"""Add hooks and a /handoff command to agent programs.
+_INSTALL = f"""Add hooks, /handoff and /line to agent programs.
 
 HOST is {", ".join(hosts.NAMES[:-1])} or {hosts.NAMES[-1]}; by default, each that is on this machine. This includes
 `init`. It grants no permissions.

@@ -92,7 +92,7 @@ class Invocation:
     def clear_carries_on(self, session: Session) -> bool:
         from continuity.ops.sessions import carrying
 
-        return carrying.clears_in_place(session)
+        return not session.is_unattended and carrying.clears_in_place(session)
 
     def forget_repeats(self, session: Session) -> None:
         """After a person's prompt or a compaction, no call is a repeat of an earlier one."""

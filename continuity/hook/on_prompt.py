@@ -63,6 +63,10 @@ def _deliver(hook: Invocation, session: Session) -> None:
 def _person_typed(hook: Invocation, session: Session, chosen: str | None) -> None:
     if session.registered:
         _call_off_successor(hook, session)
+    if not session.used_at:  # its host has yet to announce its start
+        from continuity.ops.sessions import terminal
+
+        session.open_under(terminal.opener_of(hook.event.pid))
     if session.has_offer:
         hook.tell_user("quit_withdrawn")
     session.hear_person()

@@ -7,6 +7,8 @@ import pytest
 from tests.runner.helpers import configure, held_hop
 from tests.support import wait_for
 
+WAITS = "it waits for you in its tmux window"
+
 
 @pytest.fixture
 def ask(relay, tmux):
@@ -38,3 +40,17 @@ def test_the_user_is_taken_along_a_chain(relay, ask):
     wait_for(lambda: len(relay.journal("handed")) == 3, 90)
     last = relay.rows("automations")[2]
     assert ask("display-message", "-p", "#{pane_id}") == last["pane"]
+
+
+def test_every_view_says_that_it_waits_on_a_dialog(relay, ask):
+    held_hop(relay)
+    wait_for(lambda: WAITS in relay.run("state").stdout, 60)
+    [need] = relay.json("report")["lines"][0]["needs"]
+    assert WAITS in need["text"]
+    assert need["command"] == f"tmux switch-client -t {ask('display-message', '-p', '#{pane_id}')}"
+
+    with subprocess.Popen(["continuity", "watch"], cwd=relay.root, env=relay.env, stdout=subprocess.PIPE) as watch:
+        try:
+            assert any(WAITS.encode() in row for row in watch.stdout)
+        finally:
+            watch.kill()

@@ -26,13 +26,12 @@ def clears_in_place(session: Session) -> bool:
     traits = hosts.load(session.host).TRAITS
     if not (traits.command and session.process):
         return False
-    import psutil
+    if not traits.server_words:
+        return True
+    from continuity.system import command_line
 
-    try:
-        words = psutil.Process(session.process["pid"]).cmdline()
-    except psutil.Error:
-        return False
-    return set(words).isdisjoint(traits.server_words)
+    started = command_line.of(session.process["pid"])
+    return started is not None and set(started.words).isdisjoint(traits.server_words)
 
 
 def at_start(project: Project, session: Session, event: Event) -> Notice | None:
