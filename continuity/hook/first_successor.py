@@ -6,6 +6,7 @@ import os
 
 from continuity.errors import Refused
 from continuity.hook.invocation import Invocation
+from continuity.hosts import terms
 from continuity.hosts.values import Event
 from continuity.ops.automations import chain, inheritance, launching
 from continuity.rules import brakes
@@ -23,15 +24,24 @@ def of(hook: Invocation, session: Session) -> Automation:
     unattended = enrolment.has(project.store.root, enrolment.unattended(host))
     successor.chosen = unattended or project.config.automation_launcher == "headless"
     successor.launcher = _launcher(hook, session, successor)
-    if hook.host.TRAITS.scheduler_tool:
-        return successor
     try:
-        _inherit(hook, session, successor)
+        if hook.host.TRAITS.scheduler_tool:
+            _require_as_wide_as_scheduler(hook, successor)
+        else:
+            _inherit(hook, session, successor)
     except Refused as error:
         if successor.launcher != "manual":
             successor.reason = error.message
         successor.launcher = "manual"
     return successor
+
+
+def _require_as_wide_as_scheduler(hook: Invocation, successor: Automation) -> None:
+    _, mode = hook.host.autonomy(hook.event)
+    if successor.chosen or mode in terms.load(successor.host).SCHEDULER_MODES:
+        return
+    fix = f"`continuity install {successor.host} --unattended` accepts that"
+    raise Refused("unknown_terms", f"a scheduled session may have more permissions than this one; {fix}")
 
 
 def _inherit(hook: Invocation, session: Session, successor: Automation) -> None:

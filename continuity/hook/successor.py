@@ -31,9 +31,18 @@ def hand_on(hook: Invocation) -> None:
 
         _register(hook, first_successor.of(hook, session), "")
     elif launchers.of(hop).NEEDS_RUNNER:
+        _follow_mode(hook, hop)
         _announce_next_hop(hook, hop)
     else:
         _register(hook, *hops.successor_of(project, hop))
+
+
+def _follow_mode(hook: Invocation, hop: Automation) -> None:
+    """In a window, its user can change that with a key and no prompt."""
+    _, mode = hook.host.autonomy(hook.event)
+    if mode and not launchers.of(hop).HEADLESS:
+        with lifecycle.changing(hook.project, hop) as current:
+            current.mode = mode
 
 
 def _register(hook: Invocation, successor: Automation, held_back: str) -> None:

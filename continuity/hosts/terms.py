@@ -25,6 +25,7 @@ class Reader(Protocol):
     OPTIONS: Table
     ASKING_MODES: tuple[str, ...] = ("", "default", "manual")  # which choosing unattended sessions lifts
     READING_MODES: tuple[str, ...] = ("plan",)
+    SCHEDULER_MODES: tuple[str, ...] = ()  # as wide as what the host's own scheduler may give a session
 
     def origin(self, process: Started, event: Event) -> Started:
         """What the user started, given the process that runs its hooks. Raises `Refused` if that cannot be told."""
@@ -38,6 +39,10 @@ class Reader(Protocol):
         if option.rule.takes == "JSON":
             return is_inline(option)
         return option.rule.takes == "TEXT"
+
+    def is_observed(self, option: Option) -> bool:
+        """Whether the pins of `observed` take its place."""
+        return False
 
     def configured(self, options: list[Option], settings: list[Json]) -> Terms:
         """What a session would begin with. The strongest settings come first."""

@@ -46,6 +46,22 @@ def test_a_tmux_successor_keeps_its_users_arguments(world, model, claude, repo):
     wait_until((repo / "ran").exists, 30)  # with no dialog, by `--allowedTools`
 
 
+@pytest.mark.parametrize("host", ["codex", "gemini", "codebuddy"], indirect=True)
+def test_so_does_that_of_another_host(world, model, host, repo):
+    relay = billing(world, host, repo)
+    arguments = {
+        "codex": ["--model=gpt-5.4", "-c", "developer_instructions=HOUSE-RULE"],
+        "gemini": ["--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command"],
+        "codebuddy": ["--append-system-prompt", "HOUSE-RULE", "--allowedTools=Bash"],
+    }[host.name]
+    hands_off = [Shell("continuity handoff billing --done 1"), Say("Handed off.", context=110_000)]
+    model.script = conversations(hands_off, [Shell("python3 -c \"open('ran', 'w')\"")])
+    terminal = Terminal(world, [host.name, *arguments, relay.prompt("billing")], repo)
+
+    wait_until((repo / "ran").exists, 90, lambda: relay.run("auto", "list") + terminal.screen(":"))
+    assert host.name == "gemini" or "HOUSE-RULE" in successors_request(model).text
+
+
 @pytest.mark.parametrize("host", ["claude", "codebuddy"], indirect=True)
 def test_settings_and_tools_from_the_command_line_hold_for_a_successor(world, model, host, repo):
     relay = billing(world, host, repo, "--unattended")

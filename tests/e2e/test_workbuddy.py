@@ -58,6 +58,22 @@ def test_a_cancelled_automation_is_stopped_at_its_prompt(relay, model):
     assert len(model.requests) == requests and relay.statuses() == ["cancelled"]
 
 
+@pytest.mark.parametrize(("install", "status"), [([], "manual"), (["--unattended"], "delegated")])
+def test_a_session_without_full_access_schedules_nothing_unless_its_user_chose_that(relay, model, install, status):
+    def schedules_if_told(request):
+        if '"mode": "create"' in request.new:
+            return relay.host.automation_update(given(request))
+        return Say("Done.")
+
+    relay.run("install", "workbuddy", *install)
+    model.script = conversations([*fills_up(relay), schedules_if_told])
+    allowed = "--allowedTools=mcp__connector-proxy__automation_update"
+    arguments = ("-p", "--permission-mode=acceptEdits", allowed, "--allowedTools=DeferExecuteTool")
+    relay.world.run("codebuddy", *arguments, cwd=relay.repo, stdin=relay.prompt("计费线"))
+    assert relay.statuses() == [status]
+    assert len(relay.host.automation_calls()) == len(install)
+
+
 def test_it_is_manual_if_the_model_does_not_make_the_call(relay, model):
     model.script = conversations([*fills_up(relay), Say("I would rather not.")])
     relay.host.run(relay.prompt("计费线"), relay.repo)

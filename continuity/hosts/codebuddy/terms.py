@@ -9,7 +9,7 @@ from continuity.hosts.values import Event
 from continuity.structs import Json
 
 
-class _CodeBuddy(Reader):
+class CodeBuddy(Reader):
     # Not `--acp`, `--serve` or `--input-format`: the program that drives such a session sets its limits.
     OPTIONS = Table(
         {
@@ -46,4 +46,4 @@ class _CodeBuddy(Reader):
         return Terms(mode=event.mode, model=event.model or value_of(options, "--model"))
 
 
-TERMS = _CodeBuddy()
+TERMS = CodeBuddy()

@@ -53,6 +53,10 @@ class _Codex(Reader):
     def may_hold_secret(self, option: Option) -> bool:
         return option.rule.takes == "SETTING" and not text(option.value).startswith(_PLAIN_SETTINGS)
 
+    def is_observed(self, option: Option) -> bool:
+        """A profile that its user has since left would displace the sandbox that they chose."""
+        return PERMISSIONS in overrides([option])
+
     def configured(self, options: list[Option], settings: list[Json]) -> Terms:
         if has(options, "--dangerously-bypass-approvals-and-sandbox"):
             return Terms(mode="danger-full-access")

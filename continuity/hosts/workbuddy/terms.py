@@ -1,5 +1,10 @@
-"""WorkBuddy's own scheduler starts its sessions. Its engine's settings are CodeBuddy's."""
+"""WorkBuddy's own scheduler starts its sessions, by default with full access. Its engine's settings are CodeBuddy's."""
 
-from continuity.hosts.codebuddy import terms
+from continuity.hosts.codebuddy.terms import CodeBuddy
 
-TERMS = terms.TERMS
+
+class _WorkBuddy(CodeBuddy):
+    SCHEDULER_MODES = ("bypassPermissions", "fullAccess")
+
+
+TERMS = _WorkBuddy()

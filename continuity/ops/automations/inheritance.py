@@ -60,6 +60,7 @@ def from_session(project: Project, successor: Automation, started: Started, even
     successor.subfolder = _subfolder(started.folder, successor.tree)
     successor.mode = now.mode
     successor.model = now.model
+    kept = [option for option in kept if not reader.is_observed(option) and option not in now.pins]
     kept += now.pins
     successor.arguments = _storable(reader, kept)
     words = [option.word for option in kept]
