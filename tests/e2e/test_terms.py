@@ -12,6 +12,7 @@ from tests.harness.terminal import Terminal
 
 LOW_POINT = "guard: {handoff_at: 100000}\n"
 SHELL_ALLOWED = {"permissions": {"allow": ["Bash"]}}
+HANDS_OFF = [Shell("continuity handoff billing --done 1", context=110_000), Say("Handed off.")]
 on_codex = pytest.mark.parametrize("host", ["codex"], indirect=True)
 
 
@@ -54,11 +55,10 @@ def test_so_does_that_of_another_host(world, model, host, repo):
         "gemini": ["--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command"],
         "codebuddy": ["--append-system-prompt", "HOUSE-RULE", "--allowedTools=Bash"],
     }[host.name]
-    hands_off = [Shell("continuity handoff billing --done 1"), Say("Handed off.", context=110_000)]
-    model.script = conversations(hands_off, [Shell("python3 -c \"open('ran', 'w')\"")])
+    model.script = conversations(HANDS_OFF, [Shell("python3 -c \"open('ran', 'w')\"")])
     terminal = Terminal(world, [host.name, *arguments, relay.prompt("billing")], repo)
 
-    wait_until((repo / "ran").exists, 90, lambda: relay.run("auto", "list") + terminal.screen(":"))
+    wait_until((repo / "ran").exists, 60, lambda: relay.run("auto", "list") + terminal.screen(":"))
     assert host.name == "gemini" or "HOUSE-RULE" in successors_request(model).text
 
 
@@ -228,8 +228,7 @@ def test_ending_a_codex_hop_stops_its_turn_and_nothing_else(world, model, host, 
     other = world.repo("other")
     host.trust(other)
     endless = [Shell(f"sleep 0.3; touch made-{number}") for number in range(300)]
-    hands_off = [Shell("continuity handoff billing --done 1"), Say("Handed off.", context=110_000)]
-    model.script = conversations([Say("OTHER WINDOW"), Say("STILL HERE")], hands_off, endless)
+    model.script = conversations([Say("OTHER WINDOW"), Say("STILL HERE")], HANDS_OFF, endless)
     window = codex_terminal(world, other, "Hello")
     window.wait_for("OTHER WINDOW")
     [daemon] = daemons(world)

@@ -115,3 +115,11 @@ def test_no_worktree_is_made_that_would_lack_uncommitted_rules(relay):
     relay.git("add", ".claude/settings.json")
     relay.git("commit", "-m", "Deny the shell")
     relay.run("run", "billing", "--worktree")
+
+
+def test_a_mode_that_is_changed_in_a_hops_window_holds_for_the_next(relay, tmux):
+    configure(relay, "launcher: tmux, until_done: true")
+    hand_on(relay, mode="bypassPermissions")  # the stub says that it is in acceptEdits
+    relay.settled()
+    modes = [start["argv"][-2] for start in relay.journal("start")]
+    assert modes == ["--permission-mode=bypassPermissions", "--permission-mode=acceptEdits"]
