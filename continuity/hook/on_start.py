@@ -18,7 +18,8 @@ _MOST_NAMES = 20
 def session_starts(hook: Invocation) -> None:
     with hook.session() as session:
         binding.prune(hook.project)
-        session.open_under(terminal.opener_of(hook.event.pid))
+        if hook.event.origin or not session.used_at:  # a host may announce a start after its first prompt
+            session.open_under(terminal.opener_of(hook.event.pid))
         if hook.event.origin:
             _carry_line_on(hook, session)
     if not (session.line or _is_about_to_be_a_hop(hook)):
