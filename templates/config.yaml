@@ -5,7 +5,7 @@
 # language: en            # en | zh: the text that agents are given
 # guard:
 #   handoff_at: 300000    # tokens of context; sooner if the host would compact first
-#   window: auto          # the model's context window, for a host that does not report it
+#   window: auto          # the model's context window, where the host has it wrong
 # prompt:
 #   budget: 50            # tool calls for one hop
 #   probes: 3             # exploratory commands before it starts

@@ -63,5 +63,5 @@ class Known:
             return Config.guard_handoff_at
         if session_id in self.sessions:
             with suppress(sqlite3.Error, ValueError):
-                return context_size.handoff_point(self.project, self.sessions[session_id])
+                return context_size.point_seen_from_outside(self.project, self.sessions[session_id])
         return self.project.config.guard_handoff_at

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 def check(hook: Invocation, session: Session) -> None:
     if context_size.measure(session):
         _take_compaction(hook, session, announced=False)
+    context_size.count_words(session, hook.event)
+    if hook.event.kind != "prompt":  # a person waits for that one
+        context_size.follow_settings(hook.project, session, hook.event.cwd)
     if hook.event.kind != "stop":  # where any word to the model would force another turn
         _pin_if_due(hook, session)
     if session.size is not None and session.size >= session.snooze:
@@ -34,6 +37,8 @@ def _check_size(hook: Invocation, session: Session, size: int) -> None:
     if tier <= session.tier:
         return
     figures = {"size": f"{size:,}", "point": f"{point:,}"}
+    if session.size_is_estimate:
+        figures["size"] = f"~{size:,}"
     working = bool(session.line or session.writes)
     if tier < 3 and not session.tier:
         hook.tell_user("filling", **figures)
@@ -80,6 +85,7 @@ def about_to_compact(hook: Invocation) -> None:
         return
     with hook.session() as session:
         context_size.measure(session)
+        context_size.follow_settings(hook.project, session, hook.event.cwd)
         context_size.learn_compaction(hook.project, session)
 
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterable
-from typing import Literal
 
 from continuity.structs import Struct
 
-# terminal: of no use to a headless successor, and it is no wider without. headless: only a headless one takes it.
-Fate = Literal["kept", "terminal", "headless", "dropped", "unknown"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    # terminal: of no use to a headless successor, and it is no wider without. headless: only a headless one takes it.
+    Fate = Literal["kept", "terminal", "headless", "dropped", "unknown"]
+
 _LONGEST_NAME = 40
 
 

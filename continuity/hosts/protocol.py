@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
+from continuity.hosts.compacting import Situation
 from continuity.hosts.progress import Progress
 from continuity.hosts.values import Event, Launch, Outcome, Reply, StatusInput, Traits, Usage
 from continuity.structs import Json
@@ -30,9 +31,6 @@ class Hooked(Protocol):
 
     def first_reading(self, path: str) -> Usage | None: ...
 
-    def compacts_at(self, window: int | None, model: str) -> int | None:
-        """The size at which the host compacts, if that can be known."""
-
     def interrupted_at(self, path: str) -> float:
         """When the user interrupted a transcript's latest turn, on a host that fires no hook for it; else 0."""
 
@@ -47,6 +45,16 @@ class Hooked(Protocol):
 
     def memory_files(self, root: str, tree: str) -> list[str]:
         """The files that the host reads into every session in `tree`, a working tree of the project at `root`."""
+
+
+class Compacting(Protocol):
+    """`hosts/<name>/compacting.py`: the host's own rule, under its own settings and this process's variables."""
+
+    def compacts_at(self, situation: Situation) -> int:
+        """The size at which the host compacts; its window, if it never does."""
+
+    def live_files(self, situation: Situation) -> list[str]:
+        """The settings whose change the host takes up while a session runs."""
 
 
 class Launched(Protocol):

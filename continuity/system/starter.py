@@ -17,31 +17,39 @@ def pid() -> int | None:
     ancestor = os.getppid()
     for _ in range(_MOST_SHELLS):
         try:
-            command, parent = _command_and_parent(ancestor)
+            if our_options not in " ".join(arguments(ancestor)):
+                return ancestor
+            ancestor = _parent(ancestor)
         except OSError:
             return None
-        if our_options not in command:
-            return ancestor
-        ancestor = parent
     return None
 
 
 if sys.platform == "linux":
 
-    def _command_and_parent(pid: int) -> tuple[str, int]:
+    def arguments(pid: int) -> list[str]:
         with open(f"/proc/{pid}/cmdline", "rb") as file:
-            command = os.fsdecode(file.read()).replace("\0", " ")
+            return os.fsdecode(file.read()).removesuffix("\0").split("\0")
+
+    def _parent(pid: int) -> int:
         with open(f"/proc/{pid}/stat", "rb") as file:
             fields = file.read().rpartition(b")")[2].split()
-        return command, int(fields[1])
+        return int(fields[1])
 
 else:
 
-    def _command_and_parent(pid: int) -> tuple[str, int]:
+    def arguments(pid: int) -> list[str]:
         import psutil
 
         try:
-            process = psutil.Process(pid)
-            return " ".join(process.cmdline()), process.ppid()
+            return psutil.Process(pid).cmdline()
+        except psutil.Error as error:
+            raise OSError(pid) from error
+
+    def _parent(pid: int) -> int:
+        import psutil
+
+        try:
+            return psutil.Process(pid).ppid()
         except psutil.Error as error:
             raise OSError(pid) from error

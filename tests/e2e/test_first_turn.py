@@ -6,14 +6,13 @@ from tests.e2e.relay import Relay
 from tests.harness import HttpError, Say, Shell, turns, wait_until
 
 ASKED = "has reached its handoff point"
-# With default settings: 85% of where the host compacts, and 300,000 at most. CodeBuddy has to be told its window.
+# With default settings: 85% of where the host compacts, and 300,000 at most.
 POINTS = {"claude": 300_000, "codex": 208_080, "gemini": 300_000, "codebuddy": 156_400}
 
 
 @pytest.mark.parametrize("earlier", [0, 1], ids=["first reply", "later reply"])
 def test_the_guard_asks_for_a_handoff_in_the_first_turn(world, model, host, repo, earlier):
-    config = "guard: {window: 200000}\n" if host.name == "codebuddy" else ""
-    relay = Relay(world, host, repo, config=config)
+    relay = Relay(world, host, repo)
     relay.open_line("billing", "STEP-a")
     point = POINTS[host.name]
     below = [Shell("echo below", context=point - 1)][:earlier]
@@ -26,14 +25,6 @@ def test_the_guard_asks_for_a_handoff_in_the_first_turn(world, model, host, repo
     assert ASKED in requests[earlier + 1].new
     doctor = world.run("continuity", "doctor", "--json", cwd=repo, check=False).stdout
     assert '"usage"' in doctor
-    assert "unknown_window" not in doctor
-
-
-@pytest.mark.parametrize("host", ["codebuddy"], indirect=True)
-def test_doctor_says_so_where_the_host_reports_no_window(world, model, host, repo):
-    relay = Relay(world, host, repo)
-    host.run("Hello", repo)
-    assert "unknown_window" in world.run("continuity", "doctor", "--json", cwd=relay.repo, check=False).stdout
 
 
 @pytest.mark.parametrize("host", ["codebuddy"], indirect=True)

@@ -97,7 +97,7 @@ def test_the_handoff_command_expands_and_its_bundle_is_sealed(world, model, host
     assert "keep its front matter and its Goal word for word" in first
     assert ("$handoff 计费线" if host.name == "codex" else "Line: 计费线") in first
     assert "stamp:" in (repo / ".continuity/lines/计费线.md").read_text()
-    assert list(doctor(world, repo)) == ["unknown_window"] * (host.name == "codebuddy")
+    assert list(doctor(world, repo)) == []
 
 
 @pytest.mark.parametrize("host", ["codex"], indirect=True)

@@ -42,7 +42,7 @@ def test_open_steps_never_force_more_work(lines):
         (1_000_000, "guard: {handoff_at: 900000}", {}, 311_950),
         (1_000_000, "guard: {window: 200000}", {}, 141_950),
         (1_000_000, "", {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "300000"}, 226_950),
-        (None, "", {}, 300_000),
+        (None, "", {}, 141_950),
     ],
 )
 def test_the_handoff_point_comes_before_compaction(lines, window, config, variables, point):
@@ -52,14 +52,6 @@ def test_the_handoff_point_comes_before_compaction(lines, window, config, variab
     agent.bind("billing")
     assert not agent.reply(point - 1).stop().refusal
     assert agent.reply(point).stop().refusal
-
-
-def test_an_automatic_compaction_teaches_the_size(lines):
-    earlier = lines.agent().reply(67_000)
-    earlier.fire("PreCompact", trigger="manual")
-    assert not lines.agent("billing").reply(60_000).stop()
-    earlier.fire("PreCompact", trigger="auto")
-    assert lines.agent("billing").reply(60_000).stop().refusal
 
 
 def test_the_tiers_rearm_after_compaction(lines):

@@ -61,7 +61,9 @@ NO_READING = "no reading"
         (claude, assistant({"input_tokens": 1, "cache_read_input_tokens": 20, "output_tokens": 300}), 321),
         (claude, assistant({"input_tokens": 192, "iterations": ITERATIONS}), 95),
         (claude, assistant({"input_tokens": 5}, model="<synthetic>"), NO_READING),
-        (claude, assistant({"input_tokens": None}), NO_READING),
+        (claude, assistant({"input_tokens": None}), 0),
+        (claude, assistant({"input_tokens": 0, "output_tokens": 300}), 0),
+        (claude, assistant({}), NO_READING),
         (claude, assistant({"input_tokens": 5}) | {"type": "api-request-blob"}, NO_READING),
         (claude, {"type": "system", "subtype": "compact_boundary"}, None),
         (codex, {"type": "event_msg", "payload": {"type": "token_count", "info": TOTALS}}, 105_000),
@@ -76,11 +78,3 @@ NO_READING = "no reading"
 def test_the_size_in_a_record(host, record, size):
     usage = host.usage(record)
     assert (usage.size if usage else NO_READING) == size
-
-
-@pytest.mark.parametrize(
-    ("host", "window", "size"),
-    [(claude, 1_000_000, 367_000), (claude, 200_000, 167_000), (codex, 272_000, 244_800), (codebuddy, None, None)],
-)
-def test_where_a_host_compacts(host, window, size):
-    assert host.compacts_at(window, "a-model") == size

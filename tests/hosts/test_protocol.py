@@ -7,10 +7,10 @@ import pytest
 
 from continuity import hosts
 from continuity.hosts.history import History
-from continuity.hosts.protocol import Hooked, Launched
+from continuity.hosts.protocol import Compacting, Hooked, Launched
 from tests.support import CHECKOUT
 
-MODULES = {"": Hooked, ".launching": Launched, ".history": History}
+MODULES = {"": Hooked, ".compacting": Compacting, ".launching": Launched, ".history": History}
 
 
 def test_every_package_is_listed():

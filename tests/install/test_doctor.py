@@ -177,6 +177,8 @@ def test_a_guard_that_cannot_read_usage(box):
     fire(box, "claude", "Stop", transcript_path=str(box.folder / "none.jsonl"))
     assert "no_transcript" in found(box, "warning")
     fire(box, "claude", "Stop", transcript_path=transcript(box, 0))
+    assert "transcript.jsonl" in found(box, "warning")["estimated_usage"]
+    box.write(box.folder / "transcript.jsonl", "{}\n")
     assert "transcript.jsonl" in found(box)["no_usage"]
     transcript(box, 5000)
     assert "usage" in found(box, "ok")
@@ -188,21 +190,10 @@ def test_older_sessions_do_not_vouch_for_a_guard_that_has_gone_blind(box):
     assert "new.jsonl" in found(box, "warning")["no_usage"]
 
 
-@pytest.mark.parametrize("host", hosts.NAMES)
-def test_a_window_that_cannot_be_known_is_named_with_its_setting(sandbox, host):
-    blind = host in ("codebuddy", "workbuddy")
-    assert ("guard: {window:" in sandbox.run("install", host).stdout) == blind
-    assert ("guard: {window:" in found(sandbox, "warning").get("unknown_window", "")) == blind
-    sandbox.write(".continuity/config.yaml", "guard: {window: 200000}")
-    assert "window" not in sandbox.run("install", host).stdout.replace(str(sandbox.folder), "")
-    assert "unknown_window" not in found(sandbox, "warning")
-
-
-def test_a_session_shows_whether_the_window_is_known(box):
-    fire(box, "claude", "Stop", transcript_path=transcript(box, 5000))
-    assert "unknown_window" in found(box, "warning")
-    fire(box, "claude", "Stop", context_window={"context_window_size": 200_000})
-    assert "unknown_window" not in found(box, "warning")
+def test_the_handoff_point_is_the_one_that_the_session_had(box):
+    box.write(".claude/settings.json", json.dumps({"autoCompactWindow": 133_000}))
+    fire(box, "claude", "Stop", transcript_path=transcript(box, 20_000))
+    assert "hand off at 85,000 tokens; its host compacts at 100,000" in found(box, "ok")["handoff_point"]
 
 
 def test_a_retracted_note_is_withheld_and_unreadable_notes_are_a_fault(box):

@@ -16,7 +16,7 @@ def box(sandbox):
 
 
 def payload(box, size, session="s1", window=1_000_000):
-    where = {"cwd": str(box.root), "transcript_path": transcript(box, size)}
+    where = {"cwd": str(box.root), "transcript_path": transcript(box, size) if size else ""}
     return json.dumps({"session_id": session, **where, "context_window": {"context_window_size": window}})
 
 

@@ -77,10 +77,6 @@ _DENIED_WITHIN = (
 )
 _USAGE_MARKS = (b'"input_tokens"', b'"compact_boundary"')
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-# The host compacts this far short of its compaction window, which by default is no larger than this.
-_RESERVE = 33_000
-_DEFAULT_WINDOW = 400_000
-_KEPT_FOR_OUTPUT = 20_000
 _LONGEST_NAME = 200
 
 write_reply = claude_dialect.write_reply
@@ -167,9 +163,10 @@ def usage(record: Json) -> Usage | None:
         return None
     message = mapping(record.get("message"))
     model = text(message.get("model"))
-    size = context_size(mapping(message.get("usage")))
-    if model == "<synthetic>" or not size:
+    figures = mapping(message.get("usage"))
+    if model == "<synthetic>" or not figures:
         return None
+    size = context_size(figures)
     return Usage(size=size, model=model, continues=message.get("stop_reason") == "tool_use")
 
 
@@ -181,23 +178,9 @@ def context_size(figures: Json) -> int:
     size = 0
     for key in TOKENS:
         size += count(figures.get(key))
+    if size == count(figures.get("output_tokens")):
+        return 0
     return size
-
-
-def compacts_at(window: int | None, model: str) -> int | None:
-    if window is None:
-        return None
-    if os.environ.get("DISABLE_AUTO_COMPACT", "").lower() in ("1", "true"):
-        return window
-    chosen = _setting("CLAUDE_CODE_AUTO_COMPACT_WINDOW")
-    percent = _setting("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
-    if percent is None:
-        window = min(window, chosen or _DEFAULT_WINDOW)
-        return max(window - _RESERVE, window // 2)
-    window = min(window, chosen or window)
-    share = (window - _KEPT_FOR_OUTPUT) * percent // 100
-    least = window * min(percent, 100) // 200
-    return max(min(share, window - _RESERVE), least)
 
 
 def interrupted_at(path: str) -> float:

@@ -119,21 +119,16 @@ def usage(record: Json) -> Usage | None:
     if data.get("isCompacted"):
         return Usage(size=None)
     figures = mapping(data.get("rawUsage"))
-    size = context_size(figures.get("prompt_tokens"), figures.get("completion_tokens"))
-    if not size:
+    if "prompt_tokens" not in figures:
         return None
+    size = context_size(figures["prompt_tokens"], figures.get("completion_tokens"))
     return Usage(size=size, model=text(data.get("model")))
 
 
 def context_size(sent: object, written: object) -> int:
+    if not count(sent):
+        return 0
     return count(sent) + count(written)
-
-
-def compacts_at(window: int | None, model: str) -> int | None:
-    """The host reports no window, so this is `guard.window`. The share is product configuration, 92% at most."""
-    if not window:
-        return None
-    return window * 92 // 100
 
 
 def interrupted_at(path: str) -> float:

@@ -103,7 +103,7 @@ def readings(path: str, floor: int = 0) -> Iterator[Usage]:
     newest = next(older, None)
     if newest is None:
         return
-    if newest.size and not newest.window:
+    if newest.size is not None and not newest.window:
         newest.window = _latest_window(path)
     yield newest
     yield from older
@@ -124,10 +124,13 @@ def usage(record: Json) -> Usage | None:
         figures = mapping(payload.get("usage"))
     else:
         figures = mapping(info.get("last_token_usage"))
-    if not count(figures.get("input_tokens")):  # after a compaction: an estimate, not a reply
-        return None
+    size = count(figures.get("total_tokens"))
+    if not count(figures.get("input_tokens")):
+        if not figures or size > count(figures.get("output_tokens")):  # after a compaction: an estimate, not a reply
+            return None
+        size = 0
     return Usage(
-        size=count(figures.get("total_tokens")),
+        size=size,
         window=_window(info),
         model=text(payload.get("model")),
     )
@@ -146,12 +149,6 @@ def _window(fields: Json) -> int | None:
     """The host records 95% of the model's window."""
     recorded = count(fields.get("model_context_window"))
     return recorded * 100 // 95 or None
-
-
-def compacts_at(window: int | None, model: str) -> int | None:
-    if not window:
-        return None
-    return window * 9 // 10
 
 
 def interrupted_at(path: str) -> float:

@@ -158,7 +158,7 @@ class _Reader:
         key = ""
         if total:
             key = f"{self.family}:{total}"
-        self.steps.request(key, usage.size or 0, count(last["input_tokens"]), count(last.get("output_tokens")))
+        self.steps.request(key, usage.size or 0, count(last.get("input_tokens")), count(last.get("output_tokens")))
 
     def message(self, item: _Item) -> None:
         parts = history.texts(item.content)

@@ -64,7 +64,7 @@ def transcript_progress(path: str, so_far: Progress) -> None:
     for end, record in transcript.backward(path, (b'"tokens"',), so_far.scanned):
         so_far.scanned = max(so_far.scanned, end)
         for message in gemini.messages(record):
-            tokens = gemini.context_size(mapping(message.get("tokens")))
+            tokens = count(mapping(message.get("tokens")).get("total"))
             so_far.count_tokens(text(message.get("id")), tokens)
 
 

@@ -32,7 +32,6 @@ write_reply = codebuddy.write_reply
 read_status = codebuddy.read_status
 readings = codebuddy.readings
 first_reading = codebuddy.first_reading
-compacts_at = codebuddy.compacts_at
 interrupted_at = codebuddy.interrupted_at
 forked_from = codebuddy.forked_from
 autonomy = codebuddy.autonomy

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from continuity import hosts
 from continuity.hosts import transcript
+from continuity.hosts.values import Usage
 from continuity.ops.doctor.finding import Finding, fault, ok, warning
-from continuity.ops.install import window_warning
 from continuity.ops.install.layouts import Layout
 from continuity.ops.project import Project
 from continuity.ops.sessions import context_size
@@ -22,20 +22,19 @@ _SESSIONS_LOOKED_AT = 5
 def check(host: Layout, store: Store, sessions: list[Session]) -> Iterator[Finding]:
     """`sessions` are this host's, newest first."""
     yield from _usage(host, sessions)
-    project = Project(store).for_reading()
-    known = _knows_window(project, sessions)
-    cause = window_warning.cause(host, project.config, known)
-    if cause:
-        yield warning("unknown_window", cause, window_warning.FIX)
-
-
-def _knows_window(project: Project, sessions: list[Session]) -> bool | None:
-    """Of the latest session that had a reply; None if there is none."""
     with suppress(sqlite3.Error):  # which the store's checks report
-        for session in sessions:
-            if session.size:
-                return context_size.compaction_size(project, session) is not None
-    return None
+        yield from _handoff_point(Project(store).for_reading(), sessions)
+
+
+def _handoff_point(project: Project, sessions: list[Session]) -> Iterator[Finding]:
+    """As the latest session's hooks found it: only they saw the host's variables and command line."""
+    for session in sessions:
+        limit = context_size.compaction_size(project, session)
+        if limit:
+            point = context_size.handoff_point(project, session)
+            message = f"The latest session was to hand off at {point:,} tokens; its host compacts at {limit:,}."
+            yield ok("handoff_point", message)
+            return
 
 
 def _usage(host: Layout, sessions: list[Session]) -> Iterator[Finding]:
@@ -43,12 +42,18 @@ def _usage(host: Layout, sessions: list[Session]) -> Iterator[Finding]:
     replied = [session for session in sessions if host.turn_end in session.fired]
     replied = replied[:_SESSIONS_LOOKED_AT]
     kept = [session.transcript for session in replied if transcript.size_of(session.transcript)]
-    if kept and _has_usage(host, kept[0]):
+    latest = None
+    if kept:
+        latest = _reading(host, kept[0])
+    if latest and latest.size == 0:
+        message = f"The guard only estimates the context's size: {kept[0]} reports 0 input tokens."
+        yield warning("estimated_usage", message, "Have the gateway report token usage.")
+    elif latest:
         yield ok("usage", "The guard can read the context's size.")
     elif kept:
         fix = "If that session did get a reply: upgrade continuity, and have any proxy report token usage."
         message = f"The guard is blind: it finds no token usage in {kept[0]}."
-        if any(_has_usage(host, path) for path in kept[1:]):
+        if any(_reading(host, path) for path in kept[1:]):
             yield warning("no_usage", message, fix)
         else:
             yield fault("no_usage", message, fix)
@@ -57,8 +62,8 @@ def _usage(host: Layout, sessions: list[Session]) -> Iterator[Finding]:
         yield warning("no_transcript", "The guard is blind: recent sessions left no transcript.", fix)
 
 
-def _has_usage(host: Layout, path: str) -> bool:
+def _reading(host: Layout, path: str) -> Usage | None:
     try:
-        return context_size.current(hosts.load(host.name), path) is not None
+        return context_size.current(hosts.load(host.name), path)
     except OSError:
-        return False
+        return None

@@ -17,7 +17,6 @@ from continuity.ops.install import (
     remove,
     slash_command,
     status_line,
-    window_warning,
 )
 from continuity.ops.install.layouts import Layout, Place
 from continuity.ops.install.plan import Plan, one_at_a_time
@@ -52,7 +51,7 @@ def install(cwd: str, names: list[str], choices: Choices) -> Report:
             plan.apply()
 
     for host in chosen:
-        for remark in _warnings(host, store, config) + _settle_attendance(host, store, choices, config):
+        for remark in _warnings(host, store) + _settle_attendance(host, store, choices, config):
             plan.remark(remark)
     if not in_project:
         steps.append("Run `continuity init` in each project: hooks act nowhere else.")
@@ -171,13 +170,10 @@ def _align_siblings(plan: Plan, place: Place, store: Store) -> None:
                 installers.of(other.host).add(plan, other)
 
 
-def _warnings(host: Layout, store: Store, config: Config) -> list[str]:
+def _warnings(host: Layout, store: Store) -> list[str]:
     warnings = []
     for cause in off_switches.find([host.for_project(store), host.for_user()]):
         warnings.append(f"{cause} Take that out, or nothing will run.")
-    unknown_window = window_warning.cause(host, config)
-    if unknown_window:
-        warnings.append(f"{unknown_window} {window_warning.FIX}")
     return warnings
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import re
 
+from continuity.jsonc import without_comments
 from continuity.structs import Json, Struct
 
 Pointer = tuple[str | int, ...]
 _Edit = tuple[int, int, str]  # start, end, and what takes their place
 
-_STRING_OR_COMMENT = r'(?s)"(?:[^"\\]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)'
 _SPACE = " \t\r\n"
 
 
@@ -36,7 +36,7 @@ class JsonText:
 
     def _load(self, text: str) -> None:
         self.text = text
-        self._bare = _without_comments(text)
+        self._bare = without_comments(text)
         self.has_comments = self._bare != text
         self.value: Json = json.loads(self._bare, parse_constant=_no_constant)
 
@@ -163,20 +163,7 @@ def _skip(text: str, position: int) -> int:
 
 
 def _ends_in_comment(text: str) -> bool:
-    return _without_comments(f"{text}.").endswith(" ")
-
-
-def _without_comments(text: str) -> str:
-    """With blanks in their place, so that positions hold for both texts."""
-    return re.sub(_STRING_OR_COMMENT, _blanked, text)
-
-
-def _blanked(match: re.Match[str]) -> str:
-    piece = match[0]
-    is_unclosed = piece.startswith("/*") and not piece[2:].endswith("*/")
-    if piece.startswith('"') or is_unclosed:
-        return piece
-    return re.sub(r"[^\r\n]", " ", piece)
+    return without_comments(f"{text}.").endswith(" ")
 
 
 def _no_constant(word: str) -> None:

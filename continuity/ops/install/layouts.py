@@ -37,7 +37,6 @@ class Layout(Struct):
     only_keys: tuple[str, ...] = ()  # any other key at the top makes the host ignore the file
     switches: list[Json]  # `key` has, or lists, `value`: our hooks are off
 
-    reports_window: bool = True  # or the model's name tells it
     status_line: str = ""  # the setting
     slash: Json  # `path`, `rivals` of the same name, how it is `typed`, its `arguments` and its file's `frame`
 

@@ -180,7 +180,7 @@ def _add_hop(progress: Progress, project: Project, redactor: Redactor, hop: Auto
     if session:
         context_size.measure(session)  # as its next hook will; it is not saved
     if session and session.size:
-        point = context_size.handoff_point(project, session)
+        point = context_size.point_seen_from_outside(project, session)
         progress.context = f"context {amounts.tokens(session.size)} of {amounts.tokens(point)}"
     if hop.check == "unchecked" or hop.unchecked_because:
         progress.check, progress.check_style = "unchecked", "warn"

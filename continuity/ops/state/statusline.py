@@ -107,6 +107,7 @@ def _add_fill(status: Status, project: Project, session: Session, given: StatusI
     session.follow(given.transcript)
     session.use_model("", given.window)
     context_size.measure(session)
+    context_size.follow_settings(project, session, given.folders[0] or session.tree)
     status.size = session.size
     status.handoff_at = context_size.handoff_point(project, session)
     status.tier = tiers.tier(status.size, status.handoff_at)

@@ -1,0 +1,50 @@
+"""When Gemini CLI compacts."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from continuity.hosts import compacting, gemini
+from continuity.hosts.compacting import Situation
+from continuity.untrusted import amount, within
+
+_WINDOW = 1_048_576
+_GEMMA_WINDOW = 256_000
+_DEFAULT_SHARE = 0.5
+_SYSTEM = {
+    "darwin": "/Library/Application Support/GeminiCli",
+    "win32": r"C:\ProgramData\gemini-cli",
+}
+
+
+def live_files(situation: Situation) -> list[str]:
+    return []
+
+
+def compacts_at(situation: Situation) -> int:
+    window = _WINDOW
+    if situation.model.startswith("gemma-4"):
+        window = _GEMMA_WINDOW
+    return int((situation.window or window) * _share(situation))
+
+
+def _share(situation: Situation) -> float:
+    for path in reversed(_files(situation)):
+        share = amount(within(compacting.json_in(path), "model").get("compressionThreshold"))
+        if share is not None:
+            return min(share, 1) or _DEFAULT_SHARE
+    return _DEFAULT_SHARE
+
+
+def _files(situation: Situation) -> list[str]:
+    """Weakest first."""
+    usual = os.path.join(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "settings.json")
+    system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or usual
+    beside = os.path.join(os.path.dirname(system), "system-defaults.json")
+    return [
+        os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or beside,
+        os.path.join(gemini.user_folder(), "settings.json"),
+        os.path.join(situation.folder, ".gemini", "settings.json"),
+        system,
+    ]
