@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from continuity.bundle import dropped, keys, marks, repetition, steps
 from continuity.bundle.markdown import CJK, Line, visible, without_bullet
@@ -22,13 +24,18 @@ _PROMPT = re.compile(rf"<(?![/!?]|\w+ (?:open|hidden|controls)>|\w+ extends )(?=
 
 def parse(text: str, origin: str) -> Bundle:
     """What the text says. A missing goal is "": only `validate` minds."""
+    return copy.deepcopy(_parsed(text, origin))
+
+
+@lru_cache(maxsize=4)  # sealing asks about one text several times
+def _parsed(text: str, origin: str) -> Bundle:
     return read(Source(text, origin))
 
 
 def validate(text: str, origin: str, *, partial: bool = False) -> Bundle:
     """`parse`, and then the refusals of sealing. A `partial` bundle needs no goal."""
     source = Source(text, origin)
-    bundle = read(source)
+    bundle = parse(text, origin)
     if not partial and not bundle.goal.strip():
         raise _no_goal(source)
     for number, found in _placeholders(source, bundle):

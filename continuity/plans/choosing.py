@@ -5,12 +5,11 @@ A task is the outermost thing that is tracked as one: a `Task N` heading, a phas
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from continuity.plans import wording
+from continuity.plans import tables, wording
 from continuity.plans.outline import LEAD_IN, Node, Outline
 
 _SHORTEST_SERIES = 2
@@ -20,7 +19,7 @@ _SHORTEST_SERIES = 2
 class Choice:
     tasks: list[Node]
     strays: list[Node]  # boxes outside a plan's numbered tasks, which no word of their heading explains
-    asides: list[Node]  # tasks for later, and boxes that are no work
+    asides: dict[Node, Node]  # tasks for later and boxes that are no work, each with the heading that says so
     echoes: dict[Node, list[Node]]  # by task, the boxes that stand for it in an overview
 
 
@@ -28,16 +27,16 @@ def choose(outline: Outline, scopes: Sequence[Node] = ()) -> Choice:
     """`scopes` are headings that its user has named, which nothing about their wording overrules."""
     if not scopes:
         return _Chooser(outline, None).choice()
-    whole = Choice(tasks=[], strays=[], asides=[], echoes={})
+    whole = Choice(tasks=[], strays=[], asides={}, echoes={})
     for scope in sorted(set(scopes), key=lambda node: node.row.number):
         part = _Chooser(outline, scope).choice()
         whole.tasks = list(dict.fromkeys(whole.tasks + part.tasks))
         whole.strays += part.strays
-        whole.asides += part.asides
+        whole.asides |= part.asides
         whole.echoes |= part.echoes
     chosen = set(whole.tasks)
     whole.strays = [node for node in whole.strays if node not in chosen]
-    whole.asides = [node for node in whole.asides if node not in chosen]
+    whole.asides = {node: cause for node, cause in whole.asides.items() if node not in chosen}
     return whole
 
 
@@ -56,24 +55,27 @@ class _Chooser:
         self.series = Counter(map(_series, headings))
         self.with_task_headings = _ancestors([node for node in headings if self._is_worded_task(node)])
         self.with_stages = _ancestors([node for node in headings if node in self.with_boxes or node.status])
-        self.tracked = {_series(node) for node in headings if node.status or node.box}
+        self.tracked = Counter(_series(node) for node in headings if node.status or node.box)
         self._aside: dict[Node, str] = {}
 
     def choice(self) -> Choice:
         found: list[Node] = []
         self._collect(self.top, found)
-        choice = Choice(tasks=[], strays=[], asides=[], echoes={})
+        choice = Choice(tasks=[], strays=[], asides={}, echoes={})
         for node in found:
-            if self._is_aside(node):
-                choice.asides.append(node)
+            cause = self._set_aside_by(node)
+            if cause:
+                choice.asides[node] = cause
             else:
                 choice.tasks.append(node)
         self._take_out_echoes(choice)
         self._take_out_strays(choice)
         choice.tasks += self._bare_stages(choice)
+        if not choice.tasks:
+            choice.tasks = tables.tasks(self.outline, self.top) or self._marked_lists()
         if self.scope and not choice.tasks:
             choice.tasks = _plain_children(self.scope)
-        choice.tasks.sort(key=lambda node: node.row.number)
+        choice.tasks.sort(key=lambda task: _place_in_order(task, choice))
         return choice
 
     def _collect(self, node: Node, found: list[Node]) -> None:
@@ -89,37 +91,51 @@ class _Chooser:
         if node.label is None:
             return bool(node.box) and node not in self.with_task_headings and node is not self.outline.title
         if _kind(node) == "task":
-            return True
+            return self._is_worded_task(node)
         if node in self.with_task_headings or node in self.with_ids:
             return False
         if self._is_worded_task(node) or _kind(node) == "step":
             return node not in self.with_numbers
         if node in self.with_stages or node in self.with_numbers:
             return False
-        return _series(node) in self.tracked
+        return bool(node.status or node.box) or self.tracked[_series(node)] * 2 >= self.series[_series(node)]
 
     def _is_worded_task(self, node: Node) -> bool:
         if _kind(node) == "id":
             return self.series[_series(node)] >= _SHORTEST_SERIES and node not in self.with_ids
+        if node.label and not node.label.number:  # a lone `Task: ...` is what the whole plan is about
+            return self.series[_series(node)] >= _SHORTEST_SERIES
         return _kind(node) == "task"
 
     def _heads_boxes(self, item: Node) -> bool:
         """`2. Lay out the page`, with boxes below it. A plain bullet only groups them."""
-        if item.status and item.parent and item.parent.kind == "heading":
-            return True
         is_named = item.is_numbered or _kind(item) in ("task", "step", "id")
         return is_named and item in self.with_boxes and item not in self.with_ids
 
-    def _is_aside(self, task: Node) -> bool:
+    def _marked_lists(self) -> list[Node]:
+        """Lists in which every item says its state in a word."""
+        found = []
+        for heading in [self.top, *self.nodes]:
+            items = [child for child in heading.children if child.kind == "item"]
+            if heading.kind != "heading" or not all(item.status or item.sign for item in items):
+                continue
+            states = {mark.state for item in items for mark in (item.status, item.sign) if mark}
+            is_ordered = len(items) >= _SHORTEST_SERIES and all(item.status or item.is_numbered for item in items)
+            if "open" in states or is_ordered:
+                found += items
+        return [item for item in found if not self._set_aside_by(item)]
+
+    def _set_aside_by(self, task: Node) -> Node | None:
         for node in task.above():
             if node is self.scope:
                 break
             why = self._why_aside(node)
-            if why == "later" or (why == "no work" and _kind(task) not in ("id", "task", "number")):
-                return True
-        if task.kind == "heading" and _kind(task) != "task":
-            return wording.is_for_later(task.title)
-        return False
+            is_numbered = _kind(task) in ("id", "task") or (_kind(task) == _kind(node) == "number")
+            if why == "later" or (why == "no work" and not is_numbered):
+                return node
+        if task.kind == "heading" and _kind(task) != "task" and wording.is_for_later(task.title):
+            return task
+        return None
 
     def _why_aside(self, node: Node) -> str:
         if node not in self._aside:
@@ -137,7 +153,7 @@ class _Chooser:
         holders = _ancestors(choice.tasks) | set(choice.tasks)
         spelt_out: dict[tuple[str, str], list[Node]] = {}
         for node in self.numbered:
-            if node in holders and node.label and node.label.series:
+            if node in holders and node.label and node.label.series and node.label.number:
                 spelt_out.setdefault(node.label.key, []).append(node)
         tasks = []
         for task in choice.tasks:
@@ -151,22 +167,19 @@ class _Chooser:
         choice.tasks = tasks
 
     def _take_out_strays(self, choice: Choice) -> None:
-        """Where tasks are numbered, a list with no numbers is a checklist for reviewing them."""
-        numbered = [task for task in choice.tasks if task.kind == "heading" or task.label]
-        has_headings = any(task.kind == "heading" for task in numbered)
-        if not has_headings and len(numbered) * 2 <= len(choice.tasks):
+        """Beside task headings or spec-kit's ids, other boxes are a checklist, unless they have their own phase."""
+        numbered = [task for task in choice.tasks if task.kind == "heading"]
+        if not numbered and not any(map(_has_spec_kit_id, choice.tasks)):
             return
-        has_ids = any(_kind(task) in ("id", "task") for task in numbered)
+        numbered += [task for task in choice.tasks if task.kind == "item" and _kind(task) in ("id", "task")]
+        own = set(numbered)
         homes = {task.parent for task in numbered if task.kind == "item"}
         holders = _ancestors(numbered)
-        kin = {_family(node) for node in holders} - {None}
+        phases = {(node.parent, _series(node)) for node in holders | own if _kind(node) == "stage"}
         tasks = []
         for task in choice.tasks:
-            sections = [node for node in task.above() if node is not self.outline.title]
-            is_at_home = task.kind == "heading" or task.label or task.parent in homes
-            has_kin = any(_family(node) in kin and node not in holders for node in sections)
-            in_phase = not has_ids and any(node.label for node in sections)
-            if is_at_home or has_kin or in_phase:
+            has_phase = any((node.parent, _series(node)) in phases and node not in holders for node in task.above())
+            if task in own or task.parent in homes or has_phase:
                 tasks.append(task)
             else:
                 choice.strays.append(task)
@@ -181,7 +194,7 @@ class _Chooser:
         peers = {(node.parent, _series(node)) for node in holders if _kind(node) == "stage"}
         found = []
         for node in self.numbered:
-            if _kind(node) != "stage" or node in holders or node in self.with_boxes or self._is_aside(node):
+            if _kind(node) != "stage" or node in holders or node in self.with_boxes or self._set_aside_by(node):
                 continue
             if not taken.isdisjoint(node.above()):
                 continue
@@ -192,6 +205,14 @@ class _Chooser:
                 found += [child for child in node.children if _kind(child) == "number"] or [node]
             taken.update(found[-1:])
         return _first_of_each_number(found)
+
+
+def _place_in_order(task: Node, choice: Choice) -> tuple[int, int]:
+    """The boxes of a phase take the place that an overview gives it."""
+    for node in task.above():
+        if node in choice.echoes:
+            return choice.echoes[node][0].row.number, task.row.number
+    return task.row.number, 0
 
 
 def _first_of_each_number(stages: list[Node]) -> list[Node]:
@@ -230,16 +251,8 @@ def _series(node: Node) -> tuple[str, int]:
     return node.label.series, node.level
 
 
-def _family(node: Node) -> tuple[Node | None, str] | None:
-    """Sibling headings that are numbered alike, or that end alike, as `High priority` and `Low priority` do."""
-    if node.kind != "heading" or node.level == LEAD_IN:
-        return None
-    if node.label:
-        return node.parent, f"#{node.label.series}"
-    words = re.findall(r"\w+", re.split(r"[(:—]| - ", node.title.casefold())[0])
-    if len(words) < 2:
-        return None
-    return node.parent, words[-1]
+def _has_spec_kit_id(node: Node) -> bool:
+    return bool(node.label and node.label.series == "T" and len(node.label.number) >= 3)
 
 
 def _ancestors(nodes: list[Node]) -> set[Node]:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import re
 
+from continuity.bundle import marks, titles
 from continuity.errors import Refused
 from continuity.plans import wording
 from continuity.plans.choosing import Choice
 from continuity.plans.outline import LEAD_IN, Node, Outline
 from continuity.plans.scanning import Row
 from continuity.plans.values import State
+from continuity.rules import secrets
 from continuity.text import one_line, quote
 
 _MOST_OFFERED = 12
 _CONFLICT = re.compile(r"(?:<{7}|>{7}) ")
 _BOX = re.compile(r"\s*[-*+] \[[ xX]\] ")
 _HEADING = re.compile(r"#{1,6} +(.*)")
+_FIELD = re.compile(r"[^:：]{1,20}[:：]")
 _LEGEND = re.compile(r"\[-\][`*\s=:–—|-]*")
 
 
@@ -38,10 +41,46 @@ def refuse(outline: Outline, choice: Choice, origin: str) -> None:
 
 
 def offer(headings: list[Node]) -> str:
-    rows = [f"\n  --steps-from {quote(one_line(node.title, 200))}" for node in headings[:_MOST_OFFERED]]
+    rows = [
+        f"\n  --steps-from {quote(secrets.mask(one_line(node.title, 200)).rstrip('…'))}"
+        for node in headings[:_MOST_OFFERED]
+    ]
     if not rows:
         return ""
-    return "Add the one that holds the tasks:" + "".join(rows)
+    return "Add the heading that holds the tasks:" + "".join(rows)
+
+
+def unboxed(outline: Outline, choice: Choice) -> list[Node]:
+    """Plain items that may be work: beside boxes, or under a heading for what is to be done."""
+    tasks = set(choice.tasks)
+    homes = {task.parent for task in tasks if task.box}
+    found = []
+    for heading in [outline.root, *outline.nodes]:
+        if heading.kind != "heading" or heading in tasks or not tasks.isdisjoint(heading.above()):
+            continue
+        is_finished = titles.section_of(heading.title) == "done"
+        if is_finished or not (heading in homes or wording.heads_work(heading.title)):
+            continue
+        found += [item for item in heading.children if item not in tasks and _is_plain_work(item)]
+    return found
+
+
+def _is_plain_work(item: Node) -> bool:
+    if item.kind != "item" or item.sign or any(node.box for node in [item, *item.below()]):
+        return False
+    return not marks.is_none(item.title) and not _FIELD.match(item.title)
+
+
+def about_the_rest(choice: Choice, plain: list[Node], origin: str) -> str:
+    """For a plan with no open task."""
+    rest = [node for node in choice.strays if node.box and node.box.state == "open"] + plain
+    if not rest:
+        return ""
+    headings = dict.fromkeys(filter(None, (next(node.above(), None) for node in rest)))
+    return (
+        f"{origin}: no task is open, but line {min(node.row.number for node in rest)} may begin work that is. "
+        f"If so, give it boxes and run this again. {offer(list(headings))}"
+    ).strip()
 
 
 def is_dashed(outline: Outline, node: Node) -> bool:

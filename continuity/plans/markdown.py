@@ -6,13 +6,11 @@ import re
 
 from continuity.bundle import titles
 from continuity.errors import Refused
-from continuity.plans import doubts, marking, terms, wording
+from continuity.plans import doubts, tables, terms, wording
 from continuity.plans.choosing import Choice, choose
 from continuity.plans.outline import LEAD_IN, Node, Outline
 from continuity.plans.values import LeftOut, Mark, Plan, State, Task
 from continuity.text import one_line
-
-_CELL = re.compile(r"\|[\s*`]*")
 
 
 def read(outline: Outline, origin: str, steps_from: tuple[str, ...]) -> Plan:
@@ -22,7 +20,12 @@ def read(outline: Outline, origin: str, steps_from: tuple[str, ...]) -> Plan:
     plan = Plan(tasks=list(map(reader.task, choice.tasks)))
     for node in [*choice.asides, *choice.strays]:
         if reader.state(node, reader.marks(node)) == "open":
-            reader.leave_out(node, f'under "{_heading_of(node)}"')
+            reader.leave_out(node, f'under "{_heading_of(choice.asides.get(node, node))}"')
+    unboxed = doubts.unboxed(outline, choice)
+    for node in unboxed:
+        reader.leave_out(node, f'under "{_heading_of(node)}", with no box')
+    if not steps_from and all(task.state != "open" for task in plan.tasks):
+        plan.question = doubts.about_the_rest(choice, unboxed, origin)
     plan.left_out = sorted(reader.left_out.values(), key=lambda each: each.line)
     terms.fill(plan, outline, choice.tasks)
     return plan
@@ -56,7 +59,7 @@ class _Reader:
         self.outline = outline
         self.choice = choice
         self.left_out: dict[str, LeftOut] = {}
-        self.in_tables = _statuses_in_tables(outline)
+        self.in_tables = tables.statuses(outline)
         self.skips_dashes = doubts.dash_means(outline) == "skipped"
         self._finished: dict[Node, bool] = {}
 
@@ -141,28 +144,3 @@ class _Reader:
             is_finished = is_named or ("done" in says and not is_adorned)
             self._finished[node] = is_finished and all(mark.state != "done" for mark in self._boxes(node))
         return self._finished[node]
-
-
-def _statuses_in_tables(outline: Outline) -> dict[tuple[str, str], Mark]:
-    """`| Task 2 | ... | Done |`, by label. A bare number counts under a column that is named after the series."""
-    found: dict[tuple[str, str], Mark] = {}
-    series = ""
-    for row in outline.rows:
-        if row.fence or not row.text.lstrip().startswith("|"):
-            series = ""
-            continue
-        starts = [cell.end() for cell in _CELL.finditer(row.text)]
-        first = row.text[starts[0] :].partition("|")[0].strip()
-        series = series or first.strip("*# ") or "Task"
-        label = wording.label_of(first)
-        if first[:1].isdigit():
-            label = wording.label_of(f"{series} {first}")
-        for start in reversed(starts[1:]):
-            status = marking.status_at(row, start)
-            if label and status and _fills_cell(row.text[status.end - row.start :]):
-                found.setdefault(label.key, status)
-    return found
-
-
-def _fills_cell(rest: str) -> bool:
-    return rest.lstrip(" *`")[:1] in ("|", "(", "")

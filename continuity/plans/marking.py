@@ -19,6 +19,8 @@ _SIGNS_AS_BOXES = re.compile(rf"(?m)^[-*+\d. \t\ufeff]*+{_EMPTY_SIGN}")
 _STATUS = re.compile(
     r"[*_]*(?:status|状态|狀態|статус|estado)[*_]* ?[:：][\s*_`]*(?:\[ \] *|\[(?!x\]))?", re.IGNORECASE
 )
+_LATER_STATUS = re.compile(rf"[|·•] +{_STATUS.pattern}", re.IGNORECASE)
+_WORD_BEHIND = re.compile(r"\s(?:`|[-–—]+ [*`]*|(?=[^\w\s(\[（【]))")
 _TAG = re.compile(r"\s*[`*]*([\[(（【])([^\[\]()（）【】]{1,40})[\])）】][`*]*$")
 _TRAILING_TICK = re.compile(rf"\s*{wording.TICK}.{{0,40}}$")
 _STRONG = re.compile(r"`[^`]*`|(\*\*)")
@@ -56,7 +58,6 @@ def read(row: Row, start: int, has_signs: bool) -> Marked:
     elif marked.box.state == "open" and title.startswith("~~"):
         marked.box.state = "skipped"
     marked.title = " ".join(_STRONG.sub(_unless_strong, title).split())
-    marked.is_optional = marked.is_optional or wording.is_optional(marked.title)
     return marked
 
 
@@ -86,7 +87,9 @@ def box(row: Row, start: int, has_signs: bool) -> tuple[Mark, int] | None:
 def status_field(row: Row, start: int) -> Mark | None:
     """`**Status:** pending`."""
     field = _STATUS.match(row.text, start)
-    if field is None:
+    if field is None and row.text.startswith("**", start):
+        field = _LATER_STATUS.search(row.text, start, start + 200)
+    if field is None or field[0].startswith("status"):  # that is some program's field
         return None
     return status_at(row, field.end())
 
@@ -103,6 +106,13 @@ def _worded(row: Row, start: int, end: int, state: State) -> Mark:
     if re.search("[\u4e00-\u9fff]", row.text[start:end]):
         mark.on = "已完成"
         mark.off = "未完成"
+    said = row.text[start:end]
+    if not wording.undecorated(said):
+        mark.on = "✅"
+        mark.off = "⬜"
+    elif said[0] not in " [" and wording.undecorated(said) != said:  # it is a sign that sets the word apart
+        mark.on = f"✅ {mark.on}"
+        mark.off = f"⬜ {mark.off}"
     return mark
 
 
@@ -118,13 +128,32 @@ def _without_signs(row: Row, title: str, marked: Marked) -> str:
             else:
                 marked.sign = mark
             return title[: tag.start()]
+    label = wording.label_of(title)
+    if label and _has_status_behind(row, start, title, marked):
+        return marked.title
     bare, is_done = marks.read(title)
-    if not is_done and wording.label_of(title):
+    if label and not is_done:
         bare, is_done = _without_remark(title)
     if is_done and wording.undecorated(bare):
         marked.sign = Mark(row.start + start, row.start + start + len(title), "done", title, bare)
         return bare
     return title
+
+
+def _has_status_behind(row: Row, start: int, title: str, marked: Marked) -> bool:
+    """Such as `` `pending` `` or `— In progress`. A tick sign is a remark, which `_without_remark` takes."""
+    for gap in _WORD_BEHIND.finditer(title, max(1, len(title) - _TAIL)):
+        state = wording.state_of(title[gap.end() :])
+        status = status_at(row, start + gap.end())
+        if not (state and status) or re.match(wording.TICK, title[gap.end() :]):
+            continue
+        marked.title = title[: gap.start()]
+        if gap[0].endswith("`"):
+            marked.status = status
+        else:
+            marked.sign = status
+        return True
+    return False
 
 
 def _without_remark(title: str) -> tuple[str, bool]:

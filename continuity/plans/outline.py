@@ -69,6 +69,11 @@ class Outline:
         for node in self._open:
             node.end = len(self.rows)
         self.title = self._title()
+        self._drop_false_ids()
+        for node in self.nodes:
+            node.is_optional = node.is_optional or wording.is_optional(node.title, node.label)
+            if node.kind == "heading" and node.label and not node.status:
+                _lift_status(node)
 
     def offset(self, index: int) -> int:
         if index < len(self.rows):
@@ -87,6 +92,16 @@ class Outline:
         first.sign = None
         first.status = None
         return first
+
+    def _drop_false_ids(self) -> None:
+        """`S3` and `E2E` are in no series."""
+        numbers: dict[str, set[str]] = {}
+        for node in self.nodes:
+            if node.label:
+                numbers.setdefault(node.label.series, set()).add(node.label.number)
+        for node in self.nodes:
+            if node.label and node.label.kind == "id" and len(numbers[node.label.series]) < 2:
+                node.label = None
 
     def _take(self, at: int, row: Row) -> None:
         heading = _HEADING.match(row.text)
@@ -170,8 +185,18 @@ class Outline:
         return node.level >= outer.level + 2 or _is_numbered_below(outer, node)
 
 
+def _lift_status(heading: Node) -> None:
+    """A phase's status stands last, and so under its last sub-heading if it has any."""
+    having = [child for child in heading.children if child.status and child.kind == "heading"]
+    if having and having == heading.children[-1:] and not having[0].label:
+        heading.status = having[0].status
+        having[0].status = None
+
+
 def _is_numbered_below(outer: Node, node: Node) -> bool:
     """Kiro often sets 2.1 flush with 2."""
-    if not (outer.box and outer.label and node.label) or outer.label.series != node.label.series:
+    if not (outer.box and outer.label and node.label and outer.label.number):
+        return False
+    if outer.label.series != node.label.series:
         return False
     return node.label.number.startswith(outer.label.number.removesuffix(".0") + ".")

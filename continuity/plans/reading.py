@@ -13,8 +13,10 @@ from continuity.plans.choosing import choose
 from continuity.plans.outline import Node, Outline
 from continuity.plans.values import Plan
 
-_HANDOFF = re.compile(r"hand[ _-]?(?:off|over)|ledger|交接|引き継ぎ", re.IGNORECASE)
-_PLAN = re.compile(r"plan|tasks|todo|roadmap|checklist|backlog|prd|计划|計劃|任务", re.IGNORECASE)
+_HANDOFF = re.compile(r"hand[ _-]?(?:off|over)|(?:^|continuity )ledger$|交接|引き継ぎ", re.IGNORECASE)
+_PLAN = re.compile(
+    r"(?<![a-z])(?:plan|tasks|todo|roadmap|checklist|backlog|prd)(?![a-z])|计划|計劃|任务", re.IGNORECASE
+)
 _SAYS_NOTHING = re.compile(
     r"[@.]?(?:tasks?|plans?|prd|todo|(?:fix|task|implementation)[_-]plan|docs?|specs?|scripts|ralph|agent|claude)"
 )
@@ -27,36 +29,30 @@ def read(text: str, origin: str, steps_from: tuple[str, ...] = ()) -> Plan:
         if steps_from:
             raise Refused("which_section", f"{origin} has no headings. Leave out --steps-from.")
         return stories.read(text, origin)
-    return markdown.read(Outline(text), origin, steps_from)
+    return markdown.read(_outline(text), origin, steps_from)
 
 
 def is_plan(text: str, path: str) -> bool:
     """Rather than a handoff in prose, which may well have a few boxes under Next."""
     if _is_json(path):
         return True
-    outline = Outline(text)
+    outline = _outline(text)
     name = PurePath(path).stem
     title = ""
     if outline.title:
         title = outline.title.title
-    if _HANDOFF.search(name):
-        return False
-    is_called_a_plan = bool(_PLAN.search(f"{name} {title}"))
-    if _HANDOFF.search(title) and not is_called_a_plan:
-        return False
-    if _PLAN.search(name):
-        return True
     choice = choose(outline)
-    tasks = [task for task in choice.tasks if not _is_under(task, "done")]
-    if is_called_a_plan:
-        return bool(choice.tasks)
-    if all(_is_under(task, "next") for task in tasks):
-        return False
-    if any(task.label and task.label.kind in ("task", "id") for task in tasks):
-        return True
-    # With a section for what comes next, its boxes are a record of something else.
     has_next = any(_is_called(node, "next") for node in outline.nodes)
-    return not has_next and any(task.box or task.status or _has_boxes(task) for task in tasks)
+    if _PLAN.search(name) and not _HANDOFF.search(name):
+        return bool(choice.tasks) or not has_next
+    tasks = [task for task in choice.tasks if not (_is_under(task, "done") or _is_under(task, "next"))]
+    is_numbered = any(task.label and task.label.kind in ("task", "id") for task in tasks)
+    if _HANDOFF.search(name) or _HANDOFF.search(title):
+        return is_numbered and bool(_PLAN.search(title))
+    if is_numbered or (choice.tasks and _PLAN.search(title)):
+        return True
+    # Beside a section for what comes next, loose boxes are a record of something else.
+    return any(_is_tracked(task) and (not has_next or _is_in_phase(task)) for task in tasks)
 
 
 def name_for(path: str) -> str:
@@ -67,6 +63,11 @@ def name_for(path: str) -> str:
     if folder and _SAYS_NOTHING.fullmatch(name.lower()) and not _SAYS_NOTHING.fullmatch(folder.lower()):
         name = folder
     return re.sub(r"[^\w.]+", "-", name.lower())[:40].strip("-.") or "plan"
+
+
+@lru_cache(maxsize=1)
+def _outline(text: str) -> Outline:
+    return Outline(text)
 
 
 def _is_json(path: str) -> bool:
@@ -84,5 +85,9 @@ def _is_called(node: Node, section: str) -> bool:
     return titles.section_of(node.title) == section
 
 
-def _has_boxes(task: Node) -> bool:
-    return any(node.box for node in task.below())
+def _is_tracked(task: Node) -> bool:
+    return bool(task.status) or any(node.box for node in [task, *task.below()])
+
+
+def _is_in_phase(task: Node) -> bool:
+    return any(node.label and node.label.kind == "stage" for node in [task, *task.above()])

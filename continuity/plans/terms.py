@@ -24,7 +24,7 @@ def fill(plan: Plan, outline: Outline, tasks: list[Node]) -> None:
     for node in outline.nodes:
         if node.kind == "heading" and not any(_is_part(each, own) for each in [node, *node.above()]):
             general.append(node)
-    first = min(node.row.number for node in outline.nodes if _is_part(node, own))
+    first = min(node.row.number for node in [*tasks, *outline.nodes] if _is_part(node, own))
     preamble = outline.rows[: first - 1]
     plan.goal = _goal(outline, general, preamble)[:_LONGEST]
     plan.check = _check(outline, general, preamble)
@@ -49,8 +49,9 @@ def _goal(outline: Outline, general: list[Node], preamble: list[Row]) -> str:
             said = _prose(_body(outline, node))
             if said and not any(below.box for below in node.below()):
                 return said
-    if outline.title:
-        return outline.title.title
+    for node in general:
+        if node.level == 1 and node.row.number <= len(preamble):
+            return node.title
     return ""
 
 

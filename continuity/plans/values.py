@@ -49,4 +49,5 @@ class Plan:
     check: str = ""
     constraints: str = ""
     left_out: list[LeftOut] = field(default_factory=list)
+    question: str = ""  # why it may not be as finished as it seems
     separator: str = ""  # that stands between two tasks

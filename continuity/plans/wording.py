@@ -8,12 +8,13 @@ from typing import Literal
 
 from continuity.plans.values import State
 
-_NUMBER = r"[A-Za-z]{0,4}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*|[A-Z](?:\.\d+)*|[IVX]+|[一二三四五六七八九十]+"
+_NUMBER = r"[A-Za-z]{0,12}[-.]?\d+[a-z]?(?:[.-]\d+[a-z]?)*|[A-Z](?:\.\d+)*|[IVX]+|[一二三四五六七八九十]+"
 _TASK = "task|iteration|story|任务|任務|タスク|задача|tarea|tarefa|tâche|aufgabe|작업"
 _STEP = "step|步骤|步驟|шаг|paso|passo|étape|schritt"
 _STAGE = "phase|stage|milestone|sprint|wave|chunk|part|week|day|阶段|階段|フェーズ|этап|фаза|fase|etapa"
 _END = r"(?![A-Za-z0-9]|\.\d)"
 _WORDED = re.compile(rf"(?i:({_TASK})|({_STEP})|({_STAGE}))[ #-]*({_NUMBER}){_END}")
+_UNNUMBERED = re.compile(r"(?i)(?:final |last )?task(?= ?[:：])")
 _ORDINAL = re.compile(rf"第 ?({_NUMBER}) ?(?:(步)|阶段|階段)")
 _ID = re.compile(rf"([A-Z]{{1,8}}[-_]?)(\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*){_END}")
 _NUMBERED = re.compile(r"(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}(?=[.)、]))[.)、:]?(?=[\s*\]]|[^\x00-\x7f])")
@@ -25,7 +26,7 @@ _DONE = r"complete[d]?|done|finished|passed|implemented|shipped|resolved|已完�
 _SKIPPED = r"skip(?:ped)?|cancell?ed|deferred|dropped|obsolete|superseded|won'?t ?(?:do|fix)|已?取消|已?跳过"
 _OPEN = (
     r"pending|in[ _-]?progress|not[ _-]?(?:started|done)|to[ _-]?do|planned|open|ready|blocked|wip|active|incomplete"
-    r"|partial(?:ly \w+)?|[进進]行中|待[开開]始|待[办辦处處]理?|未[开開]始|未完成|待完成"
+    r"|partial(?:ly \w+)?|next|⬜|⏳|[进進]行中|待[开開]始|待[办辦处處]理?|未[开開]始|未完成|待完成"
 )
 TICK = "[✅✔✓☑☒]\ufe0f?"
 _STATE = re.compile(
@@ -35,7 +36,7 @@ _STATE = re.compile(
 )
 
 _LATER = (
-    r"future\b.*|optional|deferred|postponed|later|some ?day|nice[ -]to[ -]haves?|stretch|ideas|out[ -]of[ -]scope"
+    r"future(?: .*)?|optional|deferred|postponed|later|some ?day|nice[ -]to[ -]haves?|stretch|ideas|out[ -]of[ -]scope"
     r"|not in scope|non[ -]goals|won'?t (?:do|fix)|post[ -](?:mvp|completion|launch)|icebox|parking lot|skipped"
     r"|cancell?ed|可选.*|未来.*|暂不.*|暂缓.*|以后.*"
 )
@@ -44,10 +45,19 @@ _SET_ASIDE = re.compile(
 )
 _NO_WORK = re.compile(
     r"\bcriteria\b|definition of done|done when|success metrics|^acceptance$|\bquestions$|^resources$|^references$"
+    r"|(?:validation|verification|review|quality|acceptance) checklist$|^self-review"
     r"|legend$|(?:验收|驗收|成功|完成)(?:标准|標準|条件)|^验收$"
 )
 _PARTS = re.compile(r"[(（\[)）\]:：,/]|\s[-–—]+\s|—")
-_OPTIONAL_TASK = re.compile(r"[(（\[]\**(?:optional|可选)\**[)）\]]|^[\W\d_]*(?:optional|可选)\**[:：]", re.IGNORECASE)
+_HEADS_WORK = re.compile(r"\b(?:priority|to ?do|remaining|backlog|pending|in progress|next)\b|待办|下一步")
+_NOT_NOW = r"(?i:optional|deferred|skipped|cancell?ed|future|可选)"
+# In the middle of a title it speaks of something else: "Add a name (optional) to the form".
+_OPTIONAL_AHEAD = re.compile(
+    rf"(?:\[\w+\] *)*(?:[(（\[]{_NOT_NOW}\b[^)）\]]{{0,30}}[)）\]]|{_NOT_NOW}(?:[:：]| [-–—] ))"
+)
+_OPTIONAL_BEHIND = re.compile(
+    rf"(?:[(（\[]{_NOT_NOW}(?:(?:,|:| [-–—]| to| for| but) [^()]{{0,60}})?[)）\]]|[-–—] (?:DEFERRED|SKIPPED))[*_.]*$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +83,9 @@ def label_of(title: str) -> Label | None:
         return Label("step", found[2].lower(), found[4], found.end())
     if found:
         return Label("stage", found[3].lower(), found[4], found.end())
+    found = _UNNUMBERED.match(title, start)
+    if found:
+        return Label("task", "task", "", found.end())
     found = _ORDINAL.match(title, start)
     if found and found[2]:
         return Label("step", "步骤", found[1], found.end())
@@ -121,7 +134,7 @@ def state_of(text: str) -> State | None:
 def is_for_later(heading: str) -> bool:
     """`Future work` or `Phase 4 (optional)`, but neither `Deferred loading` nor `(optional - only if requested)`."""
     title = without_label(heading[:200]).casefold()
-    if "only if" in title:
+    if "only if" in title or title.startswith("tests for"):  # left over from spec-kit's template
         return False
     return any(_SET_ASIDE.fullmatch(_bare(part)) for part in _PARTS.split(title))
 
@@ -132,8 +145,17 @@ def holds_no_work(heading: str) -> bool:
     return bool(_NO_WORK.search(_bare(parts[0])))
 
 
-def is_optional(title: str) -> bool:
-    return bool(_OPTIONAL_TASK.search(title[:400]) or _OPTIONAL_TASK.match(without_label(title[:100])))
+def heads_work(heading: str) -> bool:
+    return bool(_HEADS_WORK.search(heading[:200].casefold())) and not is_for_later(heading)
+
+
+def is_optional(title: str, label: Label | None) -> bool:
+    start = 0
+    if label:
+        start = label.end
+    if _OPTIONAL_AHEAD.match(title[start : start + 200].lstrip(" ]:.*_-–—")):
+        return True
+    return bool(_OPTIONAL_BEHIND.search(title, max(0, len(title) - 90)))
 
 
 def _bare(words: str) -> str:

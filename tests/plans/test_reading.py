@@ -120,6 +120,22 @@ def test_unticked_work_that_is_no_step_is_named():
         ("| Task | State |\n|-|-|\n| 1 | Done |\n| 2 | Pending |\n## Task 1: a\n## Task 2: b", ["Task 2: b"]),
         ("### US-1: a\n**Acceptance criteria:**\n- [x] b\n### US-2: c\n- [ ] d", ["US-2: c"]),
         ("## US1: a\n- [ ] T001 b\n## US2: c\n- [ ] T002 d", ["T001 b", "T002 d"]),
+        ("## Task 1: Dig\n## Final Task: Sow\n## Final checks\n- [ ] Step 1: x", ["Task 1: Dig", "Final Task: Sow"]),
+        ("## Task: Bells\n- [ ] a\n- [ ] b", ["a", "b"]),
+        ("- [ ] a\n## Success criteria\n- [ ] E2E tests pass\n- [ ] 2.5 s at most", ["a"]),
+        ("## 1. A\n- [ ] 1.1 a\n- [ ] 1.2 b\n## Tests\n- [ ] c", ["1.1 a", "1.2 b", "c"]),
+        ("- [ ] T001 a\n- [ ] T002 b\n## Hints\n- [ ] c", ["T001 a", "T002 b"]),
+        ("### Phase 1: A `complete`\n- [ ] a\n### Phase 2: B `in_progress`\n- [ ] b", ["Phase 2: B"]),
+        ("## Phase 1: A — Complete\n## Phase 2: B — In progress", ["Phase 2: B"]),
+        ("## Phase 1: A\n### Front\n- [ ] a\n### Back\n- [ ] b\n\n**Status:** pending", ["Phase 1: A"]),
+        ("## Task 1: A\n**Size:** S | **Status:** Done\n## Task 2: B\n- status: done", ["Task 2: B"]),
+        ("| Phase | Status |\n|-|-|\n| 1. Dig | completed |\n| 2. Sow | in_progress |", ["2. Sow"]),
+        ("| Done | Task | What |\n|-|-|-|\n| [x] | 1 | Dig |\n| [ ] | 2 | Sow |", ["2: Sow"]),
+        ("## Order\n1. Dig (complete)\n2. Sow (pending)", ["Sow"]),
+        (
+            "- [ ] Add a name (optional) to it\n- [ ] [P] (Optional) b\n- [ ] c (deferred to May)",
+            ["Add a name (optional) to it"],
+        ),
         ("## P0: Now\n- [ ] a\n## P1: Soon\n- [ ] b", ["a", "b"]),
         ("# Task 7: Bells\n- [ ] a\n- [ ] b", ["a", "b"]),
         ("**Task 1: a**\n- [ ] b\n\n**Files:**\n- [ ] c\n\n**Task 2: d**\n- [ ] e", ["Task 1: a", "Task 2: d"]),
@@ -132,6 +148,13 @@ def test_unticked_work_that_is_no_step_is_named():
 )
 def test_tasks_are_told_by_structure(text, wanted):
     assert steps(text) == wanted
+
+
+@pytest.mark.parametrize(
+    "text", ["## High priority\n- Mend it\n## Completed\n- [x] a", "## Task 1: A\n- [x] a\n## Chores\n- [ ] b"]
+)
+def test_a_plan_that_only_seems_finished_asks(text):
+    assert "no task is open, but line" in reading.read(text, "PLAN.md").question
 
 
 def test_stories_go_by_priority():

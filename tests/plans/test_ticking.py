@@ -58,8 +58,10 @@ def test_a_tick_changes_only_its_storys_flag(stories, indent, data):
         (samples.WITH_FILES, 1, {"[ ] Store": "[x] Store", "in_progress": "complete"}),
         (samples.WITH_FILES, 2, {"[pending]": "[complete]"}),
         (samples.SUPERPOWERS, 2, {}),
+        ("## Phase 1: Dig ⏳ In progress\n## Phase 2: Sow\n", 0, {"⏳ In progress": "✅ complete"}),
+        ("| Task | Status |\n|-|-|\n| Dig | ⬜ |\n", 0, {"⬜": "✅"}),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_task_is_ticked_with_its_parts_and_its_status(text, index, changes):
     wanted = text
@@ -69,6 +71,13 @@ def test_a_task_is_ticked_with_its_parts_and_its_status(text, index, changes):
 
 
 LINES = sorted({line for text in samples.MARKDOWN for line in text.split("\n")} | {"|", "| 1 | Done |", "===", "#"})
+LINES += [
+    "## Phase 4: Dig ⏳ 进行中",
+    "## Step 2: Sow (pending)",
+    "## Phase 5 — Todo",
+    "| Task | Status |",
+    "| Dig | open |",
+]
 
 
 @settings(max_examples=400)

@@ -36,10 +36,15 @@ class Source:
 def read(given: str, steps_from: Sequence[str], project: Project | None) -> Source:
     """Before anything is set up for it. A line that follows it already remembers its `steps_from`."""
     text = plan_files.read(given, given)
-    if project and not steps_from:
-        for link in _links_to(project, given)[:1]:
-            steps_from = link.steps_from
-    return Source(given, text, reading.read(text, given, tuple(steps_from)), tuple(steps_from))
+    links = []
+    if project:
+        links = _links_to(project, given)
+    if links and not steps_from:
+        steps_from = links[0].steps_from
+    plan = reading.read(text, given, tuple(steps_from))
+    if plan.question and not links:
+        raise Refused("which_section", plan.question)
+    return Source(given, text, plan, tuple(steps_from))
 
 
 def name(project: Project, source: Source, wanted: str | None) -> str:

@@ -72,6 +72,7 @@ def _note(now: Following, due: list[Entry], after: Following, steps: set[str]) -
         entry.is_cut = task is None
         if task:
             entry.state = task.state
+            entry.title = task.title
         if settling.is_open(entry, steps):
             entry.closed = [step for step in entry.closed if step not in steps]
             entry.ticked_at = 0
