@@ -17,10 +17,11 @@ _EMPTY_SIGN = "[☐⬜□🔲]\ufe0f?"
 _SIGN_AS_BOX = re.compile(rf"({_EMPTY_SIGN})|{wording.TICK}")
 _SIGNS_AS_BOXES = re.compile(rf"(?m)^[-*+\d. \t\ufeff]*+{_EMPTY_SIGN}")
 _STATUS = re.compile(
-    r"[*_]*(?:status|状态|狀態|статус|estado)[*_]* ?[:：][\s*_`]*(?:\[ \] *|\[(?!x\]))?", re.IGNORECASE
+    r"(?:> *)?[*_]*(?:status|状态|狀態|статус|estado)[*_]* ?[:：][\s*_`]*(?:\[ \] *|\[(?!x\]))?", re.IGNORECASE
 )
 _LATER_STATUS = re.compile(rf"[|·•] +{_STATUS.pattern}", re.IGNORECASE)
 _WORD_BEHIND = re.compile(r"\s(?:`|[-–—]+ [*`]*|(?=[^\w\s(\[（【]))")
+_SIGN_BEHIND_LABEL = re.compile(rf"{wording.TICK}|[(\[](?i:done|completed?)[)\]]")
 _TAG = re.compile(r"\s*[`*]*([\[(（【])([^\[\]()（）【】]{1,40})[\])）】][`*]*$")
 _TRAILING_TICK = re.compile(rf"\s*{wording.TICK}.{{0,40}}$")
 _STRONG = re.compile(r"`[^`]*`|(\*\*)")
@@ -94,6 +95,14 @@ def status_field(row: Row, start: int) -> Mark | None:
     return status_at(row, field.end())
 
 
+def lone_status(row: Row) -> Mark | None:
+    """A line that says `✅ Done` and no more."""
+    words = row.text.strip(" \t>*_")
+    if len(words) > 20 or words.endswith((":", "：")) or not wording.state_of(words):
+        return None
+    return status_at(row, row.text.find(words))
+
+
 def status_at(row: Row, start: int) -> Mark | None:
     found = wording.state_at(row.text, start)
     if found is None:
@@ -118,7 +127,13 @@ def _worded(row: Row, start: int, end: int, state: State) -> Mark:
 
 def _without_signs(row: Row, title: str, marked: Marked) -> str:
     start = row.text.find(title)
+    label = wording.label_of(title)
+    if label and _has_mark_behind_label(row, start, title, label.end, marked):
+        return marked.title
     tag = _TAG.search(title, max(0, len(title) - _TAIL))
+    if tag and label and tag[1] == "[" and tag[2] in ("x", "X", " "):
+        marked.box, _ = box(row, start + tag.start(1), has_signs=False) or (None, 0)
+        return title[: tag.start()]
     if tag and tag.start():
         state = wording.state_of(tag[2])
         if state and (tag[1] == "[" or state != "done"):
@@ -128,7 +143,6 @@ def _without_signs(row: Row, title: str, marked: Marked) -> str:
             else:
                 marked.sign = mark
             return title[: tag.start()]
-    label = wording.label_of(title)
     if label and _has_status_behind(row, start, title, marked):
         return marked.title
     bare, is_done = marks.read(title)
@@ -138,6 +152,22 @@ def _without_signs(row: Row, title: str, marked: Marked) -> str:
         marked.sign = Mark(row.start + start, row.start + start + len(title), "done", title, bare)
         return bare
     return title
+
+
+def _has_mark_behind_label(row: Row, start: int, title: str, label_end: int, marked: Marked) -> bool:
+    """`T003 [x] ...`, `Task 3 (done): ...`."""
+    rest = title[label_end:]
+    at = len(title) - len(rest.lstrip(" :：.*-"))
+    found = box(row, start + at, has_signs=False)
+    sign = _SIGN_BEHIND_LABEL.match(title, at)
+    if found and title[at + 2 : at + 3] == "]":
+        marked.box = found[0]
+        marked.title = title[:at] + title[found[1] - start :]
+    elif sign:
+        before = len(title[:at].rstrip())
+        marked.sign = Mark(row.start + start + before, row.start + start + sign.end(), "done", sign[0], "")
+        marked.title = title[:before] + title[sign.end() :]
+    return bool(marked.box or marked.sign)
 
 
 def _has_status_behind(row: Row, start: int, title: str, marked: Marked) -> bool:

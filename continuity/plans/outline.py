@@ -17,6 +17,7 @@ from continuity.plans.wording import Label
 _NUMBERED_LEAD_IN = 7
 LEAD_IN = 8
 _DEEPEST = 40
+_LONGEST_TITLE = 1000
 _HEADING = re.compile(r"\s*+(#{1,6})(?:\s++|(?=[^\x00-\x7f]))")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _BULLET = re.compile(r"\s*+(?:[-*+•–](?:\s++|(?=\[|\*\*\w))|(\d{1,9})[.)、](?:\s++|(?=\[)))")
@@ -113,6 +114,9 @@ class Outline:
         if bullet:
             start = bullet.end()
         status = marking.status_field(row, start)
+        last = self._open[-1]
+        if last.kind == "heading" and last.label and row.number - last.row.number <= 2 and not bullet:
+            status = status or marking.lone_status(row)
         if status:
             self._add_status(row, status)
         elif bullet or marking.box(row, start, self._has_signs):
@@ -133,7 +137,9 @@ class Outline:
                 self._add(Node("heading", _NUMBERED_LEAD_IN, row), start)
             else:
                 self._add(Node("heading", LEAD_IN, row), start)
-        elif self._wrapping and not text.startswith(("|", "**", ">", "_")):
+        elif (
+            self._wrapping and len(self._wrapping.title) < _LONGEST_TITLE and not text.startswith(("|", "**", ">", "_"))
+        ):
             self._wrapping.title += f" {text}"
         else:
             self._wrapping = None

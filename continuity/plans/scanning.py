@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from continuity.bundle.markdown import indent
+
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _FENCE = re.compile(r"\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~~))(.*)")
 _KEY = re.compile(r"[\w-]+:(?:\s|$)")
@@ -30,10 +32,15 @@ def scan(text: str) -> list[Row]:
     at = _below_front_matter(rows)
     for row in rows[:at]:
         row.text = ""
+    nests = True
     while at < len(rows):
         opener = _FENCE.match(rows[at].text)
         if opener:
-            at = _mark_code(rows, at, opener[1])
+            end = _end_of_code(rows, at, opener, nests)
+            if nests and not end:
+                nests = False
+                continue
+            at = _mark_code(rows, at, end)
         elif "<!--" in rows[at].text:
             at = _hide_comment(rows, at)
         at += 1
@@ -53,9 +60,8 @@ def _below_front_matter(rows: list[Row]) -> int:
     return 0
 
 
-def _mark_code(rows: list[Row], start: int, fence: str) -> int:
+def _mark_code(rows: list[Row], start: int, end: int) -> int:
     """Returns its last row."""
-    end = _end_of_code(rows, start, fence)
     last = end or len(rows) - 1
     for row in rows[start : last + 1]:
         row.fence = rows[start].number
@@ -63,17 +69,19 @@ def _mark_code(rows: list[Row], start: int, fence: str) -> int:
     return last
 
 
-def _end_of_code(rows: list[Row], start: int, fence: str) -> int:
-    """Plans quote whole documents, whose own fences are seldom made shorter. 0 if it has no end."""
+def _end_of_code(rows: list[Row], start: int, opener: re.Match[str], nests: bool) -> int:
+    """0 if it has none. `nests`: plans quote whole documents, whose own fences are seldom made shorter."""
+    fence = opener[1]
+    deepest = len(opener.string[: opener.start(1)].expandtabs(4)) + 3
     depth = 1
     for at in range(start + 1, len(rows)):
         text = rows[at].text.strip()
-        if not text.startswith(fence):
+        if not text.startswith(fence) or indent(rows[at].text) > deepest:
             continue
         language = text.lstrip(fence[0])
         if not language:
             depth -= 1
-        elif language.isalnum():
+        elif nests and language[0].isalpha() and fence[0] not in language:
             depth += 1
         if not depth:
             return at
@@ -84,7 +92,7 @@ def _hide_comment(rows: list[Row], start: int) -> int:
     """Returns its last row. What stands before a comment keeps its place in the row."""
     first = rows[start]
     if not first.text.lstrip().startswith("<!--"):
-        found = _COMMENT.search(first.text, len(first.text[: first.text.index("<!--")].rstrip()))
+        found = _COMMENT.match(first.text, len(first.text[: first.text.index("<!--")].rstrip()))
         if found and not first.text[found.end() :].strip():
             first.text = first.text[: found.start()]
         return start

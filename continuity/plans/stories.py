@@ -8,20 +8,22 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from continuity.errors import Refused
+from continuity.plans import wording
 from continuity.plans.values import Mark, Plan, Task
 from continuity.structs import Json
 from continuity.text import without_bom
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]')
-_VALUE = re.compile(r"\s*:\s*(true|false)?")
-_FLAGS = ("passes", "completed", "done")
+_VALUE = re.compile(r'\s*:\s*(true|false|"[^"\\]{1,20}")?')
+_OTHER_FLAGS = ('"completed"', '"done"', '"status"')
 
 
 @dataclass
 class _Story:
     start: int
     end: int = 0
-    flag: re.Match[str] | None = None  # its value is the first group
+    has_flag: bool = False
+    mark: Mark | None = None  # None if the flag's value says nothing that we know
 
 
 def read(text: str, origin: str) -> Plan:
@@ -37,12 +39,10 @@ def read(text: str, origin: str) -> Plan:
     for story in _stories(text):
         line = bisect_right(newlines, story.start) + 1
         fields = json.loads(text[story.start : story.end])
-        if story.flag is None or story.flag[1] is None:
+        mark = story.mark
+        if mark is None:
             fix = 'Give it `"passes": false` or `"passes": true`, and run this again.'
             raise Refused("unclear_plan", f"{origin}:{line}: this story does not say whether it is done. {fix}")
-        mark = Mark(story.flag.start(1), story.flag.end(1), "open", "true", "false")
-        if story.flag[1] == "true":
-            mark.state = "done"
         title = _first_text(fields, "title", "name", "story", "description", "task", "id")
         if not title:
             raise Refused("unclear_plan", f'{origin}:{line}: this story has no "title". Add one, and run this again.')
@@ -63,6 +63,9 @@ def read(text: str, origin: str) -> Plan:
 
 def _stories(text: str) -> list[_Story]:
     """The members of each list in which some object has a flag. A list inside one of those is part of it."""
+    flags: tuple[str, ...] = _OTHER_FLAGS
+    if re.search(r'"passes"\s*:', text):
+        flags = ('"passes"',)
     found: list[_Story] = []
     open_objects: list[_Story] = []
     members: list[list[_Story] | None] = []  # for each open bracket: a list's objects so far; None for an object
@@ -79,17 +82,29 @@ def _stories(text: str) -> list[_Story]:
             open_objects.pop().end = token.end()
         elif token[0] == "]":
             listed = members.pop() or []
-            if any(story.flag for story in listed):
-                found = [story for story in found if story.start < listed[0].start] + listed
-        elif token[0][1:-1] in _FLAGS and members and members[-1] is None:
+            if any(story.has_flag for story in listed):
+                while found and found[-1].start > listed[0].start:
+                    found.pop()
+                found += listed
+        elif token[0] in flags and members and members[-1] is None:
             _note_flag(open_objects[-1], token)
     return found
 
 
 def _note_flag(story: _Story, key: re.Match[str]) -> None:
     value = _VALUE.match(key.string, key.end())
-    if value and (key[0] == '"passes"' or (value[1] and story.flag is None)):
-        story.flag = value
+    if value is None or story.mark:
+        return
+    story.has_flag = True
+    start, end = value.span(1)
+    if value[1] == "true":
+        story.mark = Mark(start, end, "done", "true", "false")
+    elif value[1] == "false":
+        story.mark = Mark(start, end, "open", "true", "false")
+    elif value[1] and key[0] == '"status"':
+        state = wording.state_of(value[1][1:-1])
+        if state:
+            story.mark = Mark(start, end, state, '"done"', '"open"')
 
 
 def _first_text(fields: Json, *keys: str) -> str:

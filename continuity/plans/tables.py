@@ -11,7 +11,7 @@ from continuity.plans.outline import Node, Outline
 from continuity.plans.scanning import Row
 from continuity.plans.values import Mark
 
-_CELL = re.compile(r"\|[\s*`]*((?:\\\||[^|])*)(?=\|)")
+_CELL = re.compile(r"\|[\s*`]*+((?:\\\||[^|])*+)(?=\|)")
 _WORK = re.compile(r"(?i)\b(?:task|phase|step|stage|story|milestone)s?\b|任务|阶段|步骤")
 
 

@@ -64,7 +64,8 @@ def _still_true(project: Project, hop: Automation, checkpoint: Checkpoint | None
 def _is_as_checked(project: Project, hop: Automation, now: Checkpoint | None) -> bool:
     with suppress(Refused):
         if now and hop.checked_tree:
-            return not project.checkpoints(hop.tree).changed(hop.checked_tree, now.id)
+            changed = project.checkpoints(hop.tree).changed(hop.checked_tree, now.id)
+            return set(changed) <= set(patches.plan_in(project, hop.line, hop.tree))  # it is ticked after the check
     return False
 
 

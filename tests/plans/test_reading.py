@@ -136,6 +136,9 @@ def test_unticked_work_that_is_no_step_is_named():
             "- [ ] Add a name (optional) to it\n- [ ] [P] (Optional) b\n- [ ] c (deferred to May)",
             ["Add a name (optional) to it"],
         ),
+        ("## T001: [X] Dig\n## T002 [ ] Sow\n## T003: Net [x]\n## T004 (done): Pick", ["T002 Sow"]),
+        ("## Task 1: ✅ Dig\n## Task 2: Sow\n\n**✅ Done**\n## Task 3: Net\nDone:\n- half", ["Task 3: Net"]),
+        ("## Task 1: Dig\n```md\n```sh\nx\n```\n## Task 2: Sow\n```py\n    ```\n```", ["Task 1: Dig", "Task 2: Sow"]),
         ("## P0: Now\n- [ ] a\n## P1: Soon\n- [ ] b", ["a", "b"]),
         ("# Task 7: Bells\n- [ ] a\n- [ ] b", ["a", "b"]),
         ("**Task 1: a**\n- [ ] b\n\n**Files:**\n- [ ] c\n\n**Task 2: d**\n- [ ] e", ["Task 1: a", "Task 2: d"]),
@@ -160,6 +163,11 @@ def test_a_plan_that_only_seems_finished_asks(text):
 def test_stories_go_by_priority():
     assert steps("\ufeff" + samples.STORIES, "prd.json") == ["Index by month", "Add the picker"]
     assert steps('[{"description": "Log in", "steps": [{"done": true}], "passes": false}]', "x.json") == ["Log in"]
+
+
+def test_stories_may_have_a_status_in_place_of_passes():
+    text = '{"stories": [{"title": "Dig", "status": "done"}, {"title": "Sow", "status": "in_progress"}]}'
+    assert steps(text, "prd.json") == ["Sow"]
 
 
 def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():

@@ -23,6 +23,7 @@ def test_a_plan_runs_to_its_end_and_again_for_a_new_task(garden):
     assert column(hops, "closed") == [["dig"], ["sow"], ["water"]]
     assert column(hops, "files") == [["dig.txt"], ["sow.txt"], ["water.txt"]]
     assert garden.plan.read_text() == PLAN.replace("[ ]", "[x]")
+    assert (garden.home / "checks").read_text() == "ran\n" * 4
     assert "PLAN.md, lines 4-5" in garden.journal("given")[1]["state"]
     assert "  - in rows" in garden.journal("given")[1]["state"]
     assert "STALE" not in garden.journal("given")[1]["state"].upper()
