@@ -8,7 +8,7 @@ from continuity.hosts import codex, compacting
 from continuity.hosts.compacting import Situation
 from continuity.structs import Json
 from continuity.system import git_layout
-from continuity.untrusted import count, within
+from continuity.untrusted import count, mapping, within
 
 _KEY = "model_auto_compact_token_limit"
 _DEFAULT_WINDOW = 272_000
@@ -56,12 +56,15 @@ def _project_layers(situation: Situation, users: list[str]) -> list[str]:
 
 def _is_trusted(folders: list[str], users: list[str]) -> bool:
     """The nearest folder that has a record decides."""
-    records: Json = {}
+    from continuity.hosts.setup import path_key
+
+    records = {}
     for layer in users:
-        records.update(within(_parsed(layer), "projects"))
-    for folder in folders:
+        for folder, record in within(_parsed(layer), "projects").items():
+            records[path_key(folder)] = mapping(record)
+    for folder in map(path_key, folders):
         if folder in records:
-            return within(records, folder).get("trust_level") == "trusted"
+            return records[folder].get("trust_level") == "trusted"
     return False
 
 
