@@ -85,9 +85,17 @@ def json_in(path: str) -> Json:
 
 def parsed_json(source: str) -> Json:
     try:
-        return mapping(json.loads(without_comments(source)))
+        return mapping(json.loads(without_comments(source), parse_float=_number))
     except (ValueError, RecursionError):
         return {}
+
+
+def _number(written: str) -> float:
+    """To a host in JavaScript, 150000.0 is a whole number."""
+    value = float(written)
+    if value.is_integer():
+        return int(value)
+    return value
 
 
 def tokens(value: object) -> int:

@@ -54,6 +54,7 @@ def test_with_no_settings(size, host, model, window, expected):
     ("user", "project", "arguments", "variables", "window"),
     [
         ({WINDOW: 150_000}, {WINDOW: 600_000}, "", {}, 600_000),
+        ({WINDOW: 150_000.0}, {}, "", {}, 150_000),
         ({WINDOW: 50_000}, {WINDOW: "150k"}, "", {}, 400_000),
         ({WINDOW: 150_000}, {WINDOW: "auto"}, "", {}, 150_000),
         ({WINDOW: 150_000, "modelSettings": {OPUS: {WINDOW: "auto"}}}, {}, "", {}, 400_000),
