@@ -160,6 +160,6 @@ def _gated(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
         return ""
     from continuity.shell.classify import only_commits
 
-    if only_commits(call.shell):
+    if only_commits(call.shell, call.dialect):
         return ""
     return hook.phrase("gate", path=hook.project.store.draft_path(session.line or "LINE"))

@@ -5,6 +5,7 @@ import sys
 
 from continuity import hosts
 from continuity.store import enrolment, paths
+from continuity.system import native_path
 
 
 def main(host: str) -> None:
@@ -28,7 +29,7 @@ def _store_to_guard(host: str) -> paths.Store | None:
     if os.environ.get("CONTINUITY_OFF", "") not in ("", "0"):
         return None
     # Where the session began, if the host says: ours follows the agent's `cd`, even out of the project.
-    began_in = os.environ.get(hosts.PROJECT_VARIABLES.get(host, ""))
+    began_in = native_path(os.environ.get(hosts.PROJECT_VARIABLES.get(host, ""), ""))
     for folder in filter(None, (began_in, os.curdir)):
         store = paths.find(folder)
         if store and enrolment.has(store.root):

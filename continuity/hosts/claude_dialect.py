@@ -6,6 +6,7 @@ import os
 
 from continuity.hosts.values import SIGNATURE, Call, Event, Reply, StatusInput
 from continuity.structs import Json
+from continuity.system import native_path
 from continuity.untrusted import count, mappings, text, within
 
 TYPE_CHECKING = False
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from continuity.hosts.values import EventKind, Origin, ToolKind
+    from continuity.shell.classify import Dialect
 
 _ORIGINS: dict[str, Origin] = {"clear": "clear", "fork": "fork", "resume": "resume"}
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path")
@@ -45,7 +47,7 @@ def base_event(host: str, kinds: Mapping[str, EventKind], payload: Json) -> Even
         kind=kind,
         name=name,
         session=text(payload.get("session_id")),
-        cwd=text(payload.get("cwd")),
+        cwd=native_path(text(payload.get("cwd"))),
         transcript=text(payload.get("transcript_path")),
         agent=text(payload.get("agent_id")),
         model=text(payload.get("model")),
@@ -131,12 +133,18 @@ def shell_call(
     *,
     folder: str = "",
     reads_files: bool = False,
+    dialect: Dialect = "posix",
 ) -> Call:
-    """`folder` is where the call asks to be run. `reads_files`: no tool reads a file, so `cat` is that tool."""
+    """`folder` is where the call asks to be run. `reads_files`: no tool reads a file, so `cat` is that tool.
+
+    `dialect` is the shell's, unless the tool's name says otherwise.
+    """
     from continuity.shell.classify import effect_of
 
     line = text(arguments.get("command"))
-    effect = effect_of(line, reads_files=reads_files)
+    if "powershell" in tool.lower():
+        dialect = "powershell"
+    effect = effect_of(line, dialect, reads_files=reads_files)
     places = effect.places
     if folder:
         cwd = absolute(folder, cwd)
@@ -150,13 +158,14 @@ def shell_call(
         paths=tuple(absolute(path, cwd) for path in effect.paths),
         places=tuple(absolute(place, cwd) for place in places),
         shell=line,
+        dialect=dialect,
         commands=effect.commands,
         only_paths=effect.only_paths,
     )
 
 
 def absolute(path: str, cwd: str) -> str:
-    path = os.path.expanduser(path)
+    path = native_path(os.path.expanduser(path))
     return os.path.normpath(os.path.join(cwd, path))
 
 

@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from continuity.shell.classify import Dialect
+
     # read: a file. look: it changes nothing. wait: it waits or polls.
     CallKind = Literal["edit", "read", "search", "look", "wait", "command", "agent", "other"]
     # shell: each call is of its command's kind. monitor: it runs a command, and waits on it.
@@ -70,6 +72,7 @@ class Call(Struct):
     paths: tuple[str, ...] = ()  # absolute: the files read, edited or redirected to
     places: tuple[str, ...] = ()  # absolute: the other files and folders in which a command may write
     shell: str = ""  # the command line of a shell tool
+    dialect: Dialect = "posix"  # of that line
     commands: tuple[tuple[str, ...], ...] = ()  # its simple commands, as words
     only_paths: bool = False  # it writes nothing but `paths`
 

@@ -23,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    Dialect = Literal["posix", "powershell"]
     Kind = Literal["read", "search", "look", "wait", "command"]
 
 _READERS = frozenset(
@@ -61,7 +62,7 @@ _READERS_UNLESS = {
     "tree": ("oR", ()),
 }
 _WITH_RULES = ("awk", "curl", "gawk", "gh", "sed", "tar", "uniq", "xxd")  # in `programs`
-_WRAPPERS = ("bash", "command", "env", "nice", "nohup", "sh", "timeout", "xargs", "zsh")
+_WRAPPERS = ("bash", "command", "env", "nice", "nohup", "powershell", "pwsh", "sh", "timeout", "xargs", "zsh")
 _DEEPEST = 5
 _SEARCHES = ("grep", "egrep", "fgrep", "rg", "find", "fd")
 _FILE_READERS = ("cat", "head", "nl", "sed")
@@ -94,9 +95,9 @@ class Effect(Struct):
     places: tuple[str, ...] = ()  # the folders that it writes in after a `cd` or the like, and files that it changes
 
 
-def effect_of(line: str, *, reads_files: bool = False) -> Effect:
+def effect_of(line: str, dialect: Dialect = "posix", *, reads_files: bool = False) -> Effect:
     """`reads_files`: `cat` and its kin count as reading their files."""
-    steps = _steps(line)
+    steps = _steps(line, dialect)
     known = not any(step.writes for step in steps)
     targets = [target for step in steps for target in step.targets]
     writes = not known or bool(targets)
@@ -131,16 +132,26 @@ def _may_name_a_place(steps: list[Step]) -> bool:
     return False
 
 
-def _steps(line: str) -> list[Step]:
-    steps = _split(line, 0)
+def _steps(line: str, dialect: Dialect) -> list[Step]:
+    steps = _split(line, dialect, 0)
     for step in steps:
         if step.words:
             step.writes = not _is_reader(step, line)
     return steps
 
 
-def _split(line: str, depth: int) -> list[Step]:
+def _split(line: str, dialect: Dialect, depth: int) -> list[Step]:
     """A step without words stands for a bare redirection, or for what cannot be made out."""
+    if dialect == "powershell":
+        from continuity.shell import cmdlets
+
+        found = cmdlets.steps(line)
+    else:
+        found = _posix_steps(line)
+    return [inner for step in found for inner in _unwrapped(step, depth)]
+
+
+def _posix_steps(line: str) -> list[Step]:
     script = split(line)
     found = [Step(words=words, targets=[], expands=False) for words in script.commands]
     found.append(Step(words=(), targets=[], expands=False, writes=script.opaque))
@@ -148,7 +159,7 @@ def _split(line: str, depth: int) -> list[Step]:
         found[index].targets.append(target)
     for index in script.expands:
         found[index].expands = True
-    return [inner for step in found for inner in _unwrapped(step, depth)]
+    return found
 
 
 def _unwrapped(step: Step, depth: int) -> list[Step]:
@@ -162,10 +173,10 @@ def _unwrapped(step: Step, depth: int) -> list[Step]:
         return [step]
     from continuity.shell import wrappers
 
-    line = wrappers.script_of(step)
+    line, dialect = wrappers.script_of(step)
     if line:
         before = Step(words=OPEN, targets=step.targets, expands=False)
-        return [before, *_split(line, depth + 1), Step(words=CLOSE, targets=[], expands=False)]
+        return [before, *_split(line, dialect, depth + 1), Step(words=CLOSE, targets=[], expands=False)]
     parts = wrappers.parts_of(step)
     if not parts:
         return [step]
@@ -200,9 +211,9 @@ def own_commands(commands: tuple[Words, ...]) -> list[Words]:
     return found
 
 
-def only_commits(line: str) -> bool:
+def only_commits(line: str, dialect: Dialect = "posix") -> bool:
     """The command looks, stages and commits, and does nothing else."""
-    steps = _steps(line)
+    steps = _steps(line, dialect)
     if not line or any(step.targets for step in steps):
         return False
     return all(_commits(step.words) for step in steps if step.writes)
@@ -213,7 +224,7 @@ def _commits(words: Words) -> bool:
 
 
 def _name(program: str) -> str:
-    return os.path.basename(program).removesuffix(".exe")
+    return program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 
 
 def _program(words: Words) -> Words:
@@ -224,7 +235,7 @@ def _program(words: Words) -> Words:
     words = words[start:]
     if "=" in words[0]:
         return words
-    folder = os.path.dirname(words[0])
+    folder = os.path.dirname(words[0].replace("\\", "/"))
     name = _name(words[0])
     is_installed_copy = name == _OURS and folder.endswith(("bin", "Scripts"))
     if folder in ("", "/bin", "/usr/bin") or is_installed_copy:

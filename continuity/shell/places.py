@@ -6,6 +6,7 @@ import os
 from itertools import takewhile
 
 from continuity.shell.posix import CLOSE, FILE_CHANGERS, FOLDER_OPTIONS, OPEN, Step, Words, has_flag, operands
+from continuity.system import native_path
 
 _CHANGE_LAST_OPERAND = ("cp", "install", "ln", "rsync")
 _TAKE_FOLDER_WITH_C = ("continuity", "git", "go", "make", "ninja", "pnpm", "tar")
@@ -18,7 +19,7 @@ class _Shell:
         self.pushed: list[str] = []
 
     def path(self, typed: str) -> str:
-        return os.path.join(self.folder, os.path.expanduser(os.path.expandvars(typed)))
+        return os.path.join(self.folder, native_path(os.path.expanduser(os.path.expandvars(typed))))
 
     def follow(self, words: Words) -> None:
         wanted = next(iter(operands(words[1:])), "~")

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from continuity.shell.posix import CLOSE, OPEN, Step, Words
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from continuity.shell.classify import Dialect
+
+_POWERSHELL_SWITCHES = ("-nologo", "-noninteractive", "-noprofile")
 # Of each, the flags that stand alone, and the letters of those that take a value.
 _OPTIONS = {
     "command": ((), ""),
@@ -15,12 +20,15 @@ _OPTIONS = {
 }
 
 
-def script_of(step: Step) -> str:
-    """What `sh -c` is given, if that is certain."""
+def script_of(step: Step) -> tuple[str, Dialect]:
+    """What `sh -c` or `pwsh -Command` is given, if that is certain."""
     match step.words:
         case ("bash" | "sh" | "zsh", "-c" | "-lc" | "-ec", script, *_) if not step.expands:
-            return script
-    return ""
+            return script, "posix"
+        case ("powershell" | "pwsh", *options, "-c" | "-Command" | "-command", script) if not step.expands:
+            if all(option.lower() in _POWERSHELL_SWITCHES for option in options):
+                return script, "powershell"
+    return "", "posix"
 
 
 def parts_of(step: Step) -> list[Step]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from continuity.hosts import claude_dialect, codex
 from continuity.hosts.values import Call, Event
 from continuity.structs import Json
+from continuity.system import OWN_DIALECT
 from continuity.untrusted import mapping, mappings, text
 
 _SHELLS = ("Bash", "PowerShell", "Shell", "run_in_terminal")
@@ -40,7 +41,7 @@ def read_event(host: str, payload: Json) -> Event | None:
 def _call(tool: str, given: object, cwd: str) -> Call | None:
     arguments = mapping(given)
     if tool in _SHELLS:
-        return claude_dialect.shell_call(tool, arguments, "", cwd)
+        return claude_dialect.shell_call(tool, arguments, "", cwd, dialect=OWN_DIALECT)
     if tool not in _EDITORS:
         return None
     patch = text(given) or text(arguments.get("input"))

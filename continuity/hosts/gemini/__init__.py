@@ -7,6 +7,7 @@ import os
 from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import SIGNATURE, Call, Event, Result, StatusInput, Traits, Usage
 from continuity.structs import Json
+from continuity.system import OWN_DIALECT
 from continuity.untrusted import count, flatten, mapping, mappings, text, within
 
 TYPE_CHECKING = False
@@ -93,7 +94,8 @@ def typed_prompt(prompt: str) -> str:
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     if tool == "run_shell_command":
-        return claude_dialect.shell_call(tool, arguments, call_id, cwd, folder=text(arguments.get("dir_path")))
+        folder = text(arguments.get("dir_path"))
+        return claude_dialect.shell_call(tool, arguments, call_id, cwd, folder=folder, dialect=OWN_DIALECT)
     return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
 
 
