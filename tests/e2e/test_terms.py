@@ -168,6 +168,23 @@ def test_a_successor_stays_with_its_predecessors_provider(world, model, host, re
 
 
 @on_codex
+def test_a_successor_stays_with_a_local_model(world, model, host, repo, monkeypatch):
+    def lists_models(handler):
+        handler._send(200, "application/json", json.dumps({"data": [{"id": "small"}]}))
+
+    relay = billing(world, host, repo)
+    monkeypatch.setattr("tests.harness.model._Handler.do_GET", lists_models)
+    world.env["CODEX_OSS_BASE_URL"] = f"{model.url}/v1"
+    del world.env["SCRIPTED_MODEL_KEY"]  # so the default provider cannot answer
+    model.script = conversations(HANDS_OFF, [Shell("touch ran; continuity handoff billing --done 1")])
+    host.run(relay.prompt("billing"), repo, "--oss", "--local-provider", "lmstudio", "-m", "small")
+
+    assert relay.statuses() == ["finished"]
+    assert successors_request(model).body["model"] == "small"
+    assert (repo / "ran").exists()
+
+
+@on_codex
 def test_a_successor_is_confined_to_its_predecessors_subfolder(world, model, host, repo):
     relay = billing(world, host, repo)
     (folder := repo / "billing").mkdir()

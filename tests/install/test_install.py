@@ -375,7 +375,7 @@ def test_unattended_is_kept_until_it_is_taken_back(project):
     assert "unattended:claude" in choices(project)
     project.run("install", "claude", "--attended")
     assert "unattended:" not in choices(project)
-    assert "changes nothing" in project.run("install", "workbuddy", "--unattended").stdout
+    assert "may be full access" in project.run("install", "workbuddy", "--unattended").stdout
 
 
 def test_uninstall_cancels_that_hosts_automations_and_keeps_the_work(project):

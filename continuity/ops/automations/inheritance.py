@@ -29,16 +29,24 @@ _TERMINAL = ("TMUX", "TMUX_PANE")
 
 def origin(project: Project, event: Event) -> Started:
     """How the session whose hook this is was started. From now on its terminal is ours too."""
-    process = command_line.of(starter.pid() or os.getpid())
-    command = os.path.basename(project.host_settings(event.host)["command"])
-    if process is None or not (event.host in process.program.lower() or command in process.program):
-        raise Refused("unknown_terms", "what this session was started with cannot be read")
-    started = terms.load(event.host).origin(process, event)
+    started = terms.load(event.host).origin(_host_process(project, event.host), event)
     for name in _TERMINAL:
         os.environ.pop(name, None)
         if name in started.environment:
             os.environ[name] = started.environment[name]
     return started
+
+
+def _host_process(project: Project, host: str) -> Started:
+    """Not some wrapper's, whose lack of arguments would pass for the host's."""
+    process = None
+    pid = starter.pid()
+    if pid:
+        process = command_line.of(pid)
+    command = os.path.basename(project.host_settings(host)["command"])
+    if process and (host in process.program.lower() or command in process.program):
+        return process
+    raise Refused("unknown_terms", "what this session was started with cannot be read")
 
 
 def from_session(project: Project, successor: Automation, started: Started, event: Event) -> None:
@@ -89,7 +97,8 @@ def options_of(hop: Automation) -> list[Option]:
         raise Refused("unknown_terms", f"its first runner is gone, and only that had the value of {some(absent)}")
     for option in options:
         for path in _paths(option):
-            if not os.path.exists(path):  # a host may pass over a missing file of rules in silence
+            # A host may pass over a missing file of rules in silence, and a pipe has been read already.
+            if not (os.path.isfile(path) or os.path.isdir(path)):
                 raise Refused("unknown_terms", f"{path}, which {option.rule.flag} named, is gone")
     return options
 

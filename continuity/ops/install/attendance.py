@@ -13,8 +13,6 @@ from continuity.store.paths import Store
 
 def recall(host: Layout, store: Store) -> list[str]:
     """What to say when no new choice is made."""
-    if host.unattended_remark:
-        return []
     if not enrolment.has(store.root, enrolment.unattended(host.name)):
         return []
     return [f"{host.title} successors still start unattended here, as you chose. {_way_back(host)}"]
@@ -24,8 +22,10 @@ def choose(host: Layout, store: Store, config: Config, *, unattended: bool, dry_
     """Returns what to say."""
     if not dry_run:
         enrolment.choose(store.root, enrolment.unattended(host.name), unattended)
+    if host.unattended_remark and unattended:
+        return [f"{host.unattended_remark} {_way_back(host)}"]
     if host.unattended_remark:
-        return [host.unattended_remark]
+        return [f"{host.title} schedules successors here only for sessions that have full access."]
     if not unattended:
         return [f"{host.title} sessions that you attend start no unattended successor here."]
 

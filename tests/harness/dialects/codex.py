@@ -19,6 +19,8 @@ def serves(path):
 
 
 def read(headers, body):
+    if not body["input"]:  # it has a local provider load its model
+        return common.Reading("side", "", "", [])
     last = common.text_of(body["input"][-1])
     kind = next((kind for mark, kind in _SIDE_MARKS.items() if mark in last), "turn")
     new = common.since_reply(body["input"], _is_reply)
