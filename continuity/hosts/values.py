@@ -136,7 +136,7 @@ class StatusInput(Struct):
 
 
 class Usage(Struct):
-    size: int | None  # None: a compaction, after which the size is unknown
+    size: int | None  # None: a compaction, after which the size is unknown. 0: a reply whose input nobody counted
     window: int | None = None
     model: str = ""
     continues: bool = False  # the reply is known not to be its turn's last

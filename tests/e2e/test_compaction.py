@@ -135,7 +135,6 @@ def test_a_compaction_for_another_model_teaches_nothing(world, model, host, repo
     assert relay.statuses() == []
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "codebuddy"], indirect=True)
 def test_without_input_tokens_the_size_is_estimated_and_doctor_says_so(world, model, host, repo):
     relay = Relay(world, host, repo, config="guard: {handoff_at: 30000}\n")
     relay.open_line("billing", "STEP-a")

@@ -56,7 +56,6 @@ _CANCELLED = "Request cancelled."
 _AFTER_CANCELLING = 64 * 1024
 _NOISE = ("Process Group PGID:", "<untrusted_context>", "</untrusted_context>")
 _EMPTY = ("Output: (empty)", "No matches found", "No files found")
-_WINDOW = 1_048_576
 
 write_reply = claude_dialect.write_reply
 
@@ -122,13 +121,15 @@ def usage(record: Json) -> Usage | None:
     for message in reversed(messages(record)):
         if _is_summary(message):
             return Usage(size=None)
-        size = context_size(mapping(message.get("tokens")))
-        if message.get("type") == "gemini" and size:
-            return Usage(size=size, model=text(message.get("model")))
+        tokens = mapping(message.get("tokens"))
+        if message.get("type") == "gemini" and tokens:
+            return Usage(size=context_size(tokens), model=text(message.get("model")))
     return None
 
 
 def context_size(tokens: Json) -> int:
+    if tokens.get("input") == 0:
+        return 0
     return count(tokens.get("total"))
 
 
@@ -145,14 +146,6 @@ def _is_summary(message: Json) -> bool:
     if isinstance(content, str):
         return SUMMARY_MARK in content
     return any(SUMMARY_MARK in text(part.get("text")) for part in mappings(content))
-
-
-def compacts_at(window: int | None, model: str) -> int | None:
-    if window:
-        return window // 2
-    if model.startswith("gemini"):
-        return _WINDOW // 2
-    return None
 
 
 def interrupted_at(path: str) -> float:
