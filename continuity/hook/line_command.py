@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from continuity.hook.invocation import Invocation
+from continuity.ops.install import layouts, slash_command
 from continuity.ops.lines import in_force
 from continuity.store import names
 from continuity.text import clip
@@ -17,6 +18,8 @@ def chosen_line(hook: Invocation) -> str | None:
     """Empty to leave the session's line, and None if none is chosen. A mistake is answered without the model."""
     command, *rest = hook.event.prompt.strip().split(maxsplit=1)
     if command != f"{hook.host.TRAITS.slash}line":
+        return None
+    if slash_command.is_users_own(layouts.load(hook.event.host), hook.project.store, "line"):
         return None
     arguments = "".join(rest)
     if arguments.split()[:1] == [_LEAVE]:

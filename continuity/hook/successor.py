@@ -90,6 +90,8 @@ def _announce(hook: Invocation, successor: Automation) -> None:
 def _notice(hook: Invocation, session: Session, successor: Automation) -> str:
     if successor.status == "refused":
         return "refused"
+    if successor.status == "pending" and successor.launcher == "tmux" and hook.clear_carries_on(session):
+        return "tmux_clear"
     if successor.status != "manual":
         return launchers.of(successor).NOTICE
     if hook.clear_carries_on(session):

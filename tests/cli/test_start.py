@@ -239,6 +239,14 @@ def test_what_it_refuses(lines, start, before, typed, told):
     assert opened(lines) == 0
 
 
+def test_it_refuses_a_host_that_would_not_wait_to_be_trusted(lines, start):
+    (lines.bin / "gemini").symlink_to(lines.bin / "claude")
+    screen = start(QUITS, typed="continuity start billing --host gemini")
+    assert screen.status() == 1
+    assert "start `gemini` here and trust it" in screen.text
+    assert opened(lines) == 0
+
+
 def test_it_refuses_hooks_that_are_switched_off(lines, start):
     lines.run("install", "claude")
     lines.write(".claude/settings.json", '{"disableAllHooks": true}')

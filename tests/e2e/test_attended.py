@@ -36,7 +36,7 @@ def test_typing_on_cancels_the_successor(world, model, claude, repo):
     model.script = conversations([*fills_up(repo), Say("STILL HERE")])
     terminal = claude.terminal(repo)
     terminal.type(relay.prompt("billing").strip())
-    terminal.wait_for("in a new tmux window in 5 min")
+    terminal.wait_for("type /clear; else it continues in a new tmux window in 5 min")
     terminal.type("one more thing")
     terminal.wait_for("STILL HERE")
     terminal.wait_for("is cancelled")
@@ -58,6 +58,7 @@ def test_the_successor_opens_in_a_tmux_window(world, model, claude, repo):
     request = model.wait_for(lambda request: "continuity automation" in request.prompt)
     assert f"GOAL-{name}" in request.text and "1. STEP-b" in request.text
     assert len(terminal.tmux("list-windows").splitlines()) == 2
+    wait_until(lambda: "SECOND WINDOW" in terminal.tmux("capture-pane", "-p"))  # it is in front
 
 
 def test_esc_frees_the_lock_though_no_hook_fires(world, model, claude, repo):

@@ -184,10 +184,6 @@ def test_the_command_line_of_a_tmux_successor_opens_a_session_that_stays(world, 
     arguments = module.arguments(Launch(headless=False, model=name, mode=module.TRAITS.edit_modes[0]))
     terminal = Terminal(world, [host.name, *arguments, relay.prompt("billing")], repo)
 
-    if host.name == "codebuddy":  # its user answered this for the predecessor
-        terminal.wait_for("Enter to confirm")
-        time.sleep(1)
-        terminal.press("Enter")
     terminal.wait_for("FIRST REPLY")
     assert "GOAL-billing" in model.requests[0].text
     terminal.press("again")

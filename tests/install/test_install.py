@@ -399,7 +399,9 @@ def test_the_handoff_command_binds_nothing(sandbox, language, heading):
     sandbox.run("install", "claude", "gemini")
     prompt = tomllib.loads((sandbox.root / ".gemini/commands/handoff.toml").read_text())["prompt"]
     markdown = (sandbox.root / ".claude/commands/handoff.md").read_text()
-    assert markdown.endswith(prompt.replace("{{args}}", "$ARGUMENTS"))
+    typed, _, body = prompt.partition("\n\n[continuity] ")
+    assert typed == "/handoff {{args}}"
+    assert markdown.endswith(body.replace("{{args}}", "$ARGUMENTS"))
     assert heading in prompt and "{{args}}" in prompt and not anchored_names(markdown)
 
 

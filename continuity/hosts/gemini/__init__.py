@@ -27,6 +27,7 @@ TRAITS = Traits(
     announces_compaction=False,  # PreCompress fires before every request
     marks_subagents=False,
     hears_clear=False,
+    resumes_hook_context=False,
     server_words=("--acp", "--experimental-acp"),
     not_fresh=(
         *("-r", "--resume", "--session-file", "--session-id"),

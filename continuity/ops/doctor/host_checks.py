@@ -10,7 +10,7 @@ from continuity.hosts import setup
 from continuity.hosts.setup import Hook
 from continuity.ops.doctor import command_checks, guard_checks
 from continuity.ops.doctor.finding import Finding, Firing, fault, reinstall, warning
-from continuity.ops.install import host_program, installers, layouts, off_switches, settings, status_line
+from continuity.ops.install import host_program, installers, layouts, off_switches, settings, slash_command, status_line
 from continuity.ops.install.layouts import Layout, Place
 from continuity.store.paths import Store
 from continuity.store.session import Session
@@ -39,6 +39,7 @@ def check(host: Layout, store: Store, sessions: list[Session]) -> tuple[list[Fin
     if len(hooked) > 1:
         message = f"Both {hooked[0].path} and {hooked[1].path} have our hooks, which may fire twice."
         findings.append(fault("installed_twice", message, reinstall(host.name)))
+    findings += _commands(host, places)
     findings += _host_itself(host, places)
     findings += _neighbours(host, places)
     findings += guard_checks.check(host, store, sessions)
@@ -108,6 +109,12 @@ def _trust(place: Place, hooks: list[Hook], store: Store, last_fired: float) -> 
     for cause in host_setup.distrust(settings.values(file, host), installation):
         message = f"{host.title} skips our hooks: {cause}, says {file}."
         yield fault("untrusted", message, host.first_step)
+
+
+def _commands(host: Layout, places: list[Place]) -> Iterator[Finding]:
+    missing = slash_command.missing(places)
+    if missing:
+        yield warning("missing_command", f"{host.title} lacks our {' and '.join(missing)}.", reinstall(host.name))
 
 
 def _host_itself(host: Layout, places: list[Place]) -> Iterator[Finding]:

@@ -104,9 +104,7 @@ def _plan_host(plan: Plan, host: Layout, store: Store, choices: Choices, languag
     if choices.statusline or any(map(status_line.is_set, both)):
         status_line.add(plan, place, both)
     _align_siblings(plan, place, store)
-    if slash_command.add(plan, place, both, language):
-        return f"{host.first_step} To hand off at any time, type {host.slash['typed']}."
-    return host.first_step
+    return " ".join([host.first_step, *slash_command.add(plan, place, both, language)])
 
 
 def _add_for_user(plan: Plan, place: Place, store: Store, choices: Choices) -> None:

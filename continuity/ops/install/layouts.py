@@ -38,7 +38,7 @@ class Layout(Struct):
     switches: list[Json]  # `key` has, or lists, `value`: our hooks are off
 
     status_line: str = ""  # the setting
-    slash: Json  # `path`, `rivals` of the same name, how it is `typed`, its `arguments` and its file's `frame`
+    slash: Json  # for a command {name}: its `path`, `rivals` of that name, its `arguments` and its file's `frame`
 
     first_step: str
     project_remark: str = ""

@@ -47,6 +47,7 @@ def prepare(project: Project, line: str, host: str | None, arguments: list[str])
     text = _first_prompt(there, line, host, found)
     remarks = hosting.provide_hooks(there, host)
     try:
+        hosting.require_trust(host, arguments, tree)
         hosting.try_hooks(there, host, attended=True)
     except Refused as error:  # its user must still hear what has been changed
         raise Refused(error.reason, " ".join([*remarks, error.message])) from None

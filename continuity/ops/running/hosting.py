@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from continuity import hosts
 from continuity.errors import Refused
-from continuity.ops.install import add, guarded_hosts, host_program, layouts
+from continuity.hosts import setup
+from continuity.ops.install import add, guarded_hosts, host_program, layouts, settings
 from continuity.ops.project import Project
 
 # With these `doctor` has something to say, but the hooks do run.
@@ -44,3 +45,20 @@ def try_hooks(project: Project, host: str, *, attended: bool = False) -> None:
     for finding in findings:
         if finding.level == "fault" and finding.code not in passed_over:
             raise Refused("hooks_cannot_run", f"Nothing would guard a session. {finding.message} {finding.fix}".strip())
+
+
+def require_trust(name: str, arguments: list[str], tree: str) -> None:
+    """For a host that does not wait for its user's trust: it fails, or sends its first prompt without our hooks."""
+    host_setup = setup.load(name)
+    if not host_setup.TRUST_FILE:
+        return
+    host = layouts.load(name)
+    place = host.for_user()
+    why = host_setup.refuses_headless(
+        records=settings.values(place.file(host_setup.TRUST_FILE), host),
+        user_settings=settings.values(place.path, host),
+        arguments=arguments,
+        tree=tree,
+    )
+    if why:
+        raise Refused("untrusted", why)
