@@ -8,9 +8,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from continuity.plans import tables, wording
 from continuity.plans.outline import LEAD_IN, Node, Outline
+
+Aside = Literal["", "later", "no work"]
 
 _SHORTEST_SERIES = 2
 
@@ -56,7 +59,7 @@ class _Chooser:
         self.with_task_headings = _ancestors([node for node in headings if self._is_worded_task(node)])
         self.with_stages = _ancestors([node for node in headings if node in self.with_boxes or node.status])
         self.tracked = Counter(_series(node) for node in headings if node.status or node.box)
-        self._aside: dict[Node, str] = {}
+        self._aside: dict[Node, Aside] = {}
 
     def choice(self) -> Choice:
         found: list[Node] = []
@@ -127,26 +130,17 @@ class _Chooser:
 
     def _set_aside_by(self, task: Node) -> Node | None:
         for node in task.above():
-            if node is self.scope:
+            if node is self.scope or node is self.outline.title:
                 break
-            why = self._why_aside(node)
+            if node not in self._aside:
+                self._aside[node] = _why_aside(node)
+            why = self._aside[node]
             is_numbered = _kind(task) in ("id", "task") or (_kind(task) == _kind(node) == "number")
             if why == "later" or (why == "no work" and not is_numbered):
                 return node
         if task.kind == "heading" and _kind(task) != "task" and wording.is_for_later(task.title):
             return task
         return None
-
-    def _why_aside(self, node: Node) -> str:
-        if node not in self._aside:
-            self._aside[node] = ""
-            if node is self.outline.title:
-                pass
-            elif wording.is_for_later(node.title):
-                self._aside[node] = "later"
-            elif wording.holds_no_work(node.title) and _kind(node) != "stage":
-                self._aside[node] = "no work"
-        return self._aside[node]
 
     def _take_out_echoes(self, choice: Choice) -> None:
         """An overview's `- [ ] Task 2` is the task or phase that is spelt out elsewhere."""
@@ -205,6 +199,15 @@ class _Chooser:
                 found += [child for child in node.children if _kind(child) == "number"] or [node]
             taken.update(found[-1:])
         return _first_of_each_number(found)
+
+
+def _why_aside(node: Node) -> Aside:
+    is_skipped = any(mark and mark.state == "skipped" for mark in (node.status, node.sign))
+    if is_skipped or wording.is_for_later(node.title):
+        return "later"
+    if wording.holds_no_work(node.title) and _kind(node) != "stage":
+        return "no work"
+    return ""
 
 
 def _place_in_order(task: Node, choice: Choice) -> tuple[int, int]:

@@ -27,6 +27,9 @@ def refuse(outline: Outline, choice: Choice, origin: str) -> None:
         if not row.fence and _CONFLICT.match(row.text):
             fix = "Keep the side that is right and delete the markers."
             raise Refused("conflict_markers", f"{origin}:{row.number}: a merge conflict marker. {fix}")
+        if not row.fence and row.text.lstrip().startswith("\x1b"):
+            fix = "Remove them, and run this again."
+            raise Refused("unclear_plan", f"{origin}:{row.number}: a terminal's colour codes hide what this is. {fix}")
     hidden = _hidden_task(outline, choice)
     if hidden:
         raise Refused(

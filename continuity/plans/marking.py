@@ -9,6 +9,7 @@ from continuity.bundle import marks
 from continuity.plans import wording
 from continuity.plans.scanning import Row
 from continuity.plans.values import Mark, State
+from continuity.plans.wording import Label
 
 _BOX = re.compile(r"(?:\*\*)?\\?\[([^\[\]\\]{0,14})\\?\](?![(:])")
 _TICKED = re.compile(rf"[xX×√]|{wording.TICK}")
@@ -23,7 +24,7 @@ _LATER_STATUS = re.compile(rf"[|·•] +{_STATUS.pattern}", re.IGNORECASE)
 _WORD_BEHIND = re.compile(r"\s(?:`|[-–—]+ [*`]*|(?=[^\w\s(\[（【]))")
 _SIGN_BEHIND_LABEL = re.compile(rf"{wording.TICK}|[(\[](?i:done|completed?)[)\]]")
 _TAG = re.compile(r"\s*[`*]*([\[(（【])([^\[\]()（）【】]{1,40})[\])）】][`*]*$")
-_TRAILING_TICK = re.compile(rf"\s*{wording.TICK}.{{0,40}}$")
+_TRAILING_TICK = re.compile(rf"\s*{wording.TICK}(?! *[a-z]+ [a-z]).{{0,40}}$")
 _STRONG = re.compile(r"`[^`]*`|(\*\*)")
 _TAIL = 80
 
@@ -143,7 +144,7 @@ def _without_signs(row: Row, title: str, marked: Marked) -> str:
             else:
                 marked.sign = mark
             return title[: tag.start()]
-    if label and _has_status_behind(row, start, title, marked):
+    if label and _has_status_behind(row, start, title, label, marked):
         return marked.title
     bare, is_done = marks.read(title)
     if label and not is_done:
@@ -170,15 +171,18 @@ def _has_mark_behind_label(row: Row, start: int, title: str, label_end: int, mar
     return bool(marked.box or marked.sign)
 
 
-def _has_status_behind(row: Row, start: int, title: str, marked: Marked) -> bool:
+def _has_status_behind(row: Row, start: int, title: str, label: Label, marked: Marked) -> bool:
     """Such as `` `pending` `` or `— In progress`. A tick sign is a remark, which `_without_remark` takes."""
     for gap in _WORD_BEHIND.finditer(title, max(1, len(title) - _TAIL)):
         state = wording.state_of(title[gap.end() :])
         status = status_at(row, start + gap.end())
         if not (state and status) or re.match(wording.TICK, title[gap.end() :]):
             continue
+        is_code = gap[0].endswith("`")
+        if is_code and label.kind != "stage":  # Task 2: Emit `done`
+            continue
         marked.title = title[: gap.start()]
-        if gap[0].endswith("`"):
+        if is_code:
             marked.status = status
         else:
             marked.sign = status
@@ -187,7 +191,7 @@ def _has_status_behind(row: Row, start: int, title: str, marked: Marked) -> bool
 
 
 def _without_remark(title: str) -> tuple[str, bool]:
-    """Behind a numbered title: `✅ since Monday`, `(COMPLETED - Feb 2026)`."""
+    """Behind a numbered title: `✅ 2026-03-04`, `(COMPLETED - Feb 2026)`."""
     tail = max(1, len(title) - _TAIL)
     tick = _TRAILING_TICK.search(title, tail)
     if tick and not re.search(r"\b(?:an?|the|with|shows?|as)$", title[: tick.start()]):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from continuity.plans import following, ticking
-from continuity.plans.following import Entry, Following
+from continuity.plans import ticking
+from continuity.plans.entries import Entry, has_changed, is_done, is_open, source
+from continuity.plans.following import Following
 from continuity.plans.ticking import Edit
 from continuity.plans.values import Task
 
@@ -16,14 +17,14 @@ def due(now: Following, steps: Collection[str], unjudged: set[str], hop_is_at_wo
     for entry, task in now.pairs():
         if not unjudged.isdisjoint(entry.steps):
             continue
-        if following.has_changed(entry, task) and (hop_is_at_work or entry.changed_by != "hop"):
+        if has_changed(entry, task) and (hop_is_at_work or entry.changed_by != "hop"):
             continue
         if is_open(entry, steps):
             is_wrong = task is None or task.state != "open"
-        elif task and following.is_done(entry):
+        elif task and is_done(entry):
             is_wrong = not entry.ticked_at or (task.state == "open" and bool(task.marks))
         else:
-            is_wrong = bool(task and entry.changed_by)
+            is_wrong = entry.changed_by == "hop"
         if is_wrong:
             found.append(entry)
     return found
@@ -44,15 +45,11 @@ def text_with(now: Following, entries: list[Entry], steps: Collection[str]) -> s
         before = task
         if id(entry) not in wanted:
             continue
-        if following.is_done(entry) and not is_open(entry, steps):
+        if is_done(entry) and not is_open(entry, steps):
             edits += ticking.tick(task)
         else:
             edits += ticking.untick(task, list(entry.open_marks))
     return ticking.apply(now.text, edits + _put_back(now, missing, before, None))
-
-
-def is_open(entry: Entry, steps: Collection[str]) -> bool:
-    return any(step in steps for step in entry.steps)
 
 
 def _put_back(now: Following, missing: list[Entry], before: Task | None, after: Task | None) -> list[Edit]:
@@ -61,7 +58,7 @@ def _put_back(now: Following, missing: list[Entry], before: Task | None, after: 
     behind = ""
     ahead = ""
     for entry in missing:
-        text = following.source(now.link, entry)
+        text = source(now.link, entry)
         if before and not (after and after.section == entry.section != before.section):
             behind += separator + text
         else:

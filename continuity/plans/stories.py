@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -48,17 +49,24 @@ def read(text: str, origin: str) -> Plan:
             raise Refused("unclear_plan", f'{origin}:{line}: this story has no "title". Add one, and run this again.')
         last_line = bisect_right(newlines, story.end - 1) + 1
         task = Task(" ".join(title.split()), mark.state, [mark], "", line, last_line, story.start, story.end)
-        ranked.append((fields.get("priority"), task))
+        ranked.append((_rank(fields.get("priority")), task))
     if not ranked:
         fix = 'List them under "userStories", each with a "title" and "passes", and run this again.'
         raise Refused("no_task", f"{origin} has no story. {fix}")
-    if all(isinstance(priority, int | float) for priority, _ in ranked):
-        ranked.sort(key=lambda pair: pair[0])
+    ranked.sort(key=lambda pair: pair[0])
     plan = Plan(tasks=[task for _, task in ranked], separator=",")
     if isinstance(whole, dict):
         plan.goal = _first_text(whole, "goal", "description", "overview", "title", "project", "name")
         plan.check = _check(whole)
     return plan
+
+
+def _rank(priority: object) -> float:
+    """`2`, `"2"` or `"P2"`. Stories with no such priority come last, in the file's order."""
+    number = re.fullmatch(r"[Pp]?(-?[0-9]{1,9}(?:\.[0-9]+)?)", str(priority))
+    if number:
+        return float(number[1])
+    return math.inf
 
 
 def _stories(text: str) -> list[_Story]:

@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from continuity.ops.plans import edits
+from continuity.ops.project import Project
+from continuity.store.paths import Store
 from tests.plans import samples
 from tests.plans.conftest import PLAN
 from tests.plans.helpers import boxes, edit, replacing
@@ -137,6 +140,34 @@ def test_a_step_that_was_split_is_ticked_with_its_last_part(project):
     assert boxes(plan) == "_"
     project.run("handoff", "plan", "--done", "1")
     assert boxes(plan) == "x"
+
+
+def test_a_reworded_task_is_not_reported_as_dropped(project):
+    plan = project.write("PLAN.md", "- [ ] T1 Dig the bed\n- [ ] T2 Sow the early beans\n")
+    imported(project)
+    edit(plan, "beans", "peas")
+    assert "dropped" not in project.run("handoff", "plan", "--done", "1").stdout
+    assert project.line("plan")["next"] == ["T2 Sow the early peas"]
+
+
+def test_a_plan_that_keeps_changing_is_never_overwritten(garden, monkeypatch):
+    imported(garden)
+    garden.run("handoff", "plan", "--done", "1")
+    garden.git("checkout", "PLAN.md")
+    real_fsync = os.fsync
+
+    def its_user_saves(descriptor):
+        garden.plan.write_text(garden.plan.read_text() + "\nMore.\n")
+        real_fsync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", its_user_saves)
+        said = edits.follow(Project(Store(str(garden.root))), "plan")
+    assert "it kept changing" in said
+    assert "`continuity run plan`" in said
+    assert garden.plan.read_text() == PLAN + "\nMore.\n" * 3
+    assert imported(garden) == ["sow", "water"]
+    assert garden.plan.read_text() == PLAN.replace("[ ]", "[x]", 1) + "\nMore.\n" * 3
 
 
 def test_two_plans_cannot_have_one_name(project):

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -139,6 +140,8 @@ def test_unticked_work_that_is_no_step_is_named():
         ("## T001: [X] Dig\n## T002 [ ] Sow\n## T003: Net [x]\n## T004 (done): Pick", ["T002 Sow"]),
         ("## Task 1: ✅ Dig\n## Task 2: Sow\n\n**✅ Done**\n## Task 3: Net\nDone:\n- half", ["Task 3: Net"]),
         ("## Task 1: Dig\n```md\n```sh\nx\n```\n## Task 2: Sow\n```py\n    ```\n```", ["Task 1: Dig", "Task 2: Sow"]),
+        ("## Phase 1: A\n- [ ] a\n## Phase 2: B (deferred)\n- [ ] b\n## Phase 3 — Skipped\n- [ ] c", ["a"]),
+        ("## Task 1: Emit `done`\n## Task 2: Put ✅ on cards", ["Task 1: Emit `done`", "Task 2: Put ✅ on cards"]),
         ("## P0: Now\n- [ ] a\n## P1: Soon\n- [ ] b", ["a", "b"]),
         ("# Task 7: Bells\n- [ ] a\n- [ ] b", ["a", "b"]),
         ("**Task 1: a**\n- [ ] b\n\n**Files:**\n- [ ] c\n\n**Task 2: d**\n- [ ] e", ["Task 1: a", "Task 2: d"]),
@@ -163,6 +166,11 @@ def test_a_plan_that_only_seems_finished_asks(text):
 def test_stories_go_by_priority():
     assert steps("\ufeff" + samples.STORIES, "prd.json") == ["Index by month", "Add the picker"]
     assert steps('[{"description": "Log in", "steps": [{"done": true}], "passes": false}]', "x.json") == ["Log in"]
+
+
+def test_a_priority_may_be_text_or_missing():
+    listed = [{"title": "c"}, {"title": "b", "priority": "10"}, {"title": "a", "priority": "P2"}]
+    assert steps(json.dumps([story | {"passes": False} for story in listed]), "prd.json") == ["a", "b", "c"]
 
 
 def test_stories_may_have_a_status_in_place_of_passes():
@@ -192,8 +200,9 @@ def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():
         ('[{"title": "a", "passes": true},\n{"title": "b"}]', "prd.json", "prd.json:2: this story does not say"),
         ('[{"title": "a", "passes": "no"}]', "prd.json", "does not say whether it is done"),
         ("[" * 100_000, "prd.json", "too deep"),
+        ("- [ ] a\n\x1b[1m- [ ] b\x1b[0m\n", "PLAN.md", "PLAN.md:2: a terminal's colour codes"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_is_unclear_is_refused_with_its_cause(text, name, said):
     assert said in refusal(text, name)

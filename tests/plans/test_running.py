@@ -112,6 +112,37 @@ def test_what_its_user_edits_while_a_hop_thinks_is_followed(garden):
     assert garden.plan.read_text() == "# Garden\n\n- [x] dig\n- [x] net\n- [x] water\n"
 
 
+def test_a_task_that_its_user_rewords_under_a_hop_is_done_once(garden):
+    garden.write("PLAN.md", "- [ ] T1 Dig the bed\n- [ ] T2 Sow the early beans\n")
+    garden.stub_host("held")
+    garden.run("run", "PLAN.md", "--detach")
+    wait_for(lambda: garden.journal("given"))
+    garden.write("PLAN.md", "- [ ] T1 Dig the bed\n- [ ] T3 Dig the bed over\n- [ ] T2 Sow the early peas\n")
+    script(garden, WORK)
+    (garden.home / "go").touch()
+    garden.settled()
+    hops = garden.json("report")["lines"][0]["hops"]
+    assert column(hops, "closed") == [["T1 Dig the bed"], ["T3 Dig the bed over"], ["T2 Sow the early peas"]]
+    assert garden.rows("automations")[0]["tried"] == []
+
+
+def test_a_hop_may_split_its_task_in_the_plan(garden):
+    garden.write("PLAN.md", "- [ ] Dig the north bed and the south bed\n")
+    splits = "printf '%s\\n' '- [ ] Dig the north bed' '- [ ] Dig the south bed' > PLAN.md"
+    script(garden, {"sh": splits, "closes": False}, WORK)
+    hops = reported(garden, "PLAN.md")
+    assert column(hops, "closed") == [[], ["Dig the north bed"], ["Dig the south bed"]]
+    assert garden.plan.read_text() == "- [x] Dig the north bed\n- [x] Dig the south bed\n"
+
+
+def test_a_hop_may_drop_a_task_with_a_reason(garden):
+    drops = "printf '## Dropped\\n- sow: bought as plants\\n' | continuity handoff plan -"
+    script(garden, only_edits(f"{TICKS['sh']}; {replacing('- [ ] sow', '- sow')}; {drops}"), WORK)
+    hops = reported(garden, "PLAN.md")
+    assert column(hops, "dropped") == [["sow"], []]
+    assert boxes(garden.plan) == "xx"
+
+
 def test_a_plan_that_is_broken_between_hops_stops_the_chain_untouched(garden):
     script(garden, WORK)
     garden.run(

@@ -14,8 +14,8 @@ from continuity.ops.lines import in_force, revising
 from continuity.ops.plans import files as plan_files
 from continuity.ops.plans import ticks
 from continuity.ops.project import Project
-from continuity.plans import following
-from continuity.plans.following import Editor, Entry, Following
+from continuity.plans.entries import Editor, Entry, has_changed
+from continuity.plans.following import Following
 from continuity.plans.values import Plan
 from continuity.rules import amending, secrets
 from continuity.store import lines
@@ -89,7 +89,7 @@ def is_ahead(project: Project, link: PlanLink) -> bool:
     pairs = now.pairs()
     is_reworded = any(task and task.title != entry.title for entry, task in pairs)
     has_more = sum(task is not None for _, task in pairs) < len(now.plan.tasks)
-    return is_reworded or has_more or any(following.has_changed(*pair) for pair in pairs)
+    return is_reworded or has_more or any(has_changed(*pair) for pair in pairs)
 
 
 def _can_follow(project: Project, link: PlanLink, editor: Editor) -> bool:

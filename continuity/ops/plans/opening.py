@@ -16,6 +16,7 @@ from continuity.ops.plans import files as plan_files
 from continuity.ops.project import Project
 from continuity.ops.sealing import commands
 from continuity.ops.sealing.commands import Changes
+from continuity.ops.sessions import plan_edits
 from continuity.plans import following, reading
 from continuity.plans.following import Following
 from continuity.plans.values import Plan
@@ -96,8 +97,12 @@ def catch_up(project: Project, line: str) -> list[str]:
     if project.db.plans.get(line) is None:
         return []
     conclusion.settle(project)  # what a dead hop did to the plan is not its user's doing
+    last = project.db.automations.latest_started_on(line)
     with project.documents_locked():
-        trouble = edits.follow(project, line, terms=True)
+        if last and last.status == "missed" and not last.dismissed:
+            plan_edits.mend(project, project.db.sessions.get(last.session))
+        # A new check would be unapproved, and leave the rest of a chain unchecked.
+        trouble = edits.follow(project, line, terms=not project.db.automations.active_on(line))
     if trouble:
         return [f"Warning: {trouble}"]
     return []

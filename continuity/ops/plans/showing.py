@@ -6,8 +6,7 @@ from continuity.errors import Refused
 from continuity.ops.plans import edits, ticks
 from continuity.ops.plans import files as plan_files
 from continuity.ops.project import Project
-from continuity.plans import following
-from continuity.plans.following import Entry
+from continuity.plans.entries import Entry, is_done
 from continuity.plans.values import Plan
 from continuity.rules import secrets
 from continuity.store.rows import PlanLink
@@ -29,7 +28,7 @@ def describe(project: Project, link: PlanLink, steps: list[str]) -> list[str]:
     entries = [Entry(**fields) for fields in link.tasks]
     still_open = set(steps)
     dropped = [each for each in entries if each.state == "open" and still_open.isdisjoint(each.steps)]
-    dropped = [each for each in dropped if not (following.is_done(each) or each.cut)]
+    dropped = [each for each in dropped if not (is_done(each) or each.cut)]
     if dropped:
         left.append({"count": len(dropped), "line": dropped[0].line, "why": f"dropped from {link.line}"})
     rows += [f"Left out: {each['count']} from line {each['line']}, {each['why']}" for each in left[:_MOST_ROWS]]

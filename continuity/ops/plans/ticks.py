@@ -10,8 +10,9 @@ from continuity.ops.lines import in_force
 from continuity.ops.plans import files as plan_files
 from continuity.ops.project import Project
 from continuity.ops.sealing import drafts
-from continuity.plans import following, settling
-from continuity.plans.following import Entry, Following
+from continuity.plans import settling
+from continuity.plans.entries import Entry, is_done, is_open
+from continuity.plans.following import Following
 from continuity.store import files
 from continuity.store.rows import PlanLink
 from continuity.text import quote
@@ -72,11 +73,10 @@ def _note(now: Following, due: list[Entry], after: Following, steps: set[str]) -
         entry.is_cut = task is None
         if task:
             entry.state = task.state
-            entry.title = task.title
-        if settling.is_open(entry, steps):
+        if is_open(entry, steps):
             entry.closed = [step for step in entry.closed if step not in steps]
             entry.ticked_at = 0
-        elif following.is_done(entry):
+        elif is_done(entry):
             entry.ticked_at = time.time()
 
 

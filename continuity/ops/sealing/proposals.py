@@ -70,6 +70,8 @@ def add_plan_edits(
 def tell_plan(plan: Following | None, effect: Effect, bundle: Bundle) -> None:
     if plan is None:
         return
+    effect.dropped = proposal.without(effect.dropped, plan.renamed)
+    effect.closed = proposal.without(effect.closed, plan.renamed)
     plan.note_fates(effect.reworded, effect.closed, bundle.next)
     effect.tried += [f"changed the {name} in {plan.link.path}" for name in plan.link.tried]
     plan.link.tried = ()

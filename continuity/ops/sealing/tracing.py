@@ -56,10 +56,8 @@ class _Tracing:
         self.others = Footprints(project)
         self.footprint = self.others.of(sealing.line)
         self.judge = Judge(project, tree, sealing.session)
-        self.plan = set()  # its changes are followed, so they are no step's work and make nothing stale
-        link = project.db.plans.get(sealing.line)
-        if link:
-            self.plan.add(link.path)
+        # Changes to a plan are followed, so they are no step's work and make nothing stale.
+        self.plans = {link.path for link in project.db.plans.all()}
 
     def traced(self) -> Traced:
         footprint = self.footprint
@@ -69,7 +67,7 @@ class _Tracing:
         self._settle_reverted(work)
         fresh = manifest.states(self.tree, work.keys() - footprint.gone.keys(), now.files)
         if self.sealing.session:  # what it wrote and committed before the line began is the line's too
-            written = set(self.sealing.session.files) - self.plan
+            written = set(self.sealing.session.files) - self.plans
             footprint.made |= manifest.states(self.tree, written - footprint.made.keys())
         footprint.made |= fresh
         step_work.add(footprint, {path: work[path] for path in fresh})
@@ -96,7 +94,7 @@ class _Tracing:
                 return {}
             before = manifest.Manifest(commits=now.commits, files={})
             moved = manifest.moved(self.tree, before)
-        no_work = self.plan.union(self.sealing.by_products)
+        no_work = self.plans.union(self.sealing.by_products)
         own = [path for path in moved if self.judge.is_own(path) and path not in no_work]
         theirs = self.others.of_others(self.tree, self.sealing.line, own)
         own = [path for path in own if path not in theirs or (session and path in session.files)]
@@ -138,7 +136,7 @@ class _Tracing:
 
     def _is_noise(self, path: str) -> bool:
         top = self.tree.path
-        if self.plan and os.path.relpath(os.path.realpath(os.path.join(top, path)), top) in self.plan:
+        if self.plans and os.path.relpath(os.path.realpath(os.path.join(top, path)), top) in self.plans:
             return True
         if path in self.footprint.made:
             return False

@@ -8,7 +8,7 @@ from continuity.errors import Refused
 from continuity.ops.plans import edits, ticks
 from continuity.ops.plans import files as plan_files
 from continuity.ops.project import Project
-from continuity.plans.following import Editor
+from continuity.plans.entries import Editor
 from continuity.store import files
 from continuity.store.session import Session
 
