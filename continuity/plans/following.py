@@ -113,6 +113,10 @@ class Following:
             entry.steps = list(dict.fromkeys(own))
             ended = [step for step in entry.steps if step not in still_open]
             entry.closed = [step for step in ended if step in closed or step in entry.closed]
+        in_plan = {step for entry in self.entries if not entry.cut for step in entry.steps}
+        for entry in self.entries:
+            if entry.cut:  # it may have been split there, and so is not to be put back
+                entry.steps = [step for step in entry.steps if step not in in_plan]
 
 
 def terms_of(plan: Plan) -> dict[str, str]:

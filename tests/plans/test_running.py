@@ -113,11 +113,11 @@ def test_what_its_user_edits_while_a_hop_thinks_is_followed(garden):
 
 
 def test_a_task_that_its_user_rewords_under_a_hop_is_done_once(garden):
-    garden.write("PLAN.md", "- [ ] T1 Dig the bed\n- [ ] T2 Sow the early beans\n")
+    garden.write("PLAN.md", "# The goal of plan\n- [ ] T1 Dig the bed\n- [ ] T2 Sow the early beans\n")
     garden.stub_host("held")
     garden.run("run", "PLAN.md", "--detach")
     wait_for(lambda: garden.journal("given"))
-    garden.write("PLAN.md", "- [ ] T1 Dig the bed\n- [ ] T3 Dig the bed over\n- [ ] T2 Sow the early peas\n")
+    edit(garden.plan, "- [ ] T2 Sow the early beans", "- [ ] T3 Dig the bed over\n- [ ] T2 Sow the early peas")
     script(garden, WORK)
     (garden.home / "go").touch()
     garden.settled()
