@@ -12,6 +12,20 @@ LAUNCHER = Path(__file__).resolve().parents[1] / "hooks" / "launch.py"
 HOST = Path(__file__).resolve().parent / "stand_in" / "claude"
 
 
+def _argv(command, path):
+    """Windows has no `sh`, but a plain call of a program needs none."""
+    if sys.platform != "win32":
+        return ["sh", "-c", command]
+    import shutil
+    import unittest
+
+    name, *arguments = shlex.split(command)
+    program = shutil.which(name, path=path)
+    if not program or set(command) & set("$`;&|<>*\n"):
+        raise unittest.SkipTest("needs sh")
+    return [program, *arguments]
+
+
 class Answer:
     def __init__(self, output):
         self.raw = json.loads(output) if output else {}
@@ -115,7 +129,8 @@ class Agent:
 
     def shell(self, command, **fields):
         def effect():
-            done = subprocess.run(["sh", "-c", command], cwd=self.cwd, env=self.env, capture_output=True, text=True)
+            argv = _argv(command, self.env["PATH"])
+            done = subprocess.run(argv, cwd=self.cwd, env=self.env, capture_output=True, encoding="utf-8")
             self.printed = output = (done.stdout + done.stderr).strip()
             return f"Exit code {done.returncode}\n{output}" if done.returncode else output
 

@@ -6,10 +6,26 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support import Sandbox
+from tests.support import WINDOWS, Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+if WINDOWS:
+    collect_ignore = ["e2e"]  # its harness needs Linux
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-portable", action="store_true", help="Try the tests that are not marked as portable too.")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and WINDOWS:
+        pytest.skip("needs POSIX")
+    if item.get_closest_marker("windows") and not WINDOWS:
+        pytest.skip("needs Windows: see tests/wine")
+    if item.get_closest_marker("git") and not shutil.which("git"):
+        pytest.skip("needs git")
 
 
 @pytest.fixture
@@ -25,6 +41,7 @@ def scratch_home(tmp_path_factory, monkeypatch):
     """No test may reach the real home folder."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
     for name in list(os.environ):
         if name.startswith(("XDG_", "CLAUDE", "CODEX", "GEMINI", "CODEBUDDY", "WORKBUDDY", "CONTINUITY", "TMUX")):
             monkeypatch.delenv(name)
@@ -32,10 +49,11 @@ def scratch_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def sandbox(tmp_path):
+def sandbox(request, tmp_path):
     """A scratch home and a git repository with one commit, but no store."""
-    if not shutil.which("git"):
-        pytest.skip("needs git")
+    portable = request.node.get_closest_marker("portable") or request.config.getoption("--all-portable")
+    if not portable and (WINDOWS or not shutil.which("git")):
+        pytest.skip("needs git and POSIX, or is not marked as portable")
     box = Sandbox(tmp_path)
     yield box
     box.end_processes()

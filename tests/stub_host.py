@@ -72,12 +72,16 @@ def do_step():
 
 
 def act():
-    """The next entry of `~/acts`: records to print, a shell script, and what to make of the step."""
+    """The next entry of `~/acts`: records to print, a file to write or delete, a script, and the step's fate."""
     todo = json.loads((HOME / "acts").read_text())
     number = len([row for row in (HOME / "journal").read_text().splitlines() if '"event": "given"' in row])
     entry = todo[min(number, len(todo)) - 1]
     for record in entry.get("prints", []):
         print(json.dumps(record), flush=True)
+    if "writes" in entry:
+        agent.write(entry["writes"])
+    if "deletes" in entry:
+        agent.use("Bash", {"command": f"rm {entry['deletes']}"}, Path(entry["deletes"]).unlink)
     if "sh" in entry:
         agent.shell(entry["sh"].replace("STEP", steps[0]))
     if entry.get("closes", True):
@@ -108,7 +112,7 @@ if behaviour == "chatty":
         print("x" * 200_000, flush=True)
     time.sleep(1.2)
 if behaviour == "hang":
-    child = subprocess.Popen(["sleep", "300"], start_new_session=True)
+    child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(300)"], start_new_session=True)
     journal(event="child", child=child.pid)
     child.wait()
 if behaviour == "held":

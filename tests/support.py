@@ -1,6 +1,7 @@
 """The product as its users meet it: real processes, in a scratch home, with an environment built from nothing."""
 
 import json
+import os
 import shlex
 import shutil
 import sqlite3
@@ -10,11 +11,14 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from continuity.store import files
 from continuity.system import process
 from tests.agent import Agent
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+WINDOWS = sys.platform == "win32"
 CONTINUITY = str(Path(sys.executable).with_name("continuity"))
 TOOLS = ("git", "sh", "bash", "cat", "sleep", "true", "false", "env", "touch", "test", "tmux", "dirname", "uname")
 TOOLS += ("rm", "grep", "mkdir")
@@ -29,20 +33,52 @@ def wait_for(condition, seconds=30):
 
 
 class Sandbox:
+    """Without git, its project is a plain folder, and a test that calls git is skipped."""
+
     def __init__(self, folder, name="shop"):
         self.folder = Path(folder).resolve()
         self.home, self.bin, self.root = self.folder / "home", self.folder / "bin", self.folder / name
         for path in (self.home, self.bin, self.root):
             path.mkdir(parents=True)
-        # Only these are on PATH, so that no agent program of this machine can be started.
+        self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        if WINDOWS:
+            self._furnish_for_windows()
+        else:
+            self._furnish()
+        (self.home / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
+        self.write("vat.py", "rate = 20\n")
+        self.has_git = bool(shutil.which("git", path=self.env["PATH"]))
+        if self.has_git:
+            self.git("init", "-q", "-b", "main")
+            self.commit()
+
+    def _furnish(self):
+        """Only these are on PATH, so that no agent program of this machine can be started."""
         for tool in filter(None, map(shutil.which, TOOLS)):
             (self.bin / Path(tool).name).symlink_to(tool)
         (self.bin / "continuity").symlink_to(CONTINUITY)
-        self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
-        (self.home / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
-        self.git("init", "-q", "-b", "main")
-        self.write("vat.py", "rate = 20\n")
-        self.commit()
+
+    def _furnish_for_windows(self):
+        """Links need a privilege there, so whole folders go on PATH."""
+        folders = [self.bin, Path(sys.executable).parent, Path(os.environ["COMSPEC"]).parent]
+        folders += [Path(tool).parent for tool in map(shutil.which, ("git", "pwsh")) if tool]
+        self.env["PATH"] = os.pathsep.join(map(str, folders))
+        self.env |= {name: os.environ[name] for name in ("COMSPEC", "PATHEXT", "SYSTEMROOT")}
+        self.env |= {"USERPROFILE": str(self.home), "TEMP": str(self.home), "TMP": str(self.home)}
+
+    @property
+    def record(self):
+        if self.has_git:
+            return self.root / ".git" / "continuity"
+        return self.root / ".continuity" / "record"
+
+    def program(self, name, *argv):
+        """Puts on PATH a script that runs a command with its own arguments added, as npm does."""
+        if WINDOWS:
+            return self.write(self.bin / f"{name}.cmd", f"@{subprocess.list2cmdline(argv)} %*\r\n")
+        script = self.write(self.bin / name, f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n')
+        script.chmod(0o755)
+        return script
 
     def run(self, *arguments, code=0, stdin=None, cwd=None, env=None):
         """Runs `continuity`; `code=None` accepts any exit status."""
@@ -80,9 +116,8 @@ class Sandbox:
     def stub_host(self, behaviour):
         """Puts tests/stub_host.py on PATH as `claude`, with our hooks installed for it."""
         (self.home / "behaviour").write_text(behaviour)
-        if not (self.bin / "claude").exists():
-            command = shlex.join([sys.executable, "-S", str(CHECKOUT / "tests" / "stub_host.py")])
-            self.write(self.bin / "claude", f'#!/bin/sh\nexec {command} "$@"\n').chmod(0o755)
+        if not (self.bin / "claude").exists() and not (self.bin / "claude.cmd").exists():
+            self.program("claude", sys.executable, "-S", "-Xutf8", str(CHECKOUT / "tests" / "stub_host.py"))
             self.run("install", "claude")
 
     def journal(self, event):
@@ -103,6 +138,8 @@ class Sandbox:
         return self.json("auto", "list")
 
     def git(self, *arguments, cwd=None, check=True):
+        if not self.has_git:
+            pytest.skip("needs git")
         command = ["git", *map(str, arguments)]
         done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True, encoding="utf-8")
         assert done.returncode == 0 or not check, done.stderr
@@ -129,15 +166,15 @@ class Sandbox:
         self.write(self.home / ".config" / "continuity" / "config.yaml", text)
 
     def faults(self):
-        log = self.root / ".git" / "continuity" / "faults.log"
+        log = self.record / "faults.log"
         return log.read_text() if log.exists() else ""
 
     def forget_record(self):
         """As if all that is in the store's files had come from another machine."""
-        shutil.rmtree(self.root / ".git" / "continuity")
+        shutil.rmtree(self.record)
 
     def rows(self, table):
-        with closing(sqlite3.connect(self.root / ".git" / "continuity" / "state.db", timeout=30)) as db:
+        with closing(sqlite3.connect(self.record / "state.db", timeout=30)) as db:
             return [files.unpack(data) for (data,) in db.execute(f"SELECT data FROM {table} ORDER BY rowid")]
 
     def end_processes(self):
@@ -146,7 +183,7 @@ class Sandbox:
 
         for _ in range(5):
             try:
-                rows = self.rows("automations") if (self.root / ".git/continuity/state.db").exists() else []
+                rows = self.rows("automations") if (self.record / "state.db").exists() else []
             except sqlite3.Error:
                 return
             alive = [row[key] for row in rows for key in ("runner", "process") if process.is_alive(row.get(key))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
 
@@ -17,7 +18,7 @@ Progress = Callable[[int, int], None]  # bytes read, of how many
 
 def named(given: Iterable[str]) -> list[str]:
     found: list[str] = []
-    for path in given:
+    for path in _expanded(given):
         if not os.path.exists(path):
             raise Refused("no_such_file", f"{path} does not exist. Name a transcript or a folder of them, or nothing.")
         if os.path.isdir(path):
@@ -25,6 +26,15 @@ def named(given: Iterable[str]) -> list[str]:
         else:
             found.append(path)
     return distinct(found)
+
+
+def _expanded(given: Iterable[str]) -> Iterator[str]:
+    """Windows' shells leave wildcards to the program."""
+    for path in given:
+        if os.path.lexists(path):
+            yield path
+        else:
+            yield from sorted(glob.glob(os.path.expanduser(path))) or [path]
 
 
 def _within(folder: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ from continuity.ops.project import Project
 from continuity.ops.reporting.plain_view import PlainView
 from continuity.ops.reporting.progress import Sight, Watcher
 from continuity.store import database
+from continuity.system import filesystem
 from continuity.text import quote
 
 _BETWEEN_LOOKS = 0.25
@@ -50,8 +51,8 @@ def watch(line: str | None) -> None:
     except KeyboardInterrupt:
         output.warn("Nothing was stopped. `continuity auto cancel --all` would stop it all.")
         sys.exit(130)
-    except BrokenPipeError:
-        _silence(sys.stdout)
+    except OSError as error:
+        _silence(sys.stdout, error)
 
 
 def follow(project: Project, lines: list[str], after: int, to_stderr: bool = False) -> None:
@@ -62,12 +63,15 @@ def follow(project: Project, lines: list[str], after: int, to_stderr: bool = Fal
     watcher = Watcher(lines, after)
     try:
         _watch(project, watcher, stream)
-    except BrokenPipeError:
-        _silence(stream)
+    except OSError as error:
+        _silence(stream, error)
         _watch(project, watcher, stream)
 
 
-def _silence(stream: TextIO) -> None:
+def _silence(stream: TextIO, error: OSError) -> None:
+    """If its reader has left. Any other error is raised."""
+    if not filesystem.is_broken_pipe(error):
+        raise error
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())
 

@@ -6,6 +6,8 @@ import os
 import subprocess
 from contextlib import contextmanager
 
+from continuity.system import programs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -23,6 +25,10 @@ class GitError(Exception):
     pass
 
 
+def is_installed() -> bool:
+    return bool(programs.find(programs.GIT))
+
+
 class Git:
     """Git as it runs in `folder`: in the user's environment, unless another is given."""
 
@@ -37,15 +43,16 @@ class Git:
         return Git(self.folder, self.patience, self.environment | {"GIT_INDEX_FILE": path})
 
     def argv(self, *arguments: str) -> list[str]:
-        return ["git", "-C", self.folder, *_OPTIONS, *arguments]
+        program = programs.find(programs.GIT, self.environment.get("PATH"))
+        if not program:
+            raise GitError("git is not on PATH")
+        return [program, "-C", self.folder, *_OPTIONS, *arguments]
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """For commands whose exit status is an answer."""
         argv = self.argv(*arguments)
         try:
-            return subprocess.run(argv, input=stdin, capture_output=True, env=self.environment, timeout=self.patience)
-        except FileNotFoundError:
-            raise GitError("git is not on PATH") from None
+            return programs.capture(argv, self.environment, stdin, self.patience)
         except subprocess.TimeoutExpired:
             raise GitError(f"git did not answer within {self.patience:g} s") from None
 
@@ -74,21 +81,18 @@ class Git:
         """A command's input and output, for more than memory should hold. Read the output to its end, or close it."""
         import tempfile
 
+        from continuity.system import filesystem
+
         pipe = subprocess.PIPE
         with tempfile.TemporaryFile() as errors:
-            try:
-                child = subprocess.Popen(
-                    self.argv(*arguments), stdin=pipe, stdout=pipe, stderr=errors, env=self.environment
-                )
-            except FileNotFoundError:
-                raise GitError("git is not on PATH") from None
+            child = programs.start(self.argv(*arguments), self.environment, stdin=pipe, stdout=pipe, stderr=errors)
             try:
                 with child:
                     assert child.stdin and child.stdout
                     yield child.stdin, child.stdout
                     abandoned = child.stdout.closed
-            except BrokenPipeError:
-                if not child.returncode:
+            except OSError as error:
+                if not (filesystem.is_broken_pipe(error) and child.returncode):
                     raise
                 abandoned = False
             if child.returncode and not abandoned:

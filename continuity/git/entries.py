@@ -8,6 +8,7 @@ import tempfile
 from typing import NamedTuple, Protocol
 
 from continuity.git.command import Git
+from continuity.system import filesystem
 
 FILE = "100644"
 PROGRAM = "100755"
@@ -38,7 +39,7 @@ def mode_of(st_mode: int) -> str:
         return LINK
     if not stat.S_ISREG(st_mode):
         return ""
-    if st_mode & stat.S_IXUSR:
+    if filesystem.is_executable(st_mode):
         return PROGRAM
     return FILE
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from continuity.errors import Refused
 from continuity.git.repository import GitError
@@ -20,7 +21,7 @@ from continuity.store import database, faults, files, notes
 from continuity.store.database import Database
 from continuity.store.paths import DATABASE, Store
 from continuity.store.rows import Version
-from continuity.system import process_tree
+from continuity.system import filesystem, process_tree
 
 _MOVING = "moving.db"
 _LEFT_BEHIND = (".gitignore", "cache", "documents.lock", _MOVING, f"{DATABASE}-journal")
@@ -64,7 +65,18 @@ def _move(store: Store, folder: str, patience: float) -> None:
             with suppress(Refused):  # an unreadable file stays as it is, and `state` says so
                 notes.take_in(owner, line)
         _take_in_database(project, folder, environments)
-        shutil.rmtree(folder)
+        with _unless_in_use():
+            shutil.rmtree(folder)
+
+
+@contextmanager
+def _unless_in_use() -> Iterator[None]:
+    """On Windows a running hop's log can only be copied. The first command after that hop finishes the move."""
+    try:
+        yield
+    except OSError as error:
+        if not filesystem.is_in_use(error):
+            raise
 
 
 def _end_runners(path: str, patience: float) -> dict[str, dict[str, str]]:
@@ -109,7 +121,7 @@ def _retire_database(project: Project, folder: str) -> None:
         project.db.rescue_from(aside)
         faults.record(project.store, f"moving {path}, which is damaged and is now {aside}", error.with_traceback(None))
         return
-    os.replace(path, os.path.join(folder, _MOVING))
+    filesystem.replace(path, os.path.join(folder, _MOVING))
 
 
 def _move_files(source: str, target: str) -> None:
@@ -118,7 +130,8 @@ def _move_files(source: str, target: str) -> None:
         return
     if os.path.isfile(source):
         files.private_folder(os.path.dirname(target))
-        shutil.move(source, target)
+        with _unless_in_use():
+            shutil.move(source, target)
     elif os.path.isdir(source):
         os.makedirs(target, exist_ok=True)
         for name in os.listdir(source):

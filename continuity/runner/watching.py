@@ -60,7 +60,7 @@ class Watcher:
         gone = self._project.db.is_gone()
         # How a host ended is known only to the runner that started it.
         unknown_end = self._launched.child is None and self._launcher.HEADLESS
-        if cause or gone or unknown_end:
+        if cause or gone or unknown_end or self._may_have_been_killed():
             self._hop.process = self._launched.process
             self._hop.children = tuple(self._children)
             processes.end_hop(self._hop)
@@ -82,6 +82,10 @@ class Watcher:
         if process.is_alive(self._launched.process):
             time.sleep(_PAUSE)
         return bool(process.is_alive(self._launched.process))
+
+    def _may_have_been_killed(self) -> bool:
+        child = self._launched.child
+        return child is not None and process_tree.may_have_been_killed(child.returncode or 0)
 
     def _signal_that_ended(self) -> str:
         child = self._launched.child

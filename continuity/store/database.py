@@ -147,8 +147,12 @@ def connect(store: Store, patience: float) -> Database:
         _create(store, path, patience)
     # The default journal, unlike WAL, can be read where nothing can be written.
     database = Database(_Connection(path, patience))
-    database.connection.execute("PRAGMA synchronous = NORMAL")
-    _bring_up_to_date(database, path)
+    try:
+        database.connection.execute("PRAGMA synchronous = NORMAL")
+        _bring_up_to_date(database, path)
+    except BaseException:
+        database.close()  # on Windows it could not be moved aside otherwise
+        raise
     return database
 
 
@@ -176,6 +180,8 @@ def _bring_up_to_date(database: Database, path: str) -> None:
 
 def _create(store: Store, path: str, patience: float) -> None:
     """Built aside, so that an empty file always means damage and never a creation under way."""
+    from continuity.system import filesystem
+
     aside = f"{path}.new"
     with files.documents_locked(store, patience):
         if os.path.exists(path):
@@ -186,7 +192,7 @@ def _create(store: Store, path: str, patience: float) -> None:
                 os.unlink(leftover)
         with closing(Database(_Connection(aside))) as fresh:
             fresh.upgrade()
-        os.replace(aside, path)
+        filesystem.replace(aside, path)
 
 
 def is_busy(error: Exception) -> bool:

@@ -63,6 +63,12 @@ def write_text(path: str, text: str) -> None:
 
 def write_bytes(path: str, data: bytes, *, durable: bool = True, if_still: str = "") -> None:
     """`if_still` is the signature that the file must have to the last, where somebody else may be writing it."""
+    from continuity.system import filesystem
+
+    def require_unchanged() -> None:
+        if if_still and signature(path) != if_still:
+            raise Refused("changed", "it kept changing while the tick was being written.")
+
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     aside = os.path.join(_out_of_sight(folder), f".{os.urandom(6).hex()}.tmp")
@@ -74,12 +80,10 @@ def write_bytes(path: str, data: bytes, *, durable: bool = True, if_still: str =
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if if_still and signature(path) != if_still:
-            raise Refused("changed", "it kept changing while the tick was being written.")
-        os.replace(aside, path)
+        filesystem.replace(aside, path, require_unchanged)
     except BaseException:
         with suppress(OSError):
-            os.unlink(aside)
+            filesystem.remove(aside)
         raise
 
 
@@ -131,7 +135,8 @@ def keep_newest(folder: str, most: int) -> None:
     with suppress(FileNotFoundError):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.stat().st_mtime)
         for entry in entries[:-most]:
-            os.unlink(entry.path)
+            with suppress(PermissionError):  # Windows keeps a file that is open
+                os.unlink(entry.path)
 
 
 @contextmanager

@@ -31,6 +31,6 @@ def bound(log: str) -> bool:
         return False
     kept = tail(log)
     os.truncate(log, 0)
-    with open(log, "a", encoding="utf-8") as file:
+    with open(log, "a", encoding="utf-8", newline="") as file:
         file.write(f"[earlier output dropped]\n{kept}")
     return True

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import errno
 import os
-import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -29,6 +28,7 @@ READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 _MAX_FILE_BYTES = 64 << 20
 _HEADER = "<!-- continuity notes, format "
 _HEADER_ROW = Row(raw=f"{_HEADER}{FORMAT} -->")
+_LOCK_PATIENCE = 60
 _SHOWN = 3
 
 
@@ -222,21 +222,12 @@ def _summed(notes: list[Note]) -> Json:
 @contextmanager
 def _file_locked(store: Store) -> Iterator[None]:
     """A lock that a sandboxed writer can take too, and that leaves no file for git to see."""
+    from continuity.system import file_lock
+
     folder = store.path("notes")
     os.makedirs(folder, exist_ok=True)
-    if sys.platform == "win32":
-        with files.locked(os.path.join(folder, ".lock")):
-            yield
-    else:
-        import fcntl
-
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            with suppress(OSError):  # NFS cannot lock a folder; there the documents' lock must do
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+    with file_lock.folder_held(folder, _LOCK_PATIENCE):
+        yield
 
 
 def _packed(store: Store, line: str) -> bytes | None:

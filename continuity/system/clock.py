@@ -1,14 +1,22 @@
 """Time that leaves out the machine's sleep."""
 
+import sys
 import time
 
 from continuity.structs import Json
 from continuity.system.process import boot_id
 
+if sys.platform == "win32":
+    from continuity.system import windows
+
+    awake = windows.awake
+else:
+    awake = time.monotonic
+
 
 def moment() -> Json:
-    """The monotonic clock stops while a laptop sleeps, but means nothing after a restart."""
-    return {"wall": time.time(), "awake": time.monotonic(), "boot": boot_id()}
+    """The `awake` clock stops while a laptop sleeps, but means nothing after a restart."""
+    return {"wall": time.time(), "awake": awake(), "boot": boot_id()}
 
 
 def elapsed(then: Json, now: Json) -> float:

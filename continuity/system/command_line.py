@@ -28,7 +28,7 @@ def of(pid: int) -> Started | None:
         folder = process.cwd()
         environment = process.environ()
         place = process.exe()
-    except (psutil.Error, ValueError):
+    except (psutil.Error, OSError, ValueError):
         return None
     if _name(program) in _INTERPRETERS:
         script = list(dropwhile(lambda word: word.startswith("-"), words))
@@ -44,7 +44,7 @@ def of(pid: int) -> Started | None:
 def all_named(name: str) -> list[Started]:
     found = []
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if _name(process.name()) == name:
                 found.append(of(process.pid))
     return list(filter(None, found))

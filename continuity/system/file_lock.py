@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _POLL = 0.01
 
@@ -17,6 +17,11 @@ if sys.platform == "win32":
         import filelock
 
         with filelock.FileLock(path).acquire(timeout=patience, poll_interval=_POLL):
+            yield
+
+    @contextmanager
+    def folder_held(folder: str, patience: float) -> Iterator[None]:
+        with held(os.path.join(folder, ".lock"), patience):
             yield
 
 else:
@@ -32,6 +37,17 @@ else:
                 if time.monotonic() >= deadline:
                     raise TimeoutError(path)
                 time.sleep(_POLL)
+            yield
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def folder_held(folder: str, patience: float) -> Iterator[None]:
+        """It needs no right to write, and leaves no file. NFS cannot lock a folder, and there this does nothing."""
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
         finally:
             os.close(descriptor)

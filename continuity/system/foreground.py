@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+from continuity.system import programs
 
 INTERRUPTED = 128 + signal.SIGINT
 
@@ -23,9 +24,13 @@ if sys.platform == "win32":
     def run(argv: list[str], folder: str, environment: dict[str, str]) -> int:
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:
-            return subprocess.call(argv, cwd=folder, env=environment)
+            return programs.start(argv, environment, cwd=folder).wait()
         finally:
             signal.signal(signal.SIGINT, before)
+
+    def got_signal_too(number: int) -> bool:
+        """Whether our children had a signal from the terminal when we did."""
+        return number == signal.SIGINT
 
     def discard_keys() -> None:
         import msvcrt
@@ -43,7 +48,7 @@ else:
             # Unlike an ignored signal, a handled one is not inherited.
             signal.signal(signal.SIGINT, lambda number, frame: None)
             signal.signal(signal.SIGQUIT, lambda number, frame: None)
-            child = subprocess.Popen(argv, cwd=folder, env=environment)
+            child = programs.start(argv, environment, cwd=folder)
 
             def pass_on(number: int, frame: object) -> None:
                 terminated.append(number)
@@ -57,6 +62,12 @@ else:
         if child.returncode < 0:
             return 128 - child.returncode
         return child.returncode
+
+    def got_signal_too(number: int) -> bool:
+        if number in (signal.SIGINT, signal.SIGQUIT):
+            with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+                return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+        return False
 
     def discard_keys() -> None:
         """Those that were typed, and that nothing has read."""

@@ -14,7 +14,7 @@ import threading
 from contextlib import suppress
 
 from continuity.structs import Json
-from continuity.system import process, process_tree
+from continuity.system import process, process_tree, programs
 
 PATIENCE = 2.0
 _NOT_FOUND = 127
@@ -26,14 +26,14 @@ def main() -> int:
     if not line.endswith(b"\n"):
         return 1
     request = json.loads(line)
-    _adopt_orphans()
+    _adopt_orphans(request["end_leftovers"])
     stopping = threading.Event()
     exited = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     try:
         # In a group of its own, so that a script's `kill 0` leaves us to clean up.
-        child = subprocess.Popen(
-            request["argv"], cwd=request["cwd"], env=request["env"], stdin=subprocess.DEVNULL, process_group=_OWN_GROUP
+        child = programs.start(
+            request["argv"], request["env"], cwd=request["cwd"], stdin=subprocess.DEVNULL, process_group=_OWN_GROUP
         )
     except (OSError, ValueError) as error:
         print(error, flush=True)
@@ -72,12 +72,16 @@ def _await_starter(stopping: threading.Event) -> None:
     stopping.set()
 
 
-def _adopt_orphans() -> None:
-    """Then a daemon stays our descendant, however it detaches. Only Linux offers this."""
+def _adopt_orphans(end_leftovers: bool) -> None:
+    """Then a daemon stays ours, however it detaches. macOS does not offer this."""
     if sys.platform == "linux":
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    elif sys.platform == "win32" and end_leftovers:
+        from continuity.system import windows
+
+        windows.take_descendants_along()
 
 
 if sys.platform == "win32":

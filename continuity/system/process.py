@@ -19,12 +19,13 @@ def is_alive(process: Json | None) -> bool | None:
     """None where that cannot be known, as from a sandbox that has pids of its own."""
     if not process:
         return None
-    if process["boot"] != boot_id():
+    boot = boot_id()
+    if boot and process["boot"] and process["boot"] != boot:
         # Another boot of this machine, or another machine (a container's) that shares the folder.
         if process["space"].split()[0] == _pid_space().split()[0]:
             return False
         return None
-    if process["space"] != _pid_space():
+    if process["space"] not in (_pid_space(), sys.platform):  # off Linux, release 0.1.0 stored the latter
         return None
     try:
         start = _start_time(process["pid"])
@@ -61,7 +62,14 @@ if sys.platform == "linux":
         return f"@{os.uname().nodename} {namespace}"
 
 else:
-    _START_DRIFT = 2  # a start time moves a little with the system clock
+    if sys.platform == "win32":
+        from continuity.system import windows as _system
+
+        _START_DRIFT = 0.001  # it gives a pid out again at once
+    else:
+        from continuity.system import macos as _system
+
+        _START_DRIFT = 2  # a start time moves a little with the system clock
 
     def _start_time(pid: int) -> float | None:
         import psutil  # never `os.kill(pid, 0)`, which sends Ctrl+C on Windows
@@ -77,7 +85,7 @@ else:
             raise PermissionError(pid) from None
 
     def boot_id() -> str:
-        return ""
+        return _system.boot_id()
 
     def _pid_space() -> str:
-        return sys.platform
+        return f"@{_system.machine_id()}"

@@ -1,4 +1,4 @@
-"""A process with its children: starting one that outlives its starter, and ending them all."""
+"""A process with its children: finding them, and ending them all."""
 
 from __future__ import annotations
 
@@ -12,16 +12,7 @@ from continuity.system import process
 
 # A runner may descend from the session that it replaces, but is no part of it.
 RUNNER = "continuity.runner"
-_DETACHED_PROCESS = 0x8
-_NEW_PROCESS_GROUP = 0x200
-_BREAKAWAY_FROM_JOB = 0x1000000
-
-
-def detachment() -> Json:
-    """Options for `Popen`. On Windows, hosts end every process in their job when they exit."""
-    if sys.platform == "win32":
-        return {"creationflags": _DETACHED_PROCESS | _NEW_PROCESS_GROUP | _BREAKAWAY_FROM_JOB}
-    return {"start_new_session": True}
+_CONSOLE = "conhost.exe"  # on Windows a child of the process that it serves, with which it ends
 
 
 def descendants(roots: list[Json]) -> list[Json]:
@@ -30,13 +21,13 @@ def descendants(roots: list[Json]) -> list[Json]:
 
     found: dict[int, Json | None] = {}
     for root in filter(process.is_alive, roots):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             spared: set[int] = set()
             for child in psutil.Process(root["pid"]).children(recursive=True):
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     if child.ppid() in spared or RUNNER in child.cmdline():
                         spared.add(child.pid)
-                    else:
+                    elif child.name() != _CONSOLE:
                         found[child.pid] = process.identify(child.pid)
     return list(filter(None, found.values()))
 
@@ -46,8 +37,11 @@ def in_session_of(leader: Json, variable: str, value: str) -> list[Json]:
     import psutil
 
     found = []
-    for pid in session_members(leader["pid"]):
-        with suppress(psutil.Error):
+    candidates = session_members(leader["pid"])
+    if sys.platform == "win32":  # which has no sessions, so the variable alone must tell
+        candidates = psutil.pids()
+    for pid in candidates:
+        with suppress(psutil.Error, OSError):
             if pid != os.getpid() and psutil.Process(pid).environ().get(variable) == value:
                 found.append(process.identify(pid))
     return list(filter(None, found))
@@ -57,13 +51,20 @@ def session_members(leader: int) -> list[int]:
     """Less the leader. Windows has no sessions."""
     import psutil
 
-    members = []
+    members: list[int] = []
     if sys.platform != "win32":
         for pid in psutil.pids():
             with suppress(OSError):
                 if pid not in (0, leader) and os.getsid(pid) == leader:
                     members.append(pid)
     return members
+
+
+def may_have_been_killed(status: int) -> bool:
+    """On Windows that looks like any other failure."""
+    if sys.platform == "win32":
+        return status != 0
+    return status < 0
 
 
 def end(roots: list[Json], patience: float = 5) -> None:
@@ -73,7 +74,7 @@ def end(roots: list[Json], patience: float = 5) -> None:
     for signal in (psutil.Process.terminate, psutil.Process.kill):
         roots = list(filter(process.is_alive, [*roots, *descendants(roots)]))
         for target in roots:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 signal(psutil.Process(target["pid"]))
         deadline = time.monotonic() + patience
         while any(map(process.is_alive, roots)) and time.monotonic() < deadline:
@@ -86,7 +87,7 @@ def descends_from(ancestor: Json) -> bool:
 
     if not process.is_alive(ancestor):
         return False
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         return any(parent.pid == ancestor["pid"] for parent in psutil.Process().parents())
     return False
 
@@ -101,7 +102,7 @@ def end_alone(target: Json) -> dict[str, str]:
         found = psutil.Process(target["pid"])
         environment = found.environ()
         found.kill()
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return {}
     deadline = time.monotonic() + 5
     while process.is_alive(target) and time.monotonic() < deadline:
@@ -113,7 +114,7 @@ def environment_above(marker: str) -> dict[str, str]:
     """That of the nearest ancestor which lacks a variable, and so is the one that set it for us."""
     import psutil
 
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         for parent in psutil.Process().parents():
             environment = parent.environ()
             if marker not in environment:

@@ -9,12 +9,11 @@ import re
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from continuity.structs import Struct
-from continuity.system import keeper
+from continuity.system import clock, keeper, programs
 from continuity.text import harmless
 
 KEPT_BYTES = 16 << 10
@@ -74,15 +73,15 @@ def supervise(
     request = {"argv": argv, "cwd": os.path.abspath(cwd), "env": dict(env), "end_leftovers": end_leftovers}
     child, output = _start_keeper(echo)
     assert child.stdin
-    began = time.monotonic()
+    began = clock.awake()
     try:
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # the keeper has ended, and its status will say so
             child.stdin.write(json.dumps(request).encode() + b"\n")
             child.stdin.flush()
         finished = _wait(child, began + time_limit, on_wait)
-        seconds = time.monotonic() - began
+        seconds = clock.awake() - began
     finally:
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             child.stdin.close()
         code = child.wait()
         if code < 0:  # somebody killed the keeper
@@ -110,7 +109,7 @@ def _start_keeper(echo: Callable[[str], object] | None) -> tuple[subprocess.Pope
             stdin=subprocess.PIPE,
             stdout=writing,
             stderr=writing,
-            start_new_session=True,
+            **programs.APART,
         )
     finally:
         os.close(writing)
@@ -119,9 +118,9 @@ def _start_keeper(echo: Callable[[str], object] | None) -> tuple[subprocess.Pope
 
 def _wait(child: subprocess.Popen[bytes], deadline: float, on_wait: Callable[[], bool] | None) -> bool:
     """Whether it ended by itself."""
-    while time.monotonic() < deadline:
+    while clock.awake() < deadline:
         with suppress(subprocess.TimeoutExpired):
-            child.wait(min(_BEAT, deadline - time.monotonic()))
+            child.wait(min(_BEAT, deadline - clock.awake()))
             return True
         if on_wait and not on_wait():
             break

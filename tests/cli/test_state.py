@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import shutil
 import subprocess
 from contextlib import suppress
@@ -12,7 +11,7 @@ from tests.support import CONTINUITY
 
 
 def on_terminal(box, *arguments, env=None):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     output = b""
     with subprocess.Popen([CONTINUITY, *arguments], stdout=theirs, cwd=box.root, env=box.env | (env or {})):
         os.close(theirs)

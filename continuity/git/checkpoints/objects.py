@@ -12,11 +12,13 @@ from typing import IO
 from continuity.git.command import Git, GitError
 from continuity.git.entries import LINK
 from continuity.store import files
+from continuity.system import filesystem
 
 _CONFIG = """\
 [core]
 bare = true
 compression = 1
+longpaths = true
 protectHFS = false
 protectNTFS = false
 quotePath = false
@@ -127,7 +129,7 @@ class Objects:
         for name in set(packs) - {merged}:
             for extension in ("idx", "pack", "rev"):
                 with suppress(FileNotFoundError):
-                    os.unlink(os.path.join(self._packs, f"{name}.{extension}"))
+                    filesystem.remove(os.path.join(self._packs, f"{name}.{extension}"))
 
     def _pack(self, source: str, wanted: bytes) -> str:
         options = (source, "--quiet", "--delta-base-offset")
@@ -141,7 +143,7 @@ class Objects:
         # In this order an index goes before its pack.
         for name in sorted(os.listdir(self._packs)):
             if name not in kept:
-                os.unlink(os.path.join(self._packs, name))
+                filesystem.remove(os.path.join(self._packs, name))
         for name in os.listdir(self._folder):
             if name.startswith("fast_import_crash_"):
                 os.unlink(os.path.join(self._folder, name))

@@ -12,6 +12,7 @@ from continuity.git.checkpoints.changes import Change
 from continuity.git.checkpoints.objects import Reader, blob_id
 from continuity.git.checkpoints.taking import LARGEST, content
 from continuity.git.entries import ABSENT, LINK, PROGRAM, Conflict, Entry, folders_of
+from continuity.system import filesystem
 from continuity.text import harmless, some
 
 
@@ -147,10 +148,10 @@ def _write(file: str, mode: str, data: bytes) -> None:
             with open(aside, "xb") as target:
                 os.chmod(aside, _permissions(file, aside, mode))
                 target.write(data)
-        os.replace(aside, file)
+        filesystem.replace(aside, file)
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(aside)
+            filesystem.remove(aside)
 
 
 def _permissions(file: str, fresh: str, mode: str) -> int:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 
 from continuity.errors import Refused
 from continuity.git.checkpoints.taking import Checkpoint
-from continuity.git.command import GitError
+from continuity.git.command import GitError, is_installed
 from continuity.git.content import is_generated
 from continuity.ops.automations import lifecycle
 from continuity.ops.project import Project
@@ -20,7 +19,7 @@ _HOPS_KEPT = 1000
 
 def take(project: Project, tree: str) -> Checkpoint | None:
     """None on a machine that has no git which can make one. Any other failure is raised."""
-    if not shutil.which("git"):
+    if not is_installed():
         return None
     try:
         return project.checkpoints(tree).take()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 from fnmatch import fnmatchcase
 
@@ -12,7 +11,8 @@ from continuity.git.repository import REDIRECTING
 from continuity.store.paths import Store
 from continuity.store.rows import Automation
 from continuity.structs import Json
-from continuity.system import process, process_tree
+from continuity.system import detaching, process, process_tree
+from continuity.system.filesystem import HOME_VARIABLE
 
 # A predecessor's arguments that may hold a secret. Like a login, they are only ever in the runner's memory.
 ARGUMENTS_VARIABLE = "CONTINUITY_AUTOMATION_ARGUMENTS"
@@ -39,24 +39,14 @@ def runner_environment(host: str) -> dict[str, str]:
     if not logins or marker not in os.environ:
         return environment
     hosts_own = process_tree.environment_above(marker)
-    if hosts_own.get("HOME") != environment.get("HOME"):
+    if hosts_own.get(HOME_VARIABLE) != environment.get(HOME_VARIABLE):
         return environment
     return {name: hosts_own[name] for name in logins if name in hosts_own} | environment
 
 
 def start_runner(store: Store, automation: str, environment: dict[str, str] | None = None) -> Json | None:
-    # A host waits for every holder of its hook's pipes, so the runner gets none.
-    runner = subprocess.Popen(
-        [sys.executable, "-P", "-Xutf8", "-m", process_tree.RUNNER, store.root, automation],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=os.path.abspath(os.sep),
-        env=environment or clean_environment(),
-        **process_tree.detachment(),
-    )
-    runner.returncode = 0  # it is not ours to wait for
-    return process.identify(runner.pid)
+    argv = [sys.executable, "-P", "-Xutf8", "-m", process_tree.RUNNER, store.root, automation]
+    return process.identify(detaching.start(argv, environment or clean_environment()))
 
 
 def end_hop(hop: Automation) -> None:

@@ -17,6 +17,7 @@ from continuity.ops.redaction import Redactor
 from continuity.store import database, enrolment, faults, files, paths
 from continuity.store.paths import Store
 from continuity.store.session import Session
+from continuity.system import filesystem
 from continuity.text import counted, quote
 
 _REPAIR = "`continuity doctor --repair`"
@@ -98,7 +99,7 @@ def _move_run_state_aside(store: Store) -> str:
     with files.documents_locked(store, _PATIENCE):
         for suffix in ("-journal", ""):
             with suppress(FileNotFoundError):
-                os.rename(path + suffix, aside + suffix)
+                filesystem.replace(path + suffix, aside + suffix)
     return aside
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 
 from continuity import hosts
 from continuity.hosts import setup
 from continuity.ops.install.layouts import Layout
+from continuity.system import programs
 
 
 def is_present(host: Layout) -> bool:
@@ -26,4 +26,4 @@ def _on_path(host: Layout) -> str | None:
     command = hosts.load(host.name).TRAITS.command
     if not command:
         return None
-    return shutil.which(command)
+    return programs.find(command)

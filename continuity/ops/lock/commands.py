@@ -8,7 +8,6 @@ import random
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from continuity.ops.lock import leases
 from continuity.ops.project import Project
 from continuity.ops.sessions import caller
 from continuity.store.rows import Lease
-from continuity.system import clock, process
+from continuity.system import clock, foreground, process, programs
 from continuity.text import quote
 
 TYPE_CHECKING = False
@@ -30,7 +29,7 @@ _PASSED_ON = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
 def _user() -> str:
-    with suppress(KeyError, OSError):
+    with suppress(ImportError, KeyError, OSError):
         return getpass.getuser()
     return "user"
 
@@ -149,7 +148,7 @@ def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
     def pass_on(number: int, frame: object) -> None:
         if child is None:
             early.append(number)
-        elif not _came_from_terminal(number):
+        elif not foreground.got_signal_too(number):  # a second Ctrl+C often means "stop without cleaning up"
             child.send_signal(number)
 
     for name in _PASSED_ON:
@@ -159,7 +158,7 @@ def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`, which is meant for the command too
             signal.signal(number, pass_on)
     try:
-        child = subprocess.Popen(command, env=os.environ | {leases.OWNER_VARIABLE: owner})
+        child = programs.start(command, os.environ | {leases.OWNER_VARIABLE: owner})
     except OSError as error:
         code = 126  # as a shell would
         if isinstance(error, FileNotFoundError):
@@ -168,14 +167,3 @@ def _start(command: tuple[str, ...], owner: str) -> subprocess.Popen[bytes]:
     for number in early:
         child.send_signal(number)
     return child
-
-
-def _came_from_terminal(number: int) -> bool:
-    """Then Ctrl+C has reached the child already, and a second one often means "stop without cleaning up"."""
-    if signal.Signals(number).name not in ("SIGINT", "SIGQUIT"):
-        return False
-    if sys.platform == "win32":
-        return True
-    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False

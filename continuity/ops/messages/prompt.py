@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 
 from continuity import hosts
@@ -17,6 +16,7 @@ from continuity.ops.redaction import Redactor
 from continuity.rules import anchor, secrets
 from continuity.store import lines, names
 from continuity.structs import Json
+from continuity.system import programs
 from continuity.text import harmless, quote, size
 
 _LONGEST_CHECK = 200
@@ -119,11 +119,11 @@ def _check_template(prompt: str, line: str, path: str) -> None:
 def _command_path() -> str:
     """Empty if the bare name will work. An agent's login shell does not have a virtual environment on its PATH."""
     own_folder = os.path.dirname(sys.executable)
-    found = shutil.which("continuity")
+    found = programs.find("continuity")
     in_environment = os.path.exists(os.path.join(os.path.dirname(own_folder), "pyvenv.cfg"))
     if found and not (in_environment and os.path.dirname(found) == own_folder):
         return ""
-    script = shutil.which("continuity", path=own_folder)
+    script = programs.find("continuity", own_folder)
     if script:
         return quote(script)
     return f"{quote(sys.executable)} -P -m continuity"

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import sys
 import time
 
 from continuity import hosts
 from continuity.errors import Refused
-from continuity.git.command import Git, GitError
+from continuity.git.command import Git, GitError, is_installed
 from continuity.hosts.values import Launch
 from continuity.ops.automations import chain, conclusion, launchers, launching, runs, status
 from continuity.ops.lines import in_force, places
@@ -106,7 +105,7 @@ def _require_measurable(automation: Automation, run: Run) -> None:
 
 def _require_repository(project: Project) -> None:
     repository = project.tree().repositories.get(".")
-    if repository is None or not shutil.which("git"):
+    if repository is None or not is_installed():
         raise Refused("no_repository", f"--commit and --worktree need git, and a repository at {project.store.tree}.")
     try:
         Git(repository.top).run("var", "GIT_COMMITTER_IDENT")

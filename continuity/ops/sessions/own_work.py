@@ -128,13 +128,12 @@ class Judge:
 
     def _changed_at(self, path: str) -> float | None:
         """None for what has no time of its own: a deleted file, or a submodule."""
+        from continuity.system import filesystem
+
         file = os.path.join(self._tree.path, path)
         if os.path.isdir(file) or not os.path.lexists(file):
             return None
-        info = os.lstat(file)
-        if os.name == "nt":  # where `st_ctime` is when it was made
-            return max(info.st_mtime, info.st_ctime)
-        return info.st_ctime  # a move or a copy keeps `st_mtime`
+        return filesystem.changed_at(os.lstat(file))
 
 
 def by_products(project: Project, session: Session, moved: list[str]) -> list[str]:

@@ -35,13 +35,11 @@ class Launched(Struct):
 
 
 def program(project: Project, host: str) -> str:
-    """Never one that is found by way of the working directory, which is the repository's to fill."""
-    import shutil
+    from continuity.system import programs
 
     name: str = os.path.expanduser(project.host_settings(host)["command"])
-    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    found = shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, folders)))
-    if not found or not os.path.isabs(found):
+    found = programs.find(name)
+    if not found:
         raise Refused("no_host", f"`{name}` is not on PATH; set hosts.{host}.command in your own config.yaml")
     return found
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from continuity.ops.automations.launchers import common
 from continuity.ops.automations.launchers.common import Command, Launched
 from continuity.ops.project import Project
@@ -23,22 +21,26 @@ def start(project: Project, hop: Automation, command: Command, on_start: common.
     import subprocess
 
     from continuity.store import logs
+    from continuity.system import filesystem, programs
 
     logs.make_room(project.store)
-    with open(project.store.log_path(hop.id), "ab") as log:
-        child = subprocess.Popen(
+    with open(filesystem.open_for_appending(project.store.log_path(hop.id)), "wb") as log:
+        child = programs.start(
             command.argv,
+            command.environment,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             cwd=command.folder,
-            env=command.environment,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            **programs.APART,
         )
     identity = process.identify(child.pid)
     assert child.stdin
-    with suppress(BrokenPipeError), child.stdin:
-        if on_start(identity):
-            child.stdin.write(command.prompt.encode())
+    try:
+        with child.stdin:
+            if on_start(identity):
+                child.stdin.write(command.prompt.encode())
+    except OSError as error:
+        if not filesystem.is_broken_pipe(error):
+            raise
     return Launched(process=identity, child=child)

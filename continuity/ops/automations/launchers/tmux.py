@@ -34,7 +34,7 @@ is_abandoned = common.has_no_process
 def start(project: Project, hop: Automation, command: Command, on_start: common.OnStart) -> Launched:
     import tempfile
 
-    if not os.environ.get("TMUX") or sys.platform == "win32":
+    if not os.environ.get("TMUX") or not hasattr(os, "mkfifo"):
         raise Refused("no_tmux", "it was not registered from inside tmux")
     with tempfile.TemporaryDirectory(prefix="continuity-") as folder:
         pipe = os.path.join(folder, "launch")
