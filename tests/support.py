@@ -20,12 +20,13 @@ from tests.agent import Agent
 CHECKOUT = Path(__file__).resolve().parents[1]
 WINDOWS = sys.platform == "win32"
 CONTINUITY = str(Path(sys.executable).with_name("continuity"))
+SLOWNESS = 4 if WINDOWS else 1  # a process starts slowly there, and more so under Wine
 TOOLS = ("git", "sh", "bash", "cat", "sleep", "true", "false", "env", "touch", "test", "tmux", "dirname", "uname")
 TOOLS += ("rm", "grep", "mkdir")
 
 
 def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWNESS
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
@@ -89,7 +90,7 @@ class Sandbox:
             encoding="utf-8",
             cwd=cwd or self.root,
             env=self.env | (env or {}),
-            timeout=120,
+            timeout=120 * SLOWNESS,
         )
         assert "Traceback" not in done.stderr and "a fault in continuity" not in done.stderr, self.faults()
         assert code is None or done.returncode == code, done.stdout + done.stderr

@@ -22,7 +22,7 @@ _OPEN_ALWAYS = 4
 _FOLDERS_TOO = 0x2000000
 _SHARING_VIOLATION = 32
 
-_QUERY_LIMITED_INFORMATION = 0x1000
+_QUERY_INFORMATION = 0x400
 _EXTENDED_LIMITS = 9
 _BREAKAWAY_OK = 0x800
 _KILL_ON_CLOSE = 0x2000
@@ -77,7 +77,7 @@ def open_for_appending(path: str) -> int:
 def is_in_a_job(pid: int) -> bool:
     import ctypes
 
-    process = _kernel().OpenProcess(_QUERY_LIMITED_INFORMATION, False, pid)
+    process = _kernel().OpenProcess(_QUERY_INFORMATION, False, pid)
     _require(process)
     answer = ctypes.c_int()
     try:

@@ -66,7 +66,7 @@ def test_watch_follows_a_run_to_its_end(project):
 def test_a_killed_hosts_tools_are_ended(relay):
     hop, tool = hanging_hop(relay, until_done=False)
     psutil.Process(hop["process"]["pid"]).kill()
-    wait_for(lambda: not process.is_alive(tool), 90)
+    wait_for(lambda: not process.is_alive(tool))
 
 
 def test_cancelling_ends_the_host_and_its_tools(relay):
@@ -80,7 +80,7 @@ def test_cancelling_ends_the_host_and_its_tools(relay):
 def test_a_cut_log_has_no_hole(relay):
     relay.stub_host("chatty")
     relay.run("auto", "add", "billing")
-    [hop] = relay.settled(120)
+    [hop] = relay.settled()
     log = (relay.record / "logs" / f"{hop['id']}.log").read_bytes()
     assert log.startswith(b"[earlier output dropped]")
     assert b"\0" not in log
@@ -99,7 +99,7 @@ def test_a_successor_that_would_end_with_its_host_is_left_to_its_user(relay):
 def test_a_successor_outlives_a_host_whose_job_lets_it_go(relay):
     relay.stub_host("step")
     run_in_a_job(relay, KILL_ON_CLOSE | BREAKAWAY_OK)
-    assert statuses(relay.settled(120)) == ["finished"]
+    assert statuses(relay.settled()) == ["finished"]
 
 
 def run_in_a_job(project, flags):
