@@ -55,6 +55,13 @@ class Line:
         return not self.blank and not RULE.match(self.text)
 
 
+def pattern_for(text: str, pattern: str) -> re.Pattern[str]:
+    """Each class that holds `CJK` takes over a millisecond to compile, which a text in ASCII is spared."""
+    if text.isascii():
+        pattern = pattern.replace(CJK, CJK[0])
+    return re.compile(pattern)
+
+
 def split(text: str) -> tuple[str, list[str]]:
     """A file's byte-order mark, if it has one, and its lines with their endings."""
     if text.startswith(_BOM):

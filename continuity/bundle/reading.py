@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from continuity.bundle import dropped, keys, marks, repetition, steps
-from continuity.bundle.markdown import CJK, Line, visible, without_bullet
+from continuity.bundle.markdown import CJK, Line, pattern_for, visible, without_bullet
 from continuity.bundle.source import Source
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
@@ -19,7 +19,7 @@ _STAND_IN = re.compile(
     rf"[\s*_\[(]*+(?:todo|tbd|fixme|待定|待填写?|待补充|\.{{3,}}+|…++|{_SLOT})[\s*_\]).:。：]*+", re.I
 )
 # A line of a template: words in angle brackets, unlike an HTML tag, a generic or a link.
-_PROMPT = re.compile(rf"<(?![/!?]|\w+ (?:open|hidden|controls)>|\w+ extends )(?=.*[ {CJK}])[^<>=]*(?<!/)>")
+_PROMPT = rf"<(?![/!?]|\w+ (?:open|hidden|controls)>|\w+ extends )(?=.*[ {CJK}])[^<>=]*(?<!/)>"
 
 
 def parse(text: str, origin: str) -> Bundle:
@@ -127,7 +127,7 @@ def _is_prompt(line: Line) -> bool:
         return False
     if line.fence or line.text.startswith(("    ", "\t")):
         return False
-    return bool(_PROMPT.fullmatch(_bare(line.text)))
+    return bool(pattern_for(line.text, _PROMPT).fullmatch(_bare(line.text)))
 
 
 def _bare(text: str) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from continuity.bundle.markdown import BULLET, CJK, VERBATIM, Line, without_bullet
+from continuity.bundle.markdown import BULLET, CJK, VERBATIM, Line, pattern_for, without_bullet
 from continuity.bundle.steps import is_divider
 
 TIMES = 5
 _WORD_TIMES = 12  # one word is no phrase: "pass, pass, pass, pass, pass" is a report
 _LONGEST = 300  # words in a phrase, a Chinese character counting as one
 _QUOTED = 3  # enough to find it by; the whole may be a retracted note, in a spelling that withholding would miss
-_TOKEN = re.compile(rf"`[^`]*+`|[{CJK}]|[^\s`,;!?，。；！？、：{CJK}]+")
+_TOKEN = rf"`[^`]*+`|[{CJK}]|[^\s`,;!?，。；！？、：{CJK}]+"
 _WORD = re.compile(r"""[("'“*_]*+([^\W\d_]++(?:['’-][^\W\d_]++)*+)[)"'”*_.:…]*+""")
 
 
@@ -64,7 +64,7 @@ def _tokens(lines: Iterable[Line]) -> Iterator[_Token]:
         if in_table or _is_code(line):
             yield _Token(f"\0{line.number}", False, line.number)  # unlike any other, so no repeat runs through it
             continue
-        for text in _TOKEN.findall(without_bullet(line.text)):
+        for text in pattern_for(line.text, _TOKEN).findall(without_bullet(line.text)):
             word = _WORD.fullmatch(text)
             if word:
                 yield _Token(word[1].casefold(), True, line.number)

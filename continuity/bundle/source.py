@@ -121,7 +121,8 @@ class Source:
         """That of the first known heading, if there is one."""
         if not self.known:
             return ""
-        if re.search(f"[{CJK}]", self.known[0].heading.title):
+        title = self.known[0].heading.title
+        if markdown.pattern_for(title, f"[{CJK}]").search(title):
             return "zh"
         return "en"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from continuity.bundle import marks
-from continuity.bundle.markdown import BULLET, CJK
+from continuity.bundle.markdown import BULLET, CJK, pattern_for
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])\s*")
 # These may part two statements, or lie inside one. A long line that goes on in lower case was only wrapped.
@@ -68,7 +68,7 @@ def _items(text: str) -> list[str]:
 
 
 def _unwrapped(text: str) -> str:
-    joined = re.sub(rf"(?<=[{CJK}])\n ?(?=[{CJK}])", "", text)
+    joined = pattern_for(text, rf"(?<=[{CJK}])\n ?(?=[{CJK}])").sub("", text)
     return " ".join(joined.split())
 
 

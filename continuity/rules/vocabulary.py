@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from continuity.bundle.markdown import CJK, pattern_for
+
 # The first word of a row stands for the rest. Irregular past tenses are listed, as no suffix rule finds them.
 _VERBS = (
     "add create implement introduce write wrote written build built make made "
@@ -48,7 +50,6 @@ _FILLER = (
     "已经 已完成 完成 完毕 进行 一下 所有 全部 现在 然后 以及 的 了 已 把 将 和 与 及 并 在 对 为 给 到 中 里"
 )
 _ENDING = re.compile(r"(?<=[a-z]{2})(?:ations?|ing|ed|(?<![su])s)$")
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
 _CLAUSE_END = re.compile(r"[,;:.](?:\s|$)|\s[-–—(]|[\n。—]|\s(?:so|because|using|by|which|since)\s")
 
 
@@ -77,7 +78,7 @@ _FILLERS = frozenset(_FILLER.split())
 VERBS = frozenset(row.split()[0] for row in _VERBS)
 # Chinese has no spaces: the words above are found first, and any other character stands alone.
 _CHINESE = sorted((word for word in (*_MEANINGS, *_FILLERS) if not word.isascii()), key=len, reverse=True)
-_WORD = re.compile(rf"{'|'.join(_CHINESE)}|[{_CJK}]|\d+(?:\.\d+)+|[^\W{_CJK}]+[+#]*")
+_WORD = rf"{'|'.join(_CHINESE)}|[{CJK}]|\d+(?:\.\d+)+|[^\W{CJK}]+[+#]*"
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -88,7 +89,7 @@ def words(text: str) -> tuple[str, ...]:
     text = re.sub(r"(?<!\S)a (?=\S)", "", text)  # the article, unlike "Plan A" and "a.py"
     text = re.sub(r"(?<=\d)(?=[a-z]\b)", " ", text)  # "S1a" is a part of "S1"
     found = []
-    for typed in _WORD.findall(text):
+    for typed in pattern_for(text, _WORD).findall(text):
         word = typed.casefold().strip("_")
         if not word or word in _FILLERS:
             continue

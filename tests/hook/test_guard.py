@@ -223,7 +223,7 @@ def test_the_size_is_found_behind_a_huge_line_of_a_huge_transcript(lines):
 
 def test_only_a_real_change_marks_the_line(lines):
     agent = lines.agent("billing")
-    agent.shell("sh -c true")
+    agent.shell("eval true")
     agent.stop()
     assert lines.line("billing")["stale"] == []
     agent.shell("echo x > new.txt")
