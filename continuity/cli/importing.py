@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -7,6 +8,7 @@ import click
 
 from continuity.cli import common, handoff, output, plans
 from continuity.errors import Refused
+from continuity.importer import items
 from continuity.importer.asking import Command
 from continuity.importer.converting import Imported, convert
 from continuity.ops.lines import in_force
@@ -20,6 +22,7 @@ from continuity.structs import Json
 from continuity.text import counted, one_line, quote, some
 
 _SHOWN = 20
+_DETAIL = re.compile(r"\n\s*(?:\n|[-*+] |\d+[.)] |```)")
 
 
 @click.command("import")
@@ -91,6 +94,8 @@ def _facts(imported: Imported, shown: Callable[[str], str]) -> Json:
         "next": list(map(shown, imported.steps)),
         "blockers": list(map(shown, imported.blockers)),
         "not_steps": list(map(shown, imported.aside)),
+        "doubts": [{"step": number, "why": why} for number, why in imported.doubts.items()],
+        "overtaken": imported.overtaken,
         "also_open": others,
         "mapped": [(shown(heading), section) for heading, section in imported.mapped],
         "unmapped": list(map(shown, imported.unmapped)),
@@ -100,11 +105,13 @@ def _facts(imported: Imported, shown: Callable[[str], str]) -> Json:
 def _rows(facts: Json, source: str, name: str) -> list[str]:
     rows = [f"Goal, from {_source_of(facts, 'Goal')}:", f"  {_short(facts['goal'])}"]
     rows.append(f"Steps, from {_source_of(facts, 'Next')}:")
-    rows += _listed([f"{number}. {step}" for number, step in enumerate(facts["next"], 1)])
+    rows += _step_rows(facts)
+    if facts["overtaken"]:
+        rows.append("  Check these: they stand above later entries, which may have done some of them.")
     if facts["blockers"]:
         rows += ["Blockers:", *_listed(facts["blockers"])]
     if facts["not_steps"]:
-        rows += ["Not taken for steps:", *_listed(facts["not_steps"])]
+        rows += ["Not taken for steps:", *_listed(list(map(_with_kind, facts["not_steps"])))]
     for other in facts["also_open"]:
         size = counted(other["items"], "item")
         rows.append(f'Also open, and not taken: "{one_line(other["heading"], 60)}" on line {other["line"]} ({size})')
@@ -117,6 +124,44 @@ def _rows(facts: Json, source: str, name: str) -> list[str]:
         headings = [one_line(heading, 50) for heading in facts["unmapped"]]
         rows.append(f"Not mapped, and left in {source}: {some(headings, 20)}")
     return rows
+
+
+def _step_rows(facts: Json) -> list[str]:
+    """A doubtful step is shown whole, however far down it is."""
+    doubts = {doubt["step"]: doubt["why"] for doubt in facts["doubts"]}
+    rows = []
+    hidden = 0
+    for number, step in enumerate(facts["next"], 1):
+        if number in doubts:
+            rows.append(f"  {number}. {_whole(step)}")
+            rows.append(f"     Check this one: it {doubts[number]}.")
+        elif number <= _SHOWN:
+            rows.append(f"  {number}. {_preview(step)}")
+        else:
+            hidden += 1
+    if hidden:
+        rows.append(f"  and {hidden} more")
+    return rows
+
+
+def _preview(step: str) -> str:
+    """Only its detail is shortened: a sentence that is cut may say the opposite."""
+    detail = _DETAIL.search(step)
+    if not detail:
+        return _whole(step)
+    return f"{_whole(step[: detail.start()])} {_short(step[detail.start() :])}"
+
+
+def _whole(text: str) -> str:
+    return one_line(secrets.mask(text), handoff.INPUT_BYTES)
+
+
+def _with_kind(text: str) -> str:
+    item = text.removeprefix("- ")
+    kind = items.other_kind(item)
+    if kind:
+        return f"({kind}) {item}"
+    return text
 
 
 def _source_of(facts: Json, section: str) -> str:

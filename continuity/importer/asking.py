@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from continuity.bundle import titles
 from continuity.errors import Refused
-from continuity.importer.deciding import Candidate, Choice
+from continuity.importer.deciding import Candidate, Choice, likeliest
 from continuity.importer.outline import TAG, Part
 from continuity.rules import secrets
 from continuity.text import counted, one_line, quote
@@ -69,7 +69,9 @@ def for_steps(root: Part, place: Place, typed: Command, choice: Choice, has_goal
         rows[0] += " Its steps may be under:"
         rows += map(_offer, offered[:OFFERED])
         rows.append("Name the heading or its line, once for each that you want:")
-        rows.append(f"  {command} --steps-from {_argument(offered[0].part, root)}")
+        for one in likeliest(offered):
+            command += f" --steps-from {_argument(one.part, root)}"
+        rows.append(f"  {command}")
         rows.append(f"Or give the steps yourself, with {_NEXT}.")
     else:
         rows[0] += " Give one, or name its heading with --steps-from:"

@@ -21,6 +21,7 @@ from continuity.yamltext import Place
 
 MAX_BYTES = 2 * 1024 * 1024
 _SECTION_BYTES = 32 * 1024  # a longer section is better read in the source
+_GOAL_LENGTH = 600  # of a longer text, only the opening is the goal
 _ANY_COMMAND = Command()
 # Sections that a bundle keeps without knowing them.
 _OWN_TITLES = {
@@ -48,6 +49,8 @@ class Imported:
     blockers: list[str]
     aside: list[str]  # what stood among the steps, and is none
     rivals: list[Rival]
+    doubts: dict[int, str]  # why to look twice at the step with that number
+    overtaken: bool  # the steps stand above later entries
 
 
 @dataclass
@@ -123,6 +126,8 @@ def convert(
         blockers=blockers,
         aside=aside,
         rivals=_rivals(choice),
+        doubts=_doubts(bundle.next, len(given)),
+        overtaken=any(one.part.overtaken for one in choice.taken),
     )
 
 
@@ -142,6 +147,15 @@ def _rivals(choice: Choice) -> list[Rival]:
     for one in choice.others[: asking.OFFERED]:
         rivals.append(Rival(one.part.title, one.part.number, len(one.listing.steps)))
     return rivals
+
+
+def _doubts(taken: list[str], given: int) -> dict[int, str]:
+    doubts = {}
+    for number, step in enumerate(taken[given:], given + 1):
+        doubt = items.doubt_of(step)
+        if doubt:
+            doubts[number] = doubt
+    return doubts
 
 
 def _read(text: str, place: Place) -> Part:
@@ -194,10 +208,23 @@ def _take_goal(draft: _Draft, given: str | None, root: Part) -> None:
         return
     parts = choosing.goals(root)
     text = _text_of(parts)
+    if len(text) > _GOAL_LENGTH:
+        parts = [part for part in parts if _opening(part)][:1]
+        text = "".join(map(_opening, parts))
     if "\n" not in text:
         text = without_bullet(text)
     if not items.says_nothing(text):
         draft.offer("goal", writing.prose(text), parts)
+
+
+def _opening(part: Part) -> str:
+    """Its first paragraph, with what that leads in to. Nothing, if it begins with a sub-heading."""
+    paragraphs = _text_of([part]).split("\n\n")
+    if paragraphs[0].startswith("#"):
+        return ""
+    if paragraphs[0].rstrip("* ").endswith((":", "：")):
+        return "\n\n".join(paragraphs[:2])
+    return paragraphs[0]
 
 
 def _take_steps(draft: _Draft, given: list[str], found: Listing, choice: Choice) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from continuity.bundle import asides, boxes, titles
 from continuity.bundle.headings import LABEL
-from continuity.bundle.markdown import Line
+from continuity.bundle.markdown import BULLET, Line
 from continuity.importer import choosing, items, listing, roles
 from continuity.importer.listing import Listing
 from continuity.importer.outline import TAG, Part
@@ -27,7 +27,25 @@ class Candidate:
     @property
     def is_plain(self) -> bool:
         """Its title and its list both say that it is work to do."""
-        return self.hint == "named" or (self.hint == "likely" and self.listing.ordered)
+        if self.hint == "likely":
+            return self.listing.ordered or self.listing.instructs
+        return self.hint == "named"
+
+    @property
+    def is_plausible(self) -> bool:
+        """It would do, if there were no other."""
+        if not self.listing.steps or asides.is_some_day(self.part.title):
+            return False
+        if self.is_plain or self.has_boxes:
+            return True
+        return self.listing.instructs and (self.hint == "open" or roles.names_gaps(self.part.title))
+
+    @property
+    def is_rival(self) -> bool:
+        """It may hold open work, so the user must hear of it."""
+        if self.is_plausible:
+            return True
+        return self.hint in ("likely", "open") and bool(self.listing.steps)
 
 
 @dataclass
@@ -52,23 +70,28 @@ def choose(root: Part) -> Choice:
     found = _candidates(root)
     offered = sorted((one for one in found if one.listing.steps), key=_rank)
     current = [one for one in found if not one.part.past]
-    taken = _best(current, root)
+    taken = _with_series(_best(current, root), current)
     doubt = _doubt(taken, current, root)
     if doubt:
-        return Choice([], offered or _numbered(root), doubt)
+        return Choice([], offered or _untitled(root), doubt)
     home = taken[0].part.parent
     taken += [one for one in current if one.part.role == "now" and not one.listing.steps and one.part.parent is home]
     return Choice(taken, _rivals(offered, taken))
 
 
-def _numbered(root: Part) -> list[Candidate]:
-    """Where no title helps, as in another language, any numbered list might be the one."""
+def _untitled(root: Part) -> list[Candidate]:
+    """Where no title helps, as in another language, the list's form is all there is to go by."""
     found = [candidate(part) for part in root.walk() if not part.role and not part.children]
-    return sorted((one for one in found if one.listing.ordered and one.listing.steps), key=_rank)
+    found = [one for one in found if not roles.is_closed(one.part.title)]
+    return sorted((one for one in found if _looks_like_steps(one.listing)), key=_rank)
+
+
+def _looks_like_steps(found: Listing) -> bool:
+    return bool(found.steps) and (found.ordered or found.instructs)
 
 
 def _rivals(offered: list[Candidate], taken: list[Candidate]) -> list[Candidate]:
-    rivals = [one for one in offered if one.is_plain or one.has_boxes]
+    rivals = [one for one in offered if one.is_rival or one.has_boxes]
     rivals = [one for one in rivals if one not in taken and not one.part.past]
     parts = {one.part for one in rivals}
     return [one for one in rivals if parts.isdisjoint(one.part.ancestors())]
@@ -130,6 +153,8 @@ def _candidates(parent: Part) -> list[Candidate]:
         hint = roles.hint_of(part.title)
         if part.level == 1 and not part.role and part.children:
             hint = ""  # the document's title
+        elif part.level == LABEL and hint != "named" and asides.is_reference(parent.title):
+            hint = ""
         has_boxes = any(map(boxes.is_open, own)) and not asides.holds_no_work(part.title)
         if not has_boxes and not hint:
             found += _candidates(part)
@@ -142,7 +167,7 @@ def _candidates(parent: Part) -> list[Candidate]:
         inner = _candidates(part)
         if any(other.hint == "named" for other in inner):
             found += inner
-        elif one.is_plain or not inner:
+        elif one.is_plain or not inner or (hint and one.is_plausible and not has_boxes):
             found.append(one)
         else:
             found += [one, *inner]
@@ -153,10 +178,7 @@ def _best(current: list[Candidate], root: Part) -> list[Candidate]:
     """The outermost that are plain; of those, what comes next before all that remains."""
     plain = [one for one in current if one.is_plain and one.listing.steps]
     if not plain:
-        boxed = [one for one in current if one.listing.steps]
-        if len(boxed) == 1 and boxed[0].has_boxes and not asides.is_some_day(boxed[0].part.title):
-            return boxed
-        return []
+        return _only(current)
     outer = [one for one in plain if _is_outer(one.part, root)] or plain
     named = [one for one in outer if one.hint == "named"]
     if any(roles.is_immediate(one.part.title) for one in named):
@@ -169,6 +191,45 @@ def _best(current: list[Candidate], root: Part) -> list[Candidate]:
     return immediate + remaining
 
 
+def _only(current: list[Candidate]) -> list[Candidate]:
+    """Boxes beside a list that looks ahead may be a record of something else."""
+    found = [one for one in current if one.is_rival]
+    if len(found) == 1 and found[0].is_plausible:
+        return found
+    return []
+
+
+def _with_series(taken: list[Candidate], among: list[Candidate]) -> list[Candidate]:
+    if not taken or not _is_series(taken):
+        return taken
+    home = taken[0].part.parent
+    return [one for one in among if one.part.parent is home and roles.is_ranked(one.part.title) and one.listing.steps]
+
+
+def _is_series(taken: list[Candidate]) -> bool:
+    homes = {one.part.parent for one in taken}
+    return len(homes) == 1 and all(roles.is_ranked(one.part.title) for one in taken)
+
+
+def _is_one_list(taken: list[Candidate]) -> bool:
+    """Items that follow each other, and each begin with "Next:"."""
+    parts = sorted((one.part for one in taken), key=lambda part: part.number)
+    home = parts[0].parent
+    if not home or not all(part.head and BULLET.match(part.head.text) for part in parts):
+        return False
+    at = home.content.index(parts[0])
+    return home.content[at : at + len(parts)] == parts and len({part.role for part in parts}) == 1
+
+
+def likeliest(offered: list[Candidate]) -> list[Candidate]:
+    """The first, and those that make one list with it."""
+    first = offered[0]
+    if first.part.role != "now":
+        return _with_series([first], sorted(offered, key=lambda one: one.part.number))
+    following = [one for one in offered if one.part.role == "next" and one.part.parent is first.part.parent]
+    return [first, *following[:1]]
+
+
 def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
     if not taken:
         if any(one.listing.steps for one in current):
@@ -176,12 +237,14 @@ def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
         if any(part.past for part in root.walk()):
             return "no recognisable open step outside its older entries"
         return "no recognisable open step"
-    if _compete(taken):
+    if _compete(taken) and not _is_series(taken) and not _is_one_list(taken):
         return "several lists of steps, with no sign of which is current"
     outer = [one for one in current if one.hint == "named" and _is_outer(one.part, root)]
     if outer and not _is_outer(taken[0].part, root):
         return f'no open step under "{outer[0].part.title[:60]}"'
     if all(one.hint == "likely" for one in taken) and _is_weak(taken[0], current, root):
+        return _UNSURE
+    if all(roles.comes_later(one.part.title) for one in taken) and _rivals(current, taken):
         return _UNSURE
     if any(_is_withdrawn(one.part) for one in taken):
         return "steps only within a part that is finished or put off"
@@ -243,4 +306,8 @@ def _is_withdrawn(part: Part) -> bool:
 
 
 def _rank(one: Candidate) -> tuple[bool, ...]:
-    return one.part.past, not one.is_plain, one.hint != "likely", not one.listing.ordered
+    """An older list of steps is likelier than a current list of something else."""
+    found = one.listing
+    is_later = roles.comes_later(one.part.title)
+    by_title = (not one.is_rival, one.part.past, is_later, not one.is_plausible, one.hint != "named")
+    return *by_title, not found.instructs, not found.ordered

@@ -64,10 +64,22 @@ def _mark_entries(parts: list[Part], entries: dict[Part, Stamp]) -> None:
             entry = part
         elif entry and 0 < part.level < entry.level:
             entry = None
-        if entry:  # an undated heading beside an entry may be its tail
+        if part not in entries and _is_own(part, first, parts):
+            part.overtaken = not entry and first not in newest
+            entry = None
+        elif entry:  # an undated heading beside an entry may be its tail
             part.past = entry not in newest
         elif part.role == "next" and part.level >= first.level:  # above a log that grows downwards: the first plan
             part.past = first not in newest and part.parent is first.parent
+
+
+def _is_own(part: Part, first: Part, parts: list[Part]) -> bool:
+    """Where the entries are only some of the sections, the one list of steps beside them is the document's."""
+    if part.role != "next" or part.level != first.level:
+        return False
+    if any(other.role == "next" and other is not part for other in parts):
+        return False
+    return any(other.level == first.level and other.number < min(first.number, part.number) for other in parts)
 
 
 def _newest(entries: dict[Part, Stamp]) -> set[Part]:
@@ -81,6 +93,7 @@ def _newest(entries: dict[Part, Stamp]) -> set[Part]:
     keys = {}
     for part, stamp in entries.items():
         keys[part] = [stamp[way] for way in ways]
+        keys[part].append(stamp.get("serial", (1,)))  # a day's first entry needs no number
     latest = max(keys.values())
     newest = {part for part, key in keys.items() if key == latest}
     # Two sections of one entry may both carry its date; two entries of one day cannot be told apart.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from continuity.bundle import marks
+from continuity.bundle import asides, marks
 from continuity.bundle.markdown import CJK
+from continuity.importer import verbs
 
 _COUNT = re.compile(
     r"(?:[^:：]{1,30}[:：]\s*)?(?:[~≈<>约]|about )?\s*\d[\d.,/%\s–-]*\+?"
@@ -13,7 +14,37 @@ _COUNT = re.compile(
 )
 _QUESTION = re.compile(r"(?:(?:Q\d*|Question|UNCONFIRMED|问题)[:：] ?)?[^:：。—]*[?？](?: ?\([^()]*\))?")
 _LINK = re.compile(r"(?:[\w ]{1,25}: )?(?:\[[^\[\]]*\]\([^()]*\)|<?https?://\S+)")
-_REMARK = re.compile(r"\W*(?:status|owner|note|状态|负责人|备注|注)[:：].*|see:? \S+\.md\W*", re.IGNORECASE)
+_REMARK = re.compile(
+    r"\W*(?:status|owner|note|状态|负责人|备注|注)[:：].*|see:? \S+\.md\W*|[_*]?[(（][^()（）]*[)）][_*.。]*",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(r"([^:：—`]{1,60}?)(?:[:：—]| [-–] )")
+_UNPLANNED = re.compile(
+    r"\W*(?:not (?:yet )?(?:planned|requested|scheduled|in scope|now|urgent)|eventually|maybe|parked|post[- ]mvp)\b",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(r"\W*(?:open |unresolved )?questions?\b|.{0,4}疑问", re.IGNORECASE)
+_FORBIDS = re.compile(
+    r"\W*(?:(?:do not|don['’]t|never) (?!forget)|不要(?!忘)|不得|禁止|切勿)"
+    r"|.*\b(?:do not|don['’]t) start (?:this|it) unprompted",
+    re.IGNORECASE,
+)
+# What a step that is kept may be instead, by words anywhere in it.
+_DOUBTS = {
+    "may forbid or put off the work": r"\b(?:do not|don['’]t) (?:start|begin|do|build|implement)\b"
+    r"|不要(?:开始|做)|暂不",
+    "may be only an idea": r"^\W*(?:consider|maybe|perhaps|possibl[ye]|potential(?:ly)?)\b|\bin the future\b"
+    r"|\b(?:optional|eventually|some ?day|nice[- ]to[- ]have|low priority|deferred|(?:a|for) future|for later)\b"
+    r"|\bif (?:desired|wanted|requested|time)\b|考虑|可选|以后|未来|低优先",
+    "may be waiting for something": r"^\W*(?:await|wait(?:ing)? (?:for|on)|等待)|\bblocked (?:on|by)\b",
+    "depends on a condition": r"^\W*(?:if\b|如果|如需|若)",
+    "may be a question": r"[?？]\W*$",
+}
+_FIELD = re.compile(
+    r"\W*(?:files?|docs?|code|location|where|what|why|problem|issue|symptom|(?:root )?cause|goal|status|impact|effort"
+    r"|文件|位置|问题|现象|原因|目标|现状|状态) ?[:：]",
+    re.IGNORECASE,
+)
 _BLOCKER = re.compile(r"\W*(?:blockers?|blocked(?: on| by)?|阻塞)[:：]", re.IGNORECASE)
 # Marks that a bundle would leave open, since it cannot show its user what it took.
 _STRUCK_OFF = re.compile(r"~~[^~]{4,}~~\W*(?i:done|fixed|resolved|已)|(?:DONE|FIXED) |[^`]*\s[-–—] ✅")
@@ -37,21 +68,67 @@ _REPORT = re.compile(
     r"[^.;:—]{0,80}\b(?:(?:is|are) (?:now |fully )?|ha(?:s|ve) been |(?<=\w ))"
     r"(?:complete[d]?|done|finished|implemented|ready|working|up-to-date)(?:$|[.;,]| [-–—(])"
 )
+_STATEMENT = re.compile(r"[^:：—;,]{1,60}? (?:is|are|was|were|has|have) ")
+_CLAUSE_END = re.compile(r"[.:;,)] |[：；。，—→]| [-–] | (?:then|should|must|needs? to) |需要?")
 _OPTION = re.compile(r"\W*(?:option|alternative|path|choice|方案|选项) ?(?:[A-Z]|\d|[一二三])(?![a-z])", re.IGNORECASE)
 _WORD = re.compile(rf"[a-z0-9_]{{3,}}|\d|[{CJK}]{{2}}")
 _FILLERS = frozenset(("the", "and", "for", "with", "from"))
+_PHRASE = 120  # up to this length, a step may do without a verb
 _SEEN = 300  # characters of an item that say what it is
 
 
-def is_no_step(text: str) -> bool:
-    """A count, a question, a bare link, an idea for some day, or word that there is nothing."""
+def other_kind(text: str) -> str:
+    """What it is, if it is no step."""
     first = _opening(text)
-    if _OPTIONAL.search(first) or says_nothing(text):
-        return True
-    if "\n" in text and _has_list(text):
-        return False
+    lead_in = _lead_in(first)
+    if _OPTIONAL.search(first) or asides.is_some_day(lead_in) or _UNPLANNED.match(lead_in):
+        return "for some day"
+    if _FORBIDS.match(first):
+        return "a prohibition"
+    if _ASKS.match(lead_in):
+        return "a question"
+    if says_nothing(text):
+        return "a remark"
+    if _has_list(text):
+        return ""
     whole = " ".join(_plain(text).split())
-    return any(pattern.fullmatch(whole) for pattern in (_COUNT, _QUESTION, _LINK, _REMARK))
+    forms = {"a count": _COUNT, "a question": _QUESTION, "a link": _LINK, "a remark": _REMARK}
+    for kind, pattern in forms.items():
+        if pattern.fullmatch(whole):
+            return kind
+    return ""
+
+
+def doubt_of(step: str) -> str:
+    """Why its reader should look twice at a step."""
+    words = " ".join(step.replace("**", "").split())
+    for doubt, pattern in _DOUBTS.items():
+        if re.search(pattern, words, re.IGNORECASE):
+            return doubt
+    if is_report(step):
+        return "may be done already"
+    is_prose = _STATEMENT.match(words) or len(words) > _PHRASE
+    if is_prose and not _calls_for_work(words):
+        return "may be a remark"
+    return ""
+
+
+def is_instruction(text: str) -> bool:
+    """It begins with a verb, at once or after a lead-in."""
+    first = _opening(text)
+    return verbs.is_instruction(first) or verbs.is_instruction(_LEAD_IN.sub("", first, 1))
+
+
+def _calls_for_work(words: str) -> bool:
+    return any(map(verbs.is_instruction, _CLAUSE_END.split(words)))
+
+
+def _lead_in(first: str) -> str:
+    """The words before a colon or a dash, where they say what sort of item follows."""
+    found = _LEAD_IN.match(first)
+    if not found or verbs.is_instruction(found[1]):
+        return ""
+    return found[1]
 
 
 def says_nothing(text: str) -> bool:
@@ -61,6 +138,11 @@ def says_nothing(text: str) -> bool:
 
 def is_struck_off(text: str) -> bool:
     return bool(_STRUCK_OFF.match(_opening(text)))
+
+
+def is_field(text: str) -> bool:
+    """It tells one side of a task, as "Cause: damp" does."""
+    return bool(_FIELD.match(_opening(text)))
 
 
 def is_blocker(text: str) -> bool:

@@ -27,6 +27,12 @@ class Listing:
     is_choice: bool = False  # it is introduced as things that one could do
     paragraphs: int = 0  # that were read as a step, for want of a list
 
+    @property
+    def instructs(self) -> bool:
+        """At least half of its steps begin with a verb."""
+        count = sum(map(items.is_instruction, self.steps))
+        return count > 0 and 2 * count >= len(self.steps)
+
     def add(self, other: Listing) -> None:
         self.steps += other.steps
         self.finished += other.finished
@@ -41,7 +47,7 @@ class Listing:
             self.finished.append(text)
         elif items.is_blocker(text):
             self.blockers.append(f"- {text}")
-        elif items.is_no_step(text):
+        elif items.other_kind(text):
             self.aside.append(f"- {text}")
         else:
             self.steps.append(text)
@@ -142,7 +148,9 @@ def _explains(body: list[Line]) -> bool:
     if not solid:
         return True
     first = solid[0].text
-    return not (_is_item(solid[0]) or first.startswith(("#", "|")))
+    if _is_item(solid[0]):
+        return items.is_field(first)
+    return not first.startswith(("#", "|"))
 
 
 def _split(lines: list[Line]) -> tuple[list[Line], list[_Group]]:
@@ -169,7 +177,7 @@ def _heading_starts(lines: list[Line]) -> dict[int, str]:
         heading = headings.hashes(line.text)
         if heading and not line.fence and heading.level <= level:
             level = heading.level
-            starts[at] = line.text.strip(" #").replace("**", "")
+            starts[at] = line.text.strip().lstrip("#").rstrip(" #").strip().replace("**", "")
     return starts
 
 

@@ -32,6 +32,7 @@ class Part:
     role: str = ""
     first: Line | None = None  # of its own text
     past: bool = False  # belongs to an earlier handoff
+    overtaken: bool = False  # later entries may have done some of it
 
     @property
     def children(self) -> list[Part]:

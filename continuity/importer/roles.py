@@ -5,8 +5,9 @@ from typing import Literal
 
 from continuity.bundle import asides, marks, titles
 
-# How plainly a title announces work to do. `likely` needs a list that agrees; `maybe` is only offered.
-Hint = Literal["named", "likely", "maybe", ""]
+# How plainly a title announces work to do. `likely` needs a list that agrees, `open` also that there is no other,
+# and `maybe` is only offered.
+Hint = Literal["named", "likely", "open", "maybe", ""]
 
 _WORK = r"(?:steps?|actions?|tasks?|priorit(?:y|ies)|moves?|work|items?|todos?)"
 _WORK_ZH = "(?:顺序|工作|任务|计划|事项|行动|安排|建议|步骤|的事)"
@@ -16,14 +17,16 @@ _ROLES = {
     "next": rf"\bnext (?:\w+ )?{_WORK}\b|\b(?:do|done|tackle|work on|up|comes|now|start|go) next\b|^next session$"
     r"|\bwhat(?:s| is| remains)? (?:still )?(?:left|next|remains|remaining)\b|\b(?:left|still|need) to do\b"
     r"|\bto be done\b"
-    rf"|^follow ?ups?\b|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) {_WORK}\b"
+    r"|^follow ?ups?\b"
+    rf"|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) (?:{_WORK}|follow ?ups?)\b"
     r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|(?:work )?in progress)$"
-    r"|\baction items\b"
-    rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:(?:开发)?{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成"
+    r"|\baction items?\b|^remains$|^still (?:open|needed)$"
+    rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:(?:开发)?{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成|[还尚]?没[做完]"
     rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|下次(?:继续|要做)|^进行中$",
-    "goal": r"^(?:original|primary|project|session|task|user|users) (?:goal|objective|request|intent)s?\b"
-    r"|^(?:original|current) task$|^what we(?:re| are) (?:trying to do|building)$"
-    r"|^(?:项目|本次|核心|最终|原始)目标$|^当前任务$",
+    "goal": r"^(?:original|primary|project|session|task|users?|owners?|overall|main) "
+    r"(?:goal|objective|request|intent)s?\b"
+    r"|^(?:original|current) task$|^what we(?:re| are) (?:trying to do|building|doing)$"
+    r"|^(?:项目|本次|会话|任务|总体?|核心|最终|原始)目标$|^当前任务$",
     "constraints": r"\bconstraints\b|^(?:\w+ )?rules(?: reminder)?$|约束|硬性要求|^禁止事项$",
     "dead_ends": r"\bdead ends?\b|\b(?:didnt|did not|doesnt) work\b|\bfailed (?:approaches|attempts)\b|踩.?坑|踩过的坑"
     r"|失败的?(?:方案|尝试)",
@@ -35,17 +38,26 @@ _ROLES = {
 }
 _HALVES = re.compile(r"\s(?:and|&|\+)\s|[/与和及、]")
 _AHEAD = re.compile(r"\bnext\b(?! js\b)|\bpick(?:ing)? up\b|\bupcoming\b|\bstart here\b|下一|接下来|下次|下[个阶]")
-_ADVISED = re.compile(r"\b(?:recommended|suggested|immediate|first|priorit\w+)\b|建议|接手|优先")
+_ADVISED = re.compile(r"\b(?:recommended|suggested|immediate|first|your|priorit\w+)\b|建议|接手|优先|你的")
 _ORDERED = re.compile(rf"\b(?:{_WORK}|order)$|{_WORK_ZH}")
 # What is written for the next session is as often how to get going as what to do.
 _BRIEFING = re.compile(
     r"\b(?:how|notes?|context|files|commands?|prompt|read\w*|quick ?start|startup|tips|setup|version|release)\b"
     r"|阅读|必读|须知|注意|如何|启动|版本"
 )
-_OPEN_ENDED = re.compile(
-    rf"\b(?:{_WORK}|resum\w+|continu\w+|remain\w*|left|pending|open|issues?|gaps?|bugs?|plan|roadmap|focus"
-    r"|recommendations?|checklist|not (?:yet|\w+ed))\b|[继后後][续續]|待|未|问题|计划|任务|规划"
+_OPEN = re.compile(
+    r"^(?:the|my|our) task$|^needs?\b|\bin progress\b|^tasks\b|\btasks$"
+    r"|\b(?:priorities|resum\w+|continu\w+|remain\w*|left|pending|open|outstanding|unfinished|follow ?ups?|to do"
+    r"|not (?:yet|done|started|built|implemented))\b|[继后後接][续續]|待|未|遗留"
 )
+_GAPS = re.compile(r"\b(?:issues?|gaps?|roadmap|focus|recommendations?)\b|问题|计划|规划")
+_RELATED = re.compile(rf"\b(?:{_WORK}|bugs?|plan|scope|milestone|checklist|not \w+ed)\b|任务")
+_RANKED = re.compile(r"(?:priority|优先级) ?\d")
+_IDEAS = re.compile(
+    r"\b(?:ideas?|possible|potential|enhancements|improvements|recurring|scheduled|once|after|if)\b"
+    r"|方向|优化|扩展|操作"
+)
+_RECORD = re.compile(r"(?<!not )(?<!yet )\b(?:resolved|completed|fixed|finished)\b|已(?:完成|解决|修复)")
 _WHEN = re.compile(
     r"(?:(?:immediate(?:ly)?|urgent|critical|now|next|then|first|after that|today|tomorrow|this|week|session|sprint"
     r"|short|near|medium|mid|term|high(?:est|er)?|low(?:er)?|top|must|should|required|do|to|important|and|other"
@@ -108,13 +120,36 @@ def hint_of(title: str) -> Hint:
     if role:
         return _named(title)
     advised = _ADVISED.search(words) and _ORDERED.search(words)
+    is_briefing = _BRIEFING.search(words) or asides.is_reference(title)
+    if is_ranked(title):
+        return "likely"
     if advised or _AHEAD.search(words):
-        if _BRIEFING.search(words) or asides.is_reference(title):
+        if is_briefing:
             return "maybe"
         return "likely"
-    if _OPEN_ENDED.search(words):
+    if _RECORD.search(words):
+        return ""
+    if _OPEN.search(words) and not is_briefing and not _IDEAS.search(words):
+        return "open"
+    if _OPEN.search(words) or _GAPS.search(words) or _RELATED.search(words):
         return "maybe"
     return ""
+
+
+def names_gaps(title: str) -> bool:
+    """ "Known issues" head work to do as readily as facts to know: only the list can tell."""
+    words = titles.fold(title)
+    return bool(_GAPS.search(words)) and not _IDEAS.search(words) and not _BRIEFING.search(words)
+
+
+def comes_later(title: str) -> bool:
+    """ "What's next after the release" leaves the release to be done first."""
+    return bool(re.search(r"\b(?:after|once|beyond)\b|之后|完成后", titles.fold(title)))
+
+
+def is_ranked(title: str) -> bool:
+    """One of a series that makes one list, as "Priority 2: Tickets" is."""
+    return bool(_RANKED.match(titles.fold(title)))
 
 
 def _named(title: str) -> Hint:

@@ -23,3 +23,12 @@ def test_it_names_the_open_work_that_it_left(project):
     result = project.json("import", "H.md", "--line", "ferry")
     assert result["also_open"] == [{"heading": "Remaining", "line": 7, "items": 1}]
     assert result["not_steps"] == ["- Why?"]
+
+
+def test_it_shows_steps_uncut_and_says_which_to_check(project):
+    long = "Parse " + ", ".join(f"row {number}" for number in range(40))
+    project.write("H.md", f"## Goal\nIt sails\n## Next\n1. {long}\n2. Consider tickets\n3. Future ideas: a bar\n")
+    shown = project.run("import", "H.md", "--line", "ferry").stdout
+    assert f"  1. {long}\n" in shown
+    assert "  2. Consider tickets\n     Check this one: it may be only an idea.\n" in shown
+    assert "  (for some day) Future ideas: a bar\n" in shown

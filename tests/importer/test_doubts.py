@@ -1,0 +1,119 @@
+"""Neither timid with the one list that could be meant, nor silent about what it is unsure of."""
+
+import pytest
+
+from continuity.errors import Refused
+from continuity.importer.converting import convert
+
+AB = ["Weigh the clay", "Fire the kiln"]
+NUMBERED = "1. Weigh the clay\n2. Fire the kiln\n"
+WORK = "- Mend the wheel\n- Clean the kiln\n"
+STATE = "## State\nFine.\n"
+
+
+def read(text):
+    return convert(text, "H.md", goal="Ship")
+
+
+def command(text):
+    with pytest.raises(Refused) as caught:
+        read(text)
+    return caught.value.message.split("\n")[-2].partition("LINE ")[2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"## Good to do next (the potter decides)\n{WORK}",
+        f"## Open follow-ups\n{WORK}## Context for next time\nThe shed is cold.",
+        f"{STATE}## Known issues and gaps\n{WORK}",
+        f"{STATE}## Key files\nStart here:\n- `kiln.py`\n## Known gaps\nUrgent:\n{WORK}",
+        f"{STATE}## 三、你的任务（按顺序）\n{WORK}",
+        "## Priority 1: Wheel\n- Mend the wheel\n## Priority 2: Kiln\n- Clean the kiln\n",
+        "## Checks\n- All is pushed.\n- **Action item for the shed**:\n  1. Mend the wheel\n  2. Clean the kiln\n",
+        f"## Start here\n1. `git status`\n## Session 3\nGlazed.\n## Session 2\nThrew.\n## Best next steps\n{WORK}",
+        "## Open\n- **Next:** Mend the wheel\n- **Next:** Clean the kiln\n",
+        f"{STATE}## Needs the potter\n{WORK}",
+        f"{STATE}## 还没做的\n{WORK}",
+        f"## Status 2026-01-02\nFine.\n## Handoff 2026-01-02 (session 2)\n### Next\n{WORK}",
+    ],
+)
+def test_the_one_plausible_list_is_taken(text):
+    assert read(text).steps == ["Mend the wheel", "Clean the kiln"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (f"## The task\nNobody has lit it.\n## Handy follow-ups once it burns\n{WORK}", "--steps-from 'The task'"),
+        (f"## 1. Fixed bug\n- Cause: damp\n## 2. Firing steps\n{NUMBERED}", "--steps-from '2. Firing steps'"),
+        ("## A\nNow: Weigh\nNext: Fire\n## B\nNow: Dig\nNext: Sweep\n", "--steps-from 2 --steps-from 3"),
+        ("## Status\n- [ ] Fire\n## What's next after the firing\n1. Sell\n2. Rest\n", "--steps-from Status"),
+        (f"{STATE}## In the shed\n{WORK}", "--steps-from 'In the shed'"),
+        (f"## Known issues\n- The shed is cold\n## Firing plan\n{WORK}", "--steps-from 'Firing plan'"),
+    ],
+)
+def test_a_question_ends_in_the_likeliest_command(text, options):
+    assert command(text) == options
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "Not yet planned: a second kiln",
+        "**Future polish:** gold rims",
+        "Ideas not begun: mugs, jugs",
+        "(The potter is away until May)",
+        "Open questions for the potter: glaze, price",
+        "Do not open the kiln",
+        "不要打开窑门",
+    ],
+)
+def test_an_item_that_says_it_is_no_step_is_set_aside(item):
+    result = read(f"## Next\n{NUMBERED}3. {item}\n")
+    assert result.steps == AB
+    assert result.aside == [f"- {item}"]
+
+
+@pytest.mark.parametrize("item", ["Add tests, later ones too: all of them", "Don't forget the lids", "Fix it (again)"])
+def test_work_is_neither_set_aside_nor_doubted(item):
+    result = read(f"## Next\n{NUMBERED}3. {item}\n")
+    assert result.steps == [*AB, item]
+    assert not result.doubts
+
+
+@pytest.mark.parametrize(
+    ("item", "doubt"),
+    [
+        ("Consider a second kiln", "may be only an idea"),
+        ("Lids: blocked on the delivery", "may be waiting for something"),
+        ("If it cracks, start again", "depends on a condition"),
+        ("The shed is cold", "may be a remark"),
+        ("Mugs, but do not begin before May", "may forbid or put off the work"),
+    ],
+)
+def test_a_doubtful_step_is_kept_and_pointed_out(item, doubt):
+    assert read(f"## Next\n{NUMBERED}3. {item}\n").doubts == {3: doubt}
+
+
+def test_a_heading_above_fields_is_one_step():
+    result = read("## Next\n### #4 The crack\n- Cause: damp\n- Fix: dry it\n### #5 The lid\n- File: lid.py\n")
+    assert result.steps == ["#4 The crack\n- Cause: damp\n- Fix: dry it", "#5 The lid\n- File: lid.py"]
+
+
+def test_steps_above_later_entries_are_pointed_out():
+    result = read(f"{STATE}## TODO\n{NUMBERED}## 2026-01-01\nThrew.\n## 2026-01-02\nGlazed.\n")
+    assert result.steps == AB
+    assert result.overtaken
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Goal\nFire the pots.\n\n{long}\n",
+        "## Goals\n### A\n{long}\n### B\nMore.\n## Owner intent\nFire the pots.\n",
+    ],
+)
+def test_a_goal_is_a_paragraph(text):
+    text = text.format(long="It takes long. " * 50)
+    assert convert(f"{text}## Next\n{NUMBERED}", "H.md").goal == "Fire the pots."
