@@ -13,7 +13,12 @@ from continuity.plans.choosing import choose
 from continuity.plans.outline import Node, Outline
 from continuity.plans.values import Plan
 
-_HANDOFF = re.compile(r"hand[ _-]?(?:off|over)|(?:^|continuity )ledger$|交接|引き継ぎ", re.IGNORECASE)
+_HANDOFF = re.compile(
+    r"hand[ _-]?(?:off|over)|(?:^|continuity )ledger$|交接|引き継ぎ|会话(?:总结|记录)"
+    r"|session[ _-](?:summary|notes|log|state)|next[ _-]session|continue[ _-]here|^continuity$|^active ?context",
+    re.IGNORECASE,
+)
+_NEXT_TAG = re.compile(r"^<next_action>", re.MULTILINE)
 _PLAN = re.compile(
     r"(?<![a-z])(?:plan|tasks|todo|roadmap|checklist|backlog|prd)(?![a-z])|计划|計劃|任务", re.IGNORECASE
 )
@@ -47,7 +52,7 @@ def is_plan(text: str, path: str) -> bool:
         return bool(choice.tasks) or not has_next
     tasks = [task for task in choice.tasks if not (_is_under(task, "done") or _is_under(task, "next"))]
     is_numbered = any(task.label and task.label.kind in ("task", "id") for task in tasks)
-    if _HANDOFF.search(name) or _HANDOFF.search(title):
+    if _HANDOFF.search(name) or _HANDOFF.search(title) or _NEXT_TAG.search(text):
         return is_numbered and bool(_PLAN.search(title))
     if is_numbered or (choice.tasks and _PLAN.search(title)):
         return True
