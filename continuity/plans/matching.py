@@ -44,6 +44,8 @@ _KEYS: tuple[Callable[[Known], Hashable], ...] = (
 
 def match(old: Sequence[Known], new: Sequence[Known]) -> dict[int, int]:
     """By an old task's index, the new one's. Equal titles go in order, unless their number has changed."""
+    if [task[:2] for task in old] == [task[:2] for task in new]:
+        return {index: index for index in range(len(old))}
     pairs: dict[int, int] = {}
     for key in _KEYS:
         _pair_by(key, old, new, pairs, evenly=True)
@@ -57,9 +59,13 @@ def _pair_by(
     key: Callable[[Known], Hashable], old: Sequence[Known], new: Sequence[Known], pairs: dict[int, int], evenly: bool
 ) -> None:
     groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, free in enumerate(_free(old, new, pairs)):
-        for index in free:
-            groups[key((old, new)[side][index])][side].append(index)
+    free_old, free_new = _free(old, new, pairs)
+    if not (free_old and free_new):
+        return
+    for index in free_old:
+        groups[key(old[index])][0].append(index)
+    for index in free_new:
+        groups[key(new[index])][1].append(index)
     for were, are in groups.values():
         if len(were) == len(are) or not evenly:
             pairs.update(zip(were, are, strict=False))

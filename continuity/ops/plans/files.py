@@ -26,7 +26,12 @@ def move_along(project: Project, link: PlanLink) -> bool:
     sealed = in_force.recorded(project, link.line)
     if sealed is None:
         return True
-    place = Places(project).of(link.line, sealed.bundle.stamp)
+    stamp = sealed.bundle.stamp
+    latest = in_force.latest(project, link.line)
+    tree = Places(project).surviving(link.tree or project.store.root)
+    if latest and latest.tree == link.tree and project.tree(tree).branches().get(".") == stamp.get("branch"):
+        return True  # as it nearly always is, and known without a `git status`
+    place = Places(project).of(link.line, stamp)
     if place.is_away:
         return False
     if os.path.join(place.tree, link.path) != path_of(project, link) and is_committed(project, place.tree, link.path):
