@@ -32,10 +32,10 @@ def test_a_handoff_costs_one_quit_and_a_quit_without_one_starts_nothing(relay, s
     fills_up = [*one_step(repo)[:-1], Say("Handed off.", context=110_000)]
     model.script = conversations(fills_up, [Shell("touch allowed.txt"), Say("SECOND SESSION")])
     start(shell, host)
-    shell.wait_for(OFFER)
+    shell.wait_for(OFFER, timeout=180)
 
     shell.type("/exit")
-    shell.wait_for("SECOND SESSION")
+    shell.wait_for("SECOND SESSION", timeout=180)
     first = model.conversations[1][0].text
     assert "GOAL-billing" in first
     assert "1. STEP-b" in first

@@ -41,5 +41,7 @@ class Terminal:
         self.tmux("load-buffer", "-", ";", "paste-buffer", "-d", "-p", "-t", self.pane, stdin=text)
         # An Enter that arrives with the text is taken as part of it.
         wait_until(lambda: self.screen() != before, explain=lambda: f"no echo of {text!r} in:\n{before}")
+        if text.startswith("/") and "\n" not in text:  # A spinner changes the screen too.
+            wait_until(lambda: self.screen().count(text) > before.count(text), explain=self.screen)
         time.sleep(0.6)  # For Gemini CLI, so is one that follows it closely.
         self.press("Enter")

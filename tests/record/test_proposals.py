@@ -154,6 +154,7 @@ FOR_PEOPLE = [
     "remove billing",
     "rename billing vat",
     "auto add billing",
+    "start billing",
     "auto resume",
     "lock release --force",
     "doctor --repair",
