@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
 _BOM = "\ufeff"
 # Controls that move a cursor or reorder text, and halves of characters.
 _UNSAFE = ((0, 8), (11, 31), (0x7F, 0x9F), (0x2028, 0x202E), (0x2066, 0x2069), (0xD800, 0xDFFF))
@@ -99,6 +102,32 @@ def counted(number: int, noun: str) -> str:
 
 def quote(word: str) -> str:
     """Shell quoting that leaves words of any script bare, which `shlex.quote` does not."""
-    if word and all(char.isalnum() or char in "_-.,/:@%+" for char in word):
+    if sys.platform == "win32":
+        return quote_on_windows(word, is_bash="MSYSTEM" in os.environ)
+    return _quote_for_posix(word)
+
+
+def _quote_for_posix(word: str) -> str:
+    if _is_plain(word, "_-.,/:@%+"):
         return word
     return "'" + word.replace("'", "'\"'\"'") + "'"
+
+
+def quote_on_windows(word: str, *, is_bash: bool) -> str:
+    """So that Git Bash, PowerShell and `cmd` all read it alike, where that can be done."""
+    if _is_plain(word, "_-./:+") and not (word.startswith("-") and set(word) & set(".:")):  # PowerShell would split it
+        return word
+    if set(word).isdisjoint('$`"“”„!') and "\\\\" not in word and not word.endswith("\\"):
+        return f'"{word}"'
+    if is_bash:
+        return _quote_for_posix(word)
+    return quote_for_powershell(word)
+
+
+def quote_for_powershell(word: str) -> str:
+    doubled = {ord(mark): mark * 2 for mark in "'‘’‚‛"}
+    return f"'{word.translate(doubled)}'"
+
+
+def _is_plain(word: str, signs: str) -> bool:
+    return bool(word) and all(char.isalnum() or char in signs for char in word)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from continuity.cli import output
 from continuity.errors import Refused
 from continuity.rules import secrets
 from continuity.store import paths, sqlite
+from continuity.system import streams
 
 # Each command's module, in the order of a day's use.
 _COMMANDS = {
@@ -101,9 +101,7 @@ def cli(folder: str | None) -> None:
 
 def run() -> None:
     _restart_in_utf8()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    streams.prepare()
     try:
         cli.main(prog_name="continuity", windows_expand_args=False)
     except Exception as error:

@@ -13,6 +13,7 @@ import click
 
 from continuity.errors import Refused
 from continuity.rules import secrets
+from continuity.system import streams
 from continuity.text import harmless
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "name": "cyan"}
@@ -36,7 +37,7 @@ def report(data: object, text: str, as_json: bool) -> None:
 
 def print_json(data: object) -> None:
     # JSON escapes C0 controls itself; this leaves the rest to be escaped, as `\uXXXX`, which is JSON too.
-    text = json.dumps(_masked(data), ensure_ascii=False, indent=2)
+    text = json.dumps(_masked(data), ensure_ascii=streams.may_be_recoded(), indent=2)
     click.echo(harmless(text))
 
 
@@ -96,13 +97,15 @@ def document(text: str) -> None:
     text = secrets.mask(text)
     if sys.stdout.isatty():
         click.echo(harmless(text), nl=False)
-    else:
+    elif streams.passes_bytes_on():
         click.echo(text.encode("utf-8", "replace"), nl=False)
+    else:
+        click.echo(text, nl=False)
 
 
 def patch(data: bytes) -> None:
     """The user's own files, as `git diff` would give them. Only on a terminal are they changed for showing."""
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() or not streams.passes_bytes_on():
         document(data.decode("utf-8", "replace"))
     else:
         click.echo(data, nl=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from continuity.checksum import checksum
 from continuity.hook import repeats, write_targets
 from continuity.hook.invocation import Invocation
 from continuity.hook.write_targets import Targets
@@ -14,6 +15,7 @@ from continuity.rules.tiers import CALLS_OF_GRACE
 from continuity.store import database
 from continuity.store.rows import Lease
 from continuity.store.session import Session
+from continuity.system import SEVERAL_SHELLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,6 +69,8 @@ def _admit(hook: Invocation, session: Session, call: Call, targets: Targets) -> 
     bundles = targets.lines + targets.sealing
     key = repeats.call_key(call)
     session.start_call(key, call.kind, bundles, writes=bool(targets.trees or bundles))
+    if call.shell and SEVERAL_SHELLS:
+        session.use_shell(checksum(call.shell.strip()), call.dialect)
     if targets.trees:
         session.start_writing(key)
     if session.line and (session.line in targets.lines or _reads_bundle(hook, session, call)):

@@ -10,6 +10,7 @@ from continuity.hosts.values import Launch
 from continuity.shell.classify import effect_of
 from continuity.shell.posix import split
 from continuity.structs import Json
+from continuity.system import SEVERAL_SHELLS
 
 ANY_CHECK = "<check command>"
 USE_A_SCRIPT = (
@@ -77,13 +78,21 @@ def fits_a_rule(command: str) -> bool:
 def allow_options(commands: list[str]) -> list[str]:
     if sys.platform == "win32" and any(sign in "".join(commands) for sign in _SPECIAL_TO_CMD):
         return []
-    return [f"--allowedTools=Bash({command})" for command in commands]
+    return [f"--allowedTools={rule}" for rule in _rules(commands)]
+
+
+def _rules(commands: list[str]) -> list[str]:
+    """On Windows a host has a PowerShell tool, and a Bash tool too if it has found Git Bash."""
+    tools = ["Bash"]
+    if SEVERAL_SHELLS:
+        tools.insert(0, "PowerShell")
+    return [f"{tool}({command})" for tool in tools for command in commands]
 
 
 def allow_setting(check: str, commands: list[str], folder: str) -> str:
     if check and not commands:
         return USE_A_SCRIPT
     rules = ["Edit", "Write"]
-    rules += [f"Bash({command})" for command in commands or [ANY_CHECK]]
+    rules += _rules(commands or [ANY_CHECK])
     listed = json.dumps(rules, ensure_ascii=False)
     return f'add {listed} to "permissions.allow" in {folder}/settings.local.json'

@@ -39,7 +39,8 @@ def says_no_more(text: str) -> bool:
 def _spellings(word: str) -> list[str]:
     if word[0] in "'\"":
         parts = re.findall(r"'[^']*'|\"[^\"]*\"", word)
-        return ["".join(part[1:-1] for part in parts)]
+        texts = [part[1:-1] for part in parts]
+        return list(dict.fromkeys(["".join(texts), "'".join(texts)]))  # PowerShell doubles a quote within quotes
     sentence = word.translate(_SENTENCE_ENDS).partition(" ")[0]
     return [word, sentence.rstrip(_PUNCTUATION)]
 

@@ -11,6 +11,7 @@ from continuity.errors import Refused
 from continuity.git.checkpoints.taking import Checkpoint
 from continuity.git.command import GitError
 from continuity.git.entries import ABSENT
+from continuity.ops import check_shells
 from continuity.ops.automations import conclusion, launching, lifecycle, patches
 from continuity.ops.lines import revising
 from continuity.ops.project import Project
@@ -142,6 +143,7 @@ def _run_once(project: Project, hop: Automation) -> Ran:
         hop.timeout,
         wrap=lambda argv: launching.in_sandbox(project, hop, argv),
         on_wait=lambda: heartbeat.beat(project, hop),
+        shell=check_shells.of(project, hop.check_command),
     )
 
 

@@ -13,6 +13,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import faults
 from continuity.store.rows import Automation
+from continuity.system import shells
 from continuity.text import harmless, quote, without_middle
 
 _PATIENCE = 60
@@ -53,10 +54,11 @@ def send(project: Project, automation: Automation) -> None:
         "CONTINUITY_QUESTION": without_middle(asked, _VARIABLE_BYTES),
         "CONTINUITY_MESSAGE": without_middle(message, _VARIABLE_BYTES),
     }
+    if isinstance(command, str):  # not in `cmd`, which would read a variable's text as code
+        command = shells.invocation(shells.usable(""), command)
     try:
         subprocess.run(
             command,
-            shell=isinstance(command, str),
             input=f"{message}\n".encode(errors="replace"),
             cwd=os.path.expanduser("~"),
             env=processes.clean_environment() | variables,

@@ -72,6 +72,7 @@ class Database:
         self.automations = queries.Automations(connection)
         self.runs = queries.Runs(connection)
         self.approvals = queries.Approvals(connection)
+        self.check_shells = queries.CheckShells(connection)
         self.transitions = queries.Transitions(connection)
         self.compactions = queries.Compactions(connection)
 

@@ -6,6 +6,7 @@ from continuity.store.rows import (
     Answer,
     Approval,
     Automation,
+    CheckShell,
     Compaction,
     Footprint,
     Lease,
@@ -242,6 +243,12 @@ class Runs(Table[Run]):
 class Approvals(Table[Approval]):
     name = "approvals"
     kind = Approval
+    keys = ("command",)
+
+
+class CheckShells(Table[CheckShell]):
+    name = "check_shells"
+    kind = CheckShell
     keys = ("command",)
 
 

@@ -138,6 +138,13 @@ class Approval(Struct):
     command: str
 
 
+class CheckShell(Struct):
+    """The shell that a check was written for, where a system has several."""
+
+    command: str
+    program: str
+
+
 class Automation(Struct):
     id: str
     line: str

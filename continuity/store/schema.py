@@ -33,6 +33,7 @@ _STEPS = (
     """
     CREATE TABLE messages (line, session, time, data, PRIMARY KEY (line, session, time));
     CREATE TABLE plans (line PRIMARY KEY, data);
+    CREATE TABLE check_shells (command PRIMARY KEY, data);
     CREATE TABLE answers (line, time, data, PRIMARY KEY (line, time))
     """,
 )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_FILES = 50
 _MOST_RUNNING = 32
+_MOST_SHELLS = 32
 _MOST_SPANS = 32
 _MOST_AGENTS = 32
 _MOST_NOTES = 50
@@ -68,6 +69,7 @@ class Session(Struct):
     wrote_this_turn: bool = False
     edits_allowed: bool = False  # the host has let it edit a file
     running: dict[str, Json]  # calls that have not answered yet
+    shells: dict[str, str] | None = None  # on Windows: its latest commands' checksums, with their dialects
     agents: tuple[str, ...] = ()
     awaiting_agents: bool = False  # its turn has ended but for subagents in the background
     files: tuple[str, ...] = ()  # edited since its last handoff
@@ -300,6 +302,10 @@ class Session(Struct):
         self.running = dict(list(self.running.items())[-_MOST_RUNNING:])
         if writes:
             self.wrote_this_turn = True
+
+    def use_shell(self, checksum: str, dialect: str) -> None:
+        earlier = [pair for pair in (self.shells or {}).items() if pair[0] != checksum]
+        self.shells = dict([*earlier[-_MOST_SHELLS:], (checksum, dialect)])
 
     def start_writing(self, key: str) -> None:
         self.running[key]["writing"] = self.seen

@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+SEVERAL_SHELLS = sys.platform == "win32"  # Git Bash and PowerShell
 # Of the shell that the system comes with.
 OWN_DIALECT: Literal["posix", "powershell"] = "posix"
 if sys.platform == "win32":

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Mapping
 
+from continuity.system import powershell_check, programs, shells
 from continuity.system.supervising import Ran, supervise
 
-_SHELL = "/bin/sh"
+_NOT_FOUND = 127
+_PATIENCE = 60
 # `set -e` alone lets `false && true` and `! true` pass.
 _STOP_IF_FAILED = '_status=$?; [ "$_status" = 0 ] || exit "$_status"; '
 
@@ -22,33 +23,56 @@ def run(
     wrap: Callable[[list[str]], list[str]] | None = None,
     on_wait: Callable[[], bool] | None = None,
     echo: Callable[[str], object] | None = None,
+    shell: str = "",
 ) -> Ran:
+    """`shell` is the one that the script was written for, if that is known."""
+    program = shells.usable(shell)
+    if not program:
+        return _not_run("This was written for Git Bash, which is not installed beside a git on PATH.\n", echo)
     lines = script.replace("\r\n", "\n").strip("\n").split("\n")
-    if sys.platform == "win32":
-        # By way of a variable, as `cmd` does not read the quoting that an argument would get.
-        env = {**env, "CONTINUITY_SCRIPT": " && ".join(filter(str.strip, lines))}
-        argv = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", "%CONTINUITY_SCRIPT%"]
+    if shells.is_powershell(program):
+        env = {**env, "CONTINUITY_SCRIPT": "\n".join(lines)}
+        command = powershell_check.driver()
+    elif sys.platform == "win32":  # Git Bash would take backslashes out of an argument
+        env = {**env, "CONTINUITY_SCRIPT": _strict(program, lines)}
+        command = 'eval "$CONTINUITY_SCRIPT"'
     else:
-        argv = [_SHELL, "-c", _strict(lines)]
+        command = _strict(program, lines)
+    if sys.platform == "win32":  # its output is read as that
+        env = {"PYTHONIOENCODING": "utf-8", **env}
+    argv = shells.invocation(program, command)
     if wrap:
         argv = wrap(argv)
     return supervise(argv, cwd, env, time_limit, on_wait, echo)
 
 
-def _strict(lines: list[str]) -> str:
+def prompt(shell: str) -> str:
+    """To show before a script. It names the shell where there is a choice."""
+    if sys.platform == "win32":
+        return f"{shells.title(shell or shells.usable(''))}> "
+    return "$ "
+
+
+def _not_run(why: str, echo: Callable[[str], object] | None) -> Ran:
+    if echo:
+        echo(why)
+    return Ran(passed=False, code=_NOT_FOUND, timed_out=False, stopped=False, output=why, seconds=0)
+
+
+def _strict(program: str, lines: list[str]) -> str:
     """Adds no line, so that the shell's messages number them as their author does."""
     if len(lines) == 1:
         return lines[0]
-    return "set -e; " + f"\n{_STOP_IF_FAILED}".join(_commands(lines))
+    return "set -e; " + f"\n{_STOP_IF_FAILED}".join(_commands(program, lines))
 
 
-def _commands(lines: list[str]) -> list[str]:
+def _commands(program: str, lines: list[str]) -> list[str]:
     commands = []
     pending: list[str] = []
     for line in lines:
         pending.append(line)
         command = "\n".join(pending)
-        if _is_whole(command):
+        if _is_whole(program, command):
             commands.append(command)
             pending = []
     if pending:
@@ -56,7 +80,8 @@ def _commands(lines: list[str]) -> list[str]:
     return commands
 
 
-def _is_whole(command: str) -> bool:
+def _is_whole(program: str, command: str) -> bool:
     """The shell says, running nothing. An open quote, here-document, `if` or continuation swallows the brace."""
     group = os.fsencode(f"{{ :\n{command}\n}}\n")
-    return subprocess.run([_SHELL, "-n"], input=group, capture_output=True, env={}).returncode == 0
+    env = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
+    return programs.capture([program, "-n"], env, group, _PATIENCE).returncode == 0

@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.harness import Read, Say, Write
+from tests.harness.sandbox import TIMEOUT
 
 
 class Relay:
@@ -36,7 +37,7 @@ class Relay:
         return next(line for line in self.json("state")["lines"] if line["name"] == name)
 
     def statuses(self):
-        self.world.wait_idle(180)
+        self.world.wait_idle(TIMEOUT + 60)
         self.world.model.check()
         faults = self.repo / ".git/continuity/faults.log"
         assert not faults.exists(), faults.read_text()
@@ -46,7 +47,7 @@ class Relay:
 def shown(request):
     """The bundle's path, the goal and the open steps, as the hook delivered them."""
     state = request.text[request.text.index("[continuity] state of line") :]
-    path = re.search(r"edit its draft: (\S+)", state) or re.search(r"\[bundle\] (\S+)", state)
+    path = re.search(r"edit its draft: (.+?\.md)", state) or re.search(r"\[bundle\] (.+?\.md)", state)
     steps = re.findall(r"(?m)^\d+\. (.*)", re.search(r"Open steps:\n((\d+\. [\w-]+\n?)*)", state)[1])
     return path[1], re.search(r"Goal:\n(.*)", state)[1], steps
 

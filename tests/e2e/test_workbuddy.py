@@ -11,6 +11,10 @@ from tests.harness import Say, conversations
 
 @pytest.fixture
 def relay(world, repo):
+    return workbuddy_relay(world, repo)
+
+
+def workbuddy_relay(world, repo):
     host = world.host("codebuddy")
     host.become_workbuddy()
     relay = Relay(world, host, repo, config="language: en\nguard: {handoff_at: 100000}\n", name="workbuddy")

@@ -17,6 +17,8 @@ from pathlib import Path
 import psutil
 
 TIMEOUT = 120
+if sys.platform == "win32":  # under Wine every hook starts PowerShell
+    TIMEOUT = 900
 
 
 def wait_until(condition, timeout=TIMEOUT, explain=lambda: "the condition never held"):
@@ -65,11 +67,11 @@ class Process:
         assert self.returncode == 0, self
         return self
 
-    def kill(self, sig=signal.SIGKILL):
+    def kill(self, sig=None):
         """Signal its process group: Codex and Gemini CLI are each a launcher and a worker."""
         if self.returncode is None:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.pid, sig)
+                os.killpg(self.pid, sig or signal.SIGKILL)
 
     def __repr__(self):
         return f"{self.argv} -> {self.returncode}\nstdout: {self.stdout[-2000:]}\nstderr: {self.stderr[-2000:]}"

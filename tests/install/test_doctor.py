@@ -28,7 +28,7 @@ def found(box, level="fault", *arguments, **options):
 def point_hooks_at(box, python):
     path = box.root / SETTINGS["claude"]
     [old] = commands(path)["Stop"]
-    path.write_text(path.read_text().replace(old, shells.hook_command("claude", "posix", str(python))))
+    path.write_text(path.read_text().replace(old, shells.hook_command("claude", ["posix"], str(python))))
 
 
 @pytest.mark.parametrize("host", hosts.NAMES)

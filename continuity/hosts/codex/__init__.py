@@ -7,6 +7,7 @@ import os
 from continuity.hosts import claude_dialect, transcript
 from continuity.hosts.values import Call, Event, Result, StatusInput, Traits, Usage
 from continuity.structs import Json
+from continuity.system import OWN_DIALECT
 from continuity.untrusted import count, flatten, mapping, text, within
 
 TYPE_CHECKING = False
@@ -74,7 +75,7 @@ def read_status(payload: Json) -> StatusInput | None:
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     if tool == "Bash":
-        return claude_dialect.shell_call(tool, arguments, call_id, cwd, reads_files=True)
+        return claude_dialect.shell_call(tool, arguments, call_id, cwd, reads_files=True, dialect=OWN_DIALECT)
     if tool != "apply_patch":
         return claude_dialect.tool_call(_TOOLS, tool, arguments, call_id, cwd)
     return Call(

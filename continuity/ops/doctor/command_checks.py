@@ -62,7 +62,7 @@ def _obstacle(place: Place, command: str, store: Store) -> Finding | None:
     """Why the command is not to be run."""
     host = place.host
     fix = reinstall(host.name)
-    programs = shells.programs(command, host.engine, shells.kind(host))
+    programs = shells.programs(command, host.engine, shells.kinds(host))
     if programs is None:
         message = f"{place.path} has a hook that is not as `install` writes it here, so it was not run."
         return warning("edited_hook", message, fix)

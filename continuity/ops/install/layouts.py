@@ -21,7 +21,10 @@ class Layout(Struct):
     installer_options: Json | None = None  # its module explains them
     engine: str  # the hook's argument. Hosts that share one run an identical command once, whichever files hold it
     shell: str  # runs hooks on Linux and macOS
-    windows_shells: list[str]  # the first of these that is there
+    windows_shells: list[str]  # the first of these that is there: PowerShell, and at most one other
+    shell_variable: str = ""  # may name another of them
+    bash_variable: str = ""  # may hold the path of its Git Bash
+    own_bash: str = ""  # a pattern for one that it brings along, in the user's folder
 
     folder: str  # in a project
     settings: str  # the file there that gets our hooks

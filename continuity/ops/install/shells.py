@@ -2,54 +2,61 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Iterable
 
 from continuity.ops.install.layouts import Layout
 from continuity.store import paths
-from continuity.system import git_layout
+from continuity.system import programs as found
+from continuity.system import shells
+from continuity.text import quote_for_powershell
 
 # Each always exits 0 and keeps errors quiet: to a host, a missing program can mean "deny" or "keep going".
 # `test` is for fish, which drops the whole line over a missing program. `cat` takes the input that Python did not.
 _SH = "test -x {python} && {python} {arguments} 2>/dev/null || cat >/dev/null 2>&1 || true"
+# On Windows a host picks its shell each time it starts. So a command ends with PowerShell's part, and that of any other
+# shell comes first, in what only PowerShell takes for a comment: to the other the opening `<#` is quoted.
 _FORMS = {
     "posix": _SH,
-    "bash": _SH,
+    "bash": rf"echo \'' <#' >/dev/null; {_SH} #> >$null; ",
+    "cmd": 'echo `" <# " >NUL & {python} {arguments} 2>NUL & exit 0 & rem #> >$null; ',
     "powershell": "try {{ & {python} {arguments} 2>$null }} catch {{}}; exit 0",
 }
-_POWERSHELL_QUOTES = "'‘’‚‛"
+_QUOTED_IN_POWERSHELL = r"'((?:[^']|'')*)'"
 # Isolated from the project, without `site` for speed, and with file names in UTF-8 under any locale.
 _OPTIONS = "-I -S -Xutf8"
 _STATUS_LINE = "-P -m continuity statusline"
 
 
-def kind(host: Layout, platform: str = sys.platform) -> str:
-    """posix, or on Windows bash (Git's) or powershell."""
+def kinds(host: Layout, platform: str = sys.platform) -> list[str]:
+    """Those that the host may pick, as keys of `_FORMS`."""
     if platform != "win32":
-        return "posix"
-    if _git_bash():
-        return host.windows_shells[0]
-    return host.windows_shells[-1]
+        return ["posix"]
+    return sorted(host.windows_shells)
 
 
 def command_for(host: Layout) -> str:
     """The hook command that `install` writes on this machine."""
-    return hook_command(host.engine, kind(host))
+    return hook_command(host.engine, kinds(host))
 
 
-def hook_command(engine: str, shell: str, python: str = "", launcher: str = "") -> str:
+def hook_command(engine: str, kinds: list[str], python: str = "", launcher: str = "") -> str:
     python = python or _python()
     launcher = launcher or paths.shipped("hooks", "launch.py")
-    arguments = f"{_OPTIONS} {_quote(launcher, shell)} {engine}"
-    return _FORMS[shell].format(python=_quote(python, shell), arguments=arguments)
+    command = ""
+    for shell in kinds:
+        arguments = f"{_OPTIONS} {_quote(launcher, shell)} {engine}"
+        command += _FORMS[shell].format(python=_quote(python, shell), arguments=arguments)
+    return command
 
 
-def status_line_command(shell: str) -> str:
-    return _FORMS[shell].format(python=_quote(_python(), shell), arguments=_STATUS_LINE)
+def status_line_command(host: Layout) -> str:
+    parts = [_FORMS[shell].format(python=_quote(_python(), shell), arguments=_STATUS_LINE) for shell in kinds(host)]
+    return "".join(parts)
 
 
 def is_hook(command: str, engine: str) -> bool:
@@ -72,33 +79,41 @@ def mentioned_in(rows: Iterable[bytes]) -> bool:
     return False
 
 
-def programs(command: str, engine: str, shell: str) -> tuple[str, str] | None:
+def programs(command: str, engine: str, kinds: list[str]) -> tuple[str, str] | None:
     """The interpreter and the launcher, if `command` is exactly what we would write for them."""
     try:
-        python, launcher = _paths_in(command, shell)
+        python, launcher = _paths_in(command, kinds[-1])
     except ValueError:
         return None
-    if command != hook_command(engine, shell, python, launcher):
+    if command != hook_command(engine, kinds, python, launcher):
         return None
     return python, launcher
 
 
 def invocation(host: Layout, command: str) -> list[str]:
     """The arguments with which the host starts `command`."""
-    shell = kind(host)
-    if shell == "powershell":
-        powershell = shutil.which("pwsh") or "powershell"
-        return [powershell, "-NoProfile", "-NonInteractive", "-Command", command]
-    program = shutil.which(os.path.expandvars(host.shell))
-    if shell == "bash":
-        program = _git_bash()
-    return [program or shutil.which("sh") or "/bin/sh", "-c", command]
+    if sys.platform == "win32":
+        return shells.invocation(on_windows(host), command)
+    program = found.find(os.path.expandvars(host.shell)) or found.find("sh") or shells.POSIX
+    return [program, "-c", command]
+
+
+def on_windows(host: Layout, dialect: str = "") -> str:
+    """The shell that the host would pick, or else its shell for that dialect."""
+    chosen = os.environ.get(host.shell_variable, "").lower()
+    if dialect == "powershell":
+        return shells.powershell()
+    if dialect:
+        return _git_bash(host) or shells.MISSING_BASH
+    if host.windows_shells[0] == "powershell" or chosen == "powershell":
+        return shells.powershell()
+    return _git_bash(host) or shells.powershell()
 
 
 def _paths_in(command: str, shell: str) -> list[str]:
     if shell == "powershell":
-        quoted = re.findall(r"'((?:[^']|'')*)'", command)
-        return [re.sub(rf"([{_POWERSHELL_QUOTES}])\1", r"\1", word) for word in quoted]
+        quoted = re.findall(_QUOTED_IN_POWERSHELL, command.rpartition("#> ")[2])
+        return [re.sub(r"(['‘’‚‛])\1", r"\1", word) for word in quoted]
     words = shlex.split(command)
     return words[4:5] + words[8:9]  # where `_SH` puts them
 
@@ -113,21 +128,22 @@ def _python() -> str:
 
 def _quote(path: str, shell: str) -> str:
     if shell == "powershell":
-        doubled = re.sub(f"[{_POWERSHELL_QUOTES}]", r"\g<0>\g<0>", path)
-        return f"'{doubled}'"
+        return quote_for_powershell(path)
+    if shell == "cmd":
+        return f'"{path}"'
     if shell == "bash":
         path = path.replace("\\", "/")
     # Some hosts fill in `$NAME` themselves, quoted or not, so the name is parted from its sign.
     return shlex.quote(path).replace("$", "$''")
 
 
-def _git_bash() -> str:
-    """Beside git: the `bash` on a Windows PATH is usually WSL's."""
-    git = shutil.which("git")
-    if not git:
-        return ""
-    for folder in git_layout.ancestors(git)[2:4]:
-        bash = os.path.join(folder, "bin", "bash.exe")
-        if os.path.isfile(bash):
-            return bash
-    return ""
+def _git_bash(host: Layout) -> str:
+    """The one that it is told to use, or that it brings along, comes first."""
+    named = os.environ.get(host.bash_variable, "")
+    if os.path.isabs(named) and os.path.isfile(named):
+        return named
+    folder = host.for_user().folder
+    own = glob.glob(host.own_bash, root_dir=folder)
+    if own:
+        return os.path.normpath(os.path.join(folder, max(own)))
+    return shells.git_bash()

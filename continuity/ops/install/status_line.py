@@ -41,7 +41,7 @@ def add(plan: Plan, place: Place, places: list[Place]) -> None:
         return
 
     key = host.status_line
-    command = shells.status_line_command(shells.kind(host))
+    command = shells.status_line_command(host)
     with editing(plan, place, "status line") as editor:
         if key not in editor.values:
             editor.append((), {"type": "command", "command": command}, key)

@@ -7,6 +7,7 @@ import time
 from continuity.errors import Refused
 from continuity.git import worktrees
 from continuity.git.command import GitError
+from continuity.ops import check_shells
 from continuity.ops.automations import chain, commands, conclusion, launchers, lifecycle, patches, runs
 from continuity.ops.automations.lifecycle import WAITING
 from continuity.ops.install import add, guarded_hosts
@@ -91,6 +92,8 @@ def _settle_check(project: Project, line: str, options: Options) -> None:
     if options.verify and options.verify != plan.check_of(project, line):
         sealing.hand_off(project, line, Changes(keys={"verify": options.verify}))
     check = plan.check_of(project, line)
+    if options.verify:
+        check_shells.typed(project, check)
     # It is about to be shown. But what an agent's shell prints, no person need ever see.
     if check and not options.no_check and caller.is_person(project):
         runs.approve(project, check)

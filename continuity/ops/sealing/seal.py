@@ -25,6 +25,7 @@ from continuity.store import files, lines, notes
 from continuity.store.rows import Automation, Version
 from continuity.store.session import Session
 from continuity.structs import Struct
+from continuity.system import SEVERAL_SHELLS
 from continuity.text import quote
 
 
@@ -102,6 +103,7 @@ def _seal(project: Project, request: Request) -> Result:
             notes.keep(project.store, name)
         with project.db.transaction():
             version = _add_version(project, request, text, bundle.digest, stamped.tree, effect)
+            _note_checks_shell(project, request, bundle, previous)
             if stamped.footprint:
                 project.db.footprints.put(stamped.footprint)
             if plan:
@@ -124,6 +126,15 @@ def _seal(project: Project, request: Request) -> Result:
         effect=effect,
         tree=stamped.tree,
     )
+
+
+def _note_checks_shell(project: Project, request: Request, bundle: Bundle, previous: Sealed | None) -> None:
+    session = request.author.session
+    if SEVERAL_SHELLS and session and bundle.verify:
+        from continuity.ops import check_shells
+
+        is_new = previous is None or previous.bundle.verify != bundle.verify
+        check_shells.sealed_by(project, session, bundle.verify, is_new=is_new)
 
 
 def _refuse_if_forbidden(project: Project, session: Session, name: str) -> None:
