@@ -8,6 +8,8 @@ from tests.e2e.relay import Relay, one_step
 from tests.harness import Say, Shell, Tool, Write, conversations, wait_until
 
 LOW_POINT = "guard: {handoff_at: 100000}\n"
+# A successor inherits `--allowedTools`, so only this makes it ask.
+ASKS_FOR_THE_SHELL = ("--settings", '{"permissions": {"ask": ["Bash"]}}')
 
 
 def fills_up(repo):
@@ -81,7 +83,7 @@ def test_a_tmux_successor_is_finished_by_its_handoff_and_never_while_it_waits_fo
     relay = Relay(world, claude, repo, config=LOW_POINT)
     relay.open_line("billing", "STEP-a", "STEP-b", "STEP-c")
     model.script = conversations(fills_up(repo), [Shell("python3 -c pass"), *one_step(repo)])
-    terminal = claude.terminal(repo)
+    terminal = claude.terminal(repo, *ASKS_FOR_THE_SHELL)
     terminal.type(relay.prompt("billing").strip())
 
     def successor():
@@ -102,7 +104,7 @@ def test_a_tmux_successor_that_nobody_answers_fails_at_its_timeout(world, model,
     relay = Relay(world, claude, repo, config=LOW_POINT + "automation: {delay: 0s, timeout: 8s, grace: 1s}")
     relay.open_line("billing", "STEP-a", "STEP-b")
     model.script = conversations(fills_up(repo), [Shell("python3 -c pass")])
-    claude.terminal(repo).type(relay.prompt("billing").strip())
+    claude.terminal(repo, *ASKS_FOR_THE_SHELL).type(relay.prompt("billing").strip())
 
     [ended] = wait_until(lambda: [row for row in relay.json("auto", "list") if row["status"] not in ACTIVE], 60)
     assert ended["status"] == "failed" and "automation.timeout" in ended["reason"]

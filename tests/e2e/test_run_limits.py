@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.e2e.relay import Relay, one_step
+from tests.e2e.test_attended import ASKS_FOR_THE_SHELL
 from tests.e2e.test_launching import HOURS, usage_limit
 from tests.harness import Say, Shell, conversations, turns, wait_until
 from tests.harness.hosts import merge_json
@@ -96,7 +97,7 @@ def test_a_tmux_hop_notifies_on_a_dialog_but_not_while_it_works(world, model, cl
         return Shell("python3 -c pass")
 
     model.script = conversations([*one_step(repo)[:-1], Say("Handed off.", context=110_000)], [thinks])
-    claude.terminal(repo).type(relay.prompt("billing").strip())
+    claude.terminal(repo, *ASKS_FOR_THE_SHELL).type(relay.prompt("billing").strip())
 
     assert answered.wait(120), relay.run("auto", "list")
     assert not told.exists()
