@@ -58,13 +58,14 @@ def _mark_older(stamps: dict[Part, Stamp]) -> None:
 def _mark_entries(parts: list[Part], entries: dict[Part, Stamp]) -> None:
     newest = _newest(entries)
     first = next(iter(entries))
+    own = _own_list(parts, first)
     entry: Part | None = None
     for part in parts:
         if part in entries:
             entry = part
         elif entry and 0 < part.level < entry.level:
             entry = None
-        if part not in entries and _is_own(part, first, parts):
+        if part is own and part not in entries:
             part.overtaken = not entry and first not in newest
             entry = None
         elif entry:  # an undated heading beside an entry may be its tail
@@ -73,13 +74,15 @@ def _mark_entries(parts: list[Part], entries: dict[Part, Stamp]) -> None:
             part.past = first not in newest and part.parent is first.parent
 
 
-def _is_own(part: Part, first: Part, parts: list[Part]) -> bool:
+def _own_list(parts: list[Part], first: Part) -> Part | None:
     """Where the entries are only some of the sections, the one list of steps beside them is the document's."""
-    if part.role != "next" or part.level != first.level:
-        return False
-    if any(other.role == "next" and other is not part for other in parts):
-        return False
-    return any(other.level == first.level and other.number < min(first.number, part.number) for other in parts)
+    lists = [part for part in parts if part.role == "next"]
+    if len(lists) != 1 or lists[0].level != first.level:
+        return None
+    opening = next(part for part in parts if part.level == first.level)
+    if opening in (first, lists[0]):
+        return None
+    return lists[0]
 
 
 def _newest(entries: dict[Part, Stamp]) -> set[Part]:

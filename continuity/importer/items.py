@@ -37,7 +37,7 @@ _DOUBTS = {
     r"|\b(?:optional|eventually|some ?day|nice[- ]to[- ]have|low priority|deferred|(?:a|for) future|for later)\b"
     r"|\bif (?:desired|wanted|requested|time)\b|考虑|可选|以后|未来|低优先",
     "may be waiting for something": r"^\W*(?:await|wait(?:ing)? (?:for|on)|等待)|\bblocked (?:on|by)\b",
-    "depends on a condition": r"^\W*(?:if\b|如果|如需|若)",
+    "depends on a condition": r"^\W*(?:if\b|如果|如需|若)|\bonly (?:if|when)\b",
     "may be a question": r"[?？]\W*$",
 }
 _FIELD = re.compile(
@@ -47,7 +47,9 @@ _FIELD = re.compile(
 )
 _BLOCKER = re.compile(r"\W*(?:blockers?|blocked(?: on| by)?|阻塞)[:：]", re.IGNORECASE)
 # Marks that a bundle would leave open, since it cannot show its user what it took.
-_STRUCK_OFF = re.compile(r"~~[^~]{4,}~~\W*(?i:done|fixed|resolved|已)|(?:DONE|FIXED) |[^`]*\s[-–—] ✅")
+_STRUCK_OFF = re.compile(
+    r"~~[^~]{4,}~~\W*(?i:done|fixed|resolved|已)|(?:DONE|FIXED) |[^`]*\s[-–—] (?:✅|(?:DONE|FIXED)\b(?! WHEN))"
+)
 _CHOICE = re.compile(
     r"\b(?:one of|either|options|choose|could|possible|potential)\b|^if you|任选|择一|可选", re.IGNORECASE
 )
@@ -58,7 +60,7 @@ _OPTIONAL = re.compile(
 )
 _NOTHING = re.compile(
     r"\W*(?:(?:nothing|none)\b(?! of\b)|no (?:\w+ ){0,2}(?:actions?|work|tasks?|steps?|items?|blockers?)\b"
-    r"|(?:tbd|unconfirmed|n/a)\W*$|暂无|无(?:$|[。，（；]|待|阻))",
+    r"|(?:tbd|unconfirmed|n/a)\W*$|暂无|无(?:$|[。，（；]|待|阻|进行中))",
     re.IGNORECASE,
 )
 _WAITING = re.compile(r"\W*(?:await(?:ing)?|wait(?:ing)? (?:for|on)|blocked|等待|等用户)", re.IGNORECASE)

@@ -101,6 +101,21 @@ def test_a_heading_above_fields_is_one_step():
     assert result.steps == ["#4 The crack\n- Cause: damp\n- Fix: dry it", "#5 The lid\n- File: lid.py"]
 
 
+def test_a_step_that_says_it_is_done_is_not_open():
+    assert read(f"## Next\n{NUMBERED}3. **Clay order** — **DONE 2026-01-02.** Ten bags.\n").steps == AB
+
+
+def test_word_that_there_is_no_goal_is_no_goal():
+    with pytest.raises(Refused, match="no clear goal"):
+        convert(f"## 当前目标\n无进行中的工作。\n## Next\n{NUMBERED}", "H.md")
+
+
+def test_where_to_pick_up_needs_no_verbs():
+    assert (
+        read(f"{STATE}## Where to pick up\n- Lids: 12 left\n- Mugs, the tall ones\n").steps[-1] == "Mugs, the tall ones"
+    )
+
+
 def test_steps_above_later_entries_are_pointed_out():
     result = read(f"{STATE}## TODO\n{NUMBERED}## 2026-01-01\nThrew.\n## 2026-01-02\nGlazed.\n")
     assert result.steps == AB
