@@ -76,8 +76,9 @@ def test_where_we_cannot_tell_it_is_manual_and_says_why(relay, arguments, why):
 
 
 def test_the_command_for_a_manual_successor_has_the_arguments(relay):
-    notice = hand_on(relay, "--disallowedTools", "Bash(rm *)", "--settings", SETTINGS, attended=True)
-    assert "claude '--disallowedTools=Bash(rm *)' '--settings=…' " in notice
+    hand_on(relay, "--disallowedTools", "Bash(rm *)", "--settings", SETTINGS, attended=True)
+    command = "continuity start billing -- '--disallowedTools=Bash(rm *)' '--settings=…'"
+    assert command in relay.run("auto", "show", "billing").stdout
 
 
 def test_the_users_own_arguments_add_to_a_list_and_replace_a_single_value(relay):
