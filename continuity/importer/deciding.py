@@ -14,6 +14,7 @@ from continuity.importer.roles import Hint
 
 _SAME = 0.6  # of a step's words, which another text has if it is about that step
 _PARAGRAPHS = 2  # more prose than this is a discussion
+_SEVERAL = "several lists of steps, with no sign of which is current"
 _UNSURE = "no list that is plainly its next steps"
 
 
@@ -238,7 +239,9 @@ def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
             return "no recognisable open step outside its older entries"
         return "no recognisable open step"
     if _compete(taken) and not _is_series(taken) and not _is_one_list(taken):
-        return "several lists of steps, with no sign of which is current"
+        return _SEVERAL
+    if _passes_over_next(taken, current):
+        return _SEVERAL
     outer = [one for one in current if one.hint == "named" and _is_outer(one.part, root)]
     if outer and not _is_outer(taken[0].part, root):
         return f'no open step under "{outer[0].part.title[:60]}"'
@@ -249,6 +252,13 @@ def _doubt(taken: list[Candidate], current: list[Candidate], root: Part) -> str:
     if any(_is_withdrawn(one.part) for one in taken):
         return "steps only within a part that is finished or put off"
     return _doubt_of_steps(taken)
+
+
+def _passes_over_next(taken: list[Candidate], current: list[Candidate]) -> bool:
+    """What remains overall does not outrank what some topic says comes next."""
+    if any(roles.is_immediate(one.part.title) for one in taken):
+        return False
+    return any(one.hint == "named" and roles.looks_ahead(one.part.title) for one in _rivals(current, taken))
 
 
 def _is_weak(likely: Candidate, current: list[Candidate], root: Part) -> bool:
@@ -274,6 +284,8 @@ def _doubt_of_steps(taken: list[Candidate]) -> str:
         return "options to choose from, and not steps"
     if 2 * sum(map(items.is_report, found.steps)) > len(found.steps):
         return "a list that reads as a report, and not as steps"
+    if len(found.steps) > 1 and all(map(items.is_idea, found.steps)):
+        return "only ideas, and not steps"
     if all(map(items.is_waiting, found.steps)):
         return "nothing to do but wait"
     if found.paragraphs > _PARAGRAPHS:

@@ -29,11 +29,13 @@ _FORBIDS = re.compile(
     r"|.*\b(?:do not|don['’]t) start (?:this|it) unprompted",
     re.IGNORECASE,
 )
+_IDEA = "may be only an idea"
 # What a step that is kept may be instead, by words anywhere in it.
 _DOUBTS = {
     "may forbid or put off the work": r"\b(?:do not|don['’]t) (?:start|begin|do|build|implement)\b"
     r"|不要(?:开始|做)|暂不",
-    "may be only an idea": r"^\W*(?:consider|maybe|perhaps|possibl[ye]|potential(?:ly)?)\b|\bin the future\b"
+    _IDEA: r"^\W*(?:consider|could|might|maybe|perhaps|possibl[ye]|potential(?:ly)?|(?:\w+ ){1,2}may want)\b"
+    r"|\bin the future\b"
     r"|\b(?:optional|eventually|some ?day|nice[- ]to[- ]have|low priority|deferred|(?:a|for) future|for later)\b"
     r"|\bif (?:desired|wanted|requested|time)\b|考虑|可选|以后|未来|低优先",
     "may be waiting for something": r"^\W*(?:await|wait(?:ing)? (?:for|on)|等待)|\bblocked (?:on|by)\b",
@@ -110,9 +112,13 @@ def doubt_of(step: str) -> str:
     if is_report(step):
         return "may be done already"
     is_prose = _STATEMENT.match(words) or len(words) > _PHRASE
-    if is_prose and not _calls_for_work(words):
+    if is_prose and not _calls_for_work(words[:_SEEN]):
         return "may be a remark"
     return ""
+
+
+def is_idea(step: str) -> bool:
+    return doubt_of(step) == _IDEA
 
 
 def is_instruction(text: str) -> bool:

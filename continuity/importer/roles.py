@@ -20,7 +20,7 @@ _ROLES = {
     r"|^follow ?ups?\b"
     rf"|\b(?:remaining|pending|outstanding|unfinished|incomplete|open) (?:{_WORK}|follow ?ups?)\b"
     r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|(?:work )?in progress)$"
-    r"|\baction items?\b|^where to (?:pick up|resume|continue)$|^remains$|^still (?:open|needed)$"
+    r"|\baction items?\b|^where to (?:pick up|resume|continue)$|\bnot done$|^remains$|^still (?:open|needed)$"
     rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:(?:开发)?{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成|[还尚]?没[做完]"
     rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|下次(?:继续|要做)|^进行中$",
     "goal": r"^(?:original|current|primary|project|session|task|users?|owners?|overall|main) "
@@ -42,7 +42,7 @@ _ADVISED = re.compile(r"\b(?:recommended|suggested|immediate|first|your|priorit\
 _ORDERED = re.compile(rf"\b(?:{_WORK}|order)$|{_WORK_ZH}")
 # What is written for the next session is as often how to get going as what to do.
 _BRIEFING = re.compile(
-    r"\b(?:how|notes?|context|files|commands?|prompt|read\w*|quick ?start|startup|tips|setup|version|release)\b"
+    r"\b(?:how|rules|notes?|context|files|commands?|prompt|read\w*|quick ?start|startup|tips|setup|version|release)\b"
     r"|\bmust not\b|阅读|必读|须知|注意|如何|启动|版本"
 )
 _OPEN = re.compile(

@@ -35,6 +35,7 @@ def command(text):
         "## Open\n- **Next:** Mend the wheel\n- **Next:** Clean the kiln\n",
         f"{STATE}## Needs the potter\n{WORK}",
         f"{STATE}## 还没做的\n{WORK}",
+        f"{STATE}## What was not done\n{WORK}",
         f"## Status 2026-01-02\nFine.\n## Handoff 2026-01-02 (session 2)\n### Next\n{WORK}",
     ],
 )
@@ -50,6 +51,8 @@ def test_the_one_plausible_list_is_taken(text):
         ("## A\nNow: Weigh\nNext: Fire\n## B\nNow: Dig\nNext: Sweep\n", "--steps-from 2 --steps-from 3"),
         ("## Status\n- [ ] Fire\n## What's next after the firing\n1. Sell\n2. Rest\n", "--steps-from Status"),
         (f"{STATE}## In the shed\n{WORK}", "--steps-from 'In the shed'"),
+        ("## Next\n- Could add lids\n- The potter may want mugs\n", "--steps-from Next"),
+        ("## The kiln\n- NEXT: light it\n## Open items\n- No lids\n- No mugs\n", "--steps-from NEXT"),
         (f"## Known issues\n- The shed is cold\n## Firing plan\n{WORK}", "--steps-from 'Firing plan'"),
     ],
 )
@@ -114,6 +117,11 @@ def test_where_to_pick_up_needs_no_verbs():
     assert (
         read(f"{STATE}## Where to pick up\n- Lids: 12 left\n- Mugs, the tall ones\n").steps[-1] == "Mugs, the tall ones"
     )
+
+
+def test_a_report_that_leads_up_to_the_step_is_pointed_out():
+    report = " ".join(f"Pot {number} came out whole." for number in range(20))
+    assert read(f"## Next step\n{report}\n\nThen: sweep up.").doubts == {1: "may be a remark"}
 
 
 def test_steps_above_later_entries_are_pointed_out():
