@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from pathlib import PurePath
 
+from continuity import hosts
 from continuity.bundle import titles
 from continuity.errors import Refused
 from continuity.plans import markdown, stories
@@ -23,7 +24,9 @@ _PLAN = re.compile(
     r"(?<![a-z])(?:plan|tasks|todo|roadmap|checklist|backlog|prd)(?![a-z])|计划|計劃|任务", re.IGNORECASE
 )
 _SAYS_NOTHING = re.compile(
-    r"[@.]?(?:tasks?|plans?|prd|todo|(?:fix|task|implementation)[_-]plan|docs?|specs?|scripts|ralph|agent|claude)"
+    r"[@.]?(?:tasks?|plans?|prd|todo|(?:fix|task|implementation)[_-]plan|docs?|specs?|scripts|ralph|agent|"
+    + "|".join(hosts.NAMES)
+    + ")"
 )
 
 

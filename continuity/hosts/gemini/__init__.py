@@ -172,6 +172,11 @@ def _is_prompt(message: Json) -> bool:
     return not any("functionResponse" in part for part in mappings(message.get("content")))
 
 
+def forked_from(event: Event) -> str | None:
+    """The host names none."""
+    return ""
+
+
 def autonomy(event: Event) -> tuple[bool, str]:
     """The host tells hooks neither."""
     return True, ""
