@@ -84,8 +84,12 @@ def json_in(path: str) -> Json:
 
 
 def parsed_json(source: str) -> Json:
+    return plain_json(without_comments(source))
+
+
+def plain_json(source: str) -> Json:
     try:
-        return mapping(json.loads(without_comments(source), parse_float=_number))
+        return mapping(json.loads(source, parse_float=_number))
     except (ValueError, RecursionError):
         return {}
 

@@ -74,6 +74,26 @@ def test_claude_codes_window(size, user, project, arguments, variables, window):
     assert size("claude", files, arguments, window=1_000_000, **variables) == window - 33_000
 
 
+@pytest.mark.parametrize(
+    ("chosen", "arguments", "variables", "expected"),
+    [
+        ("opus[1m]", "", {}, 367_000),
+        ("", f"--model {OPUS}[1m]", {}, 367_000),
+        ("sonnet", "", {"ANTHROPIC_MODEL": "opus[1M]"}, 367_000),
+        ("opus[1m]", "--model opus", {}, 167_000),
+        ("sonnet[1m]", "", {}, 167_000),
+        ("opus[1m]", "", {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}, 167_000),
+    ],
+)
+def test_an_older_claude_code_has_the_window_of_the_model_chosen(size, chosen, arguments, variables, expected):
+    assert size("claude", {"home/.claude/settings.json": {"model": chosen}}, arguments, **variables) == expected
+
+
+def test_claude_code_passes_over_a_file_with_comments(size):
+    files = {".claude/settings.json": '// mine\n{"autoCompactEnabled": false}'}
+    assert size("claude", files, window=200_000) == 167_000
+
+
 def test_a_host_that_never_compacts_is_full_at_its_window(size):
     files = {".claude/settings.json": {WINDOW: 150_000, "autoCompactEnabled": False}}
     assert size("claude", files, window=1_000_000) == 1_000_000

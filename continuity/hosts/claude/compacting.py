@@ -9,14 +9,16 @@ import sys
 from continuity.hosts import claude, compacting
 from continuity.hosts.compacting import Situation
 from continuity.structs import Json
-from continuity.untrusted import count, within
+from continuity.untrusted import count, text, within
 
 # The host compacts this far short of its compaction window.
 _RESERVE = 33_000
 _KEPT_FOR_OUTPUT = 20_000
 _DEFAULT_WINDOW = 400_000
 _LEAST_WINDOW = 100_000
-_SMALLEST_MODEL = 200_000  # older versions tell hooks no window
+_SMALL_MODEL = 200_000
+_LARGE_MODEL = 1_000_000
+_LARGE = "[1m]"
 _KEY = "autoCompactWindow"
 _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -47,10 +49,10 @@ def _managed_files() -> list[str]:
 
 
 def compacts_at(situation: Situation) -> int:
-    layers = list(map(compacting.json_in, _own_files(situation)))
+    layers = list(map(_settings_in, _own_files(situation)))
     layers.append(situation.given_settings())
-    layers += map(compacting.json_in, _managed_files())
-    window = situation.window or _SMALLEST_MODEL
+    layers += map(_settings_in, _managed_files())
+    window = situation.window or _window_by_choice(situation, layers)
     if not _is_enabled(layers):
         return window
     chosen = _chosen_window(situation, layers)
@@ -62,6 +64,22 @@ def compacts_at(situation: Situation) -> int:
     by_share = round((window - _KEPT_FOR_OUTPUT) * share)
     least = round(window * share / 2)
     return max(min(by_share, window - _RESERVE), least)
+
+
+def _settings_in(path: str) -> Json:
+    """The host passes over a file that has comments."""
+    return compacting.plain_json(compacting.text_in(path))
+
+
+def _window_by_choice(situation: Situation, layers: list[Json]) -> int:
+    """Older versions tell hooks no window, and their transcripts name the model without its `[1m]`."""
+    choices = [situation.option("--model"), os.environ.get("ANTHROPIC_MODEL", "")]
+    choices += [text(settings.get("model")) for settings in reversed(layers)]
+    choice = next(filter(None, choices), "").lower()
+    is_in_use = choice.removesuffix(_LARGE) in situation.model
+    if choice.endswith(_LARGE) and is_in_use and not compacting.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT"):
+        return _LARGE_MODEL
+    return _SMALL_MODEL
 
 
 def _is_enabled(layers: list[Json]) -> bool:
@@ -99,7 +117,7 @@ def _of_model(settings: Json, model: str) -> Json:
     """A key is an alias such as `opus`, or a name that also stands for its dated and its providers' spellings."""
     entries = within(settings, "modelSettings")
     for key in sorted(entries, key=len, reverse=True):
-        name = key.removesuffix("[1m]")
+        name = key.removesuffix(_LARGE)
         pattern = re.escape(name)
         if not name.isalpha():
             pattern += r"(?!\d|-\d\d?\b)"  # not a later version
