@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from continuity.structs import Json
-from continuity.untrusted import text
+from continuity.untrusted import mappings, text
 
 _RUNNING = frozenset(("bash", "cmd", "command", "exec", "execute", "powershell", "process", "run", "shell", "terminal"))
 _MOVING = frozenset(("move", "rename"))
@@ -11,7 +11,8 @@ _WRITING = frozenset(
     """add append apply checkout commit copy create delete edit editor insert mkdir modify move overwrite patch remove
     rename replace reset save update write""".split()  # noqa: SIM905
 )
-_READING = frozenset(("get", "list", "preview", "read", "show", "view"))
+_READING = frozenset(("attachment", "get", "list", "preview", "read", "show", "upload", "view"))
+_NO_SHELL = frozenset(("query", "sql"))
 # With one of these, a path or a command is on another machine.
 _ELSEWHERE = frozenset(("bucket", "container", "host", "owner", "pod", "projectid", "repo", "url"))
 _PATH_ENDINGS = ("path", "paths", "file", "files", "filename", "directory", "destination", "pathinproject")
@@ -22,7 +23,10 @@ _FOLDERS = ("cwd", "workdir", "directory", "workingdirectory")
 def command_line(tool: str, arguments: Json) -> str:
     """The shell command that it runs here, if it runs one."""
     named = _by_plain_name(arguments)
-    if _RUNNING.isdisjoint(_words(tool)) or not _ELSEWHERE.isdisjoint(named):
+    words = _words(tool)
+    if _RUNNING.isdisjoint(words) or not _NO_SHELL.isdisjoint(words):
+        return ""
+    if not _ELSEWHERE.isdisjoint(named):
         return ""
     command = named.get("command") or named.get("cmd")
     more = _texts(named.get("args"))
@@ -45,10 +49,19 @@ def written(tool: str, arguments: Json) -> list[str]:
         return []
     if named.get("dryrun") is True or not _ELSEWHERE.isdisjoint(named):
         return []
+    moves = not _MOVING.isdisjoint(words)
+    paths = _paths_in(named, moves)
+    for value in named.values():
+        for item in mappings(value):  # a tool that takes several files, each with its content
+            paths += _paths_in(_by_plain_name(item), moves)
+    return paths
+
+
+def _paths_in(named: Json, moves: bool) -> list[str]:
     paths = []
     for key, value in named.items():
         if key.startswith(_SOURCES):
-            is_written = not _MOVING.isdisjoint(words)
+            is_written = moves
         else:
             is_written = key.endswith(_PATH_ENDINGS) and not key.endswith(("profile", "xpath"))
         if is_written:

@@ -52,7 +52,6 @@ _TOOLS = frozenset(
 # Readers, but for these short flags and these starts of long ones.
 _READERS_UNLESS = {
     "base64": ("o", ("--o",)),
-    "date": ("s", ("--s",)),
     "fd": ("xX", ("--exec",)),
     "file": ("C", ("--co",)),
     "find": ("", ("-delete", "-exec", "-ok", "-fprint", "-fls")),
@@ -61,7 +60,7 @@ _READERS_UNLESS = {
     "sort": ("o", ("--o", "--co")),
     "tree": ("oR", ()),
 }
-_WITH_RULES = ("awk", "curl", "gawk", "gh", "sed", "tar", "uniq", "xxd")  # in `programs`
+_WITH_RULES = ("awk", "curl", "date", "gawk", "gh", "sed", "tar", "uniq", "xxd")  # in `programs`
 _WRAPPERS = ("bash", "command", "env", "nice", "nohup", "powershell", "pwsh", "sh", "timeout", "xargs", "zsh")
 _DEEPEST = 5
 _SEARCHES = ("grep", "egrep", "fgrep", "rg", "find", "fd")
@@ -104,14 +103,15 @@ def effect_of(line: str, dialect: Dialect = "posix", *, reads_files: bool = Fals
     commands = tuple(step.words for step in steps if step.words not in ((), OPEN, CLOSE))
     moves = any(words[0] in ("cd", "pushd") for words in commands)
     paths_are_certain = known and not moves and not any(step.expands for step in steps)
+    targets_are_fixed = known and dialect == "posix" and all(map(_is_fixed, targets))
     effect = Effect(
         kind=_kind(steps, writes),
         writes=writes,
         paths=targets,
         commands=commands,
-        only_paths=writes and paths_are_certain,
+        only_paths=writes and (paths_are_certain or targets_are_fixed),
     )
-    if writes and not paths_are_certain and (moves or _may_name_a_place(steps)):
+    if writes and not effect.only_paths and (moves or _may_name_a_place(steps)):
         from continuity.shell import places
 
         effect.paths, effect.places = places.written(steps)
@@ -120,6 +120,11 @@ def effect_of(line: str, dialect: Dialect = "posix", *, reads_files: bool = Fals
         if effect.paths:
             effect.kind = "read"
     return effect
+
+
+def _is_fixed(path: str) -> bool:
+    """It is the same file, whatever the folder and the variables."""
+    return path.startswith(("/", "~/")) and set("$*?[{").isdisjoint(path)
 
 
 def _may_name_a_place(steps: list[Step]) -> bool:
@@ -137,7 +142,20 @@ def _steps(line: str, dialect: Dialect) -> list[Step]:
     for step in steps:
         if step.words:
             step.writes = not _is_reader(step, line)
+    doubted = [step for step in steps if _may_be_given_a_flag(step)]
+    if doubted and dialect == "posix":
+        from continuity.shell import variables
+
+        names = variables.holding_paths(steps)
+        for step in doubted:
+            step.writes = not _is_reader(variables.filled_in(step, names), line)
     return steps
+
+
+def _may_be_given_a_flag(step: Step) -> bool:
+    if not (step.words and step.expands):
+        return False
+    return step.words[0] in _READERS_UNLESS or step.words[0] in _WITH_RULES
 
 
 def _split(line: str, dialect: Dialect, depth: int) -> list[Step]:
@@ -189,13 +207,23 @@ def is_live_file(path: str) -> bool:
 
 
 def subcommand(words: Words) -> Words:
-    """What follows `git` or `continuity` and their choice of folder."""
+    """What follows `git` or `continuity` and their choice of folder and display."""
     rest = words[1:]
-    while rest and rest[0] in ("-C", "-P", "--no-pager", "--no-optional-locks"):
-        if rest[0] == "-C":
+    while rest:
+        if rest[0] == "-C" or _sets_display(rest):
+            rest = rest[2:]
+        elif rest[0] in ("-P", "--no-pager", "--no-optional-locks"):
             rest = rest[1:]
-        rest = rest[1:]
+        else:
+            break
     return rest
+
+
+def _sets_display(options: Words) -> bool:
+    setting = "".join(options[1:2]).lower()
+    if options[0] != "-c":
+        return False
+    return setting == "core.pager=cat" or setting.startswith(("color.", "core.quotepath="))
 
 
 def own_commands(commands: tuple[Words, ...]) -> list[Words]:
@@ -301,6 +329,8 @@ def _only_sets_variables(words: Words) -> bool:
 
 
 def _leaves_the_tree_alone(ours: Words) -> bool:
+    if ours[-1:] in (("-h",), ("--help",), ("--dry-run",)) and ours[:2] != ("lock", "run"):
+        return True
     if ours[:1] in _OUR_WRITERS or ours[:2] in _OUR_WRITERS:
         return False
     return not has_flag(ours, "", ("--force", "--html", "--repair"))

@@ -71,6 +71,8 @@ def _changed(name: str, arguments: Words) -> list[str]:
         return []
     if name in ("perl", "sed") and not has_flag(arguments, "i", ("--in-place",)):
         return []
+    if name in ("cp", "install", "ln") and "-t" in arguments[:-1]:
+        return [arguments[arguments.index("-t") + 1]]
     if name in _CHANGE_LAST_OPERAND:
         return operands(arguments)[-1:]
     if name == "find":

@@ -37,6 +37,9 @@ def reads(step: Step) -> bool:
         return arguments[:1] == ("api",) and not has_flag(arguments, "XfF", ("--f", "--inp", "--m", "--r"))
     if name == "curl":
         return _has_only(arguments, "fHiIkLmsSv0123456789", _CURL_FLAGS)
+    if name == "date":
+        flags = tuple(word for word in arguments if not word.startswith("-I"))  # the rest of that word is a format
+        return not has_flag(flags, "s", ("--s",))
     if name == "sed":
         return _sed_reads(arguments)
     if name == "tar":
@@ -104,8 +107,10 @@ def _awk_reads(arguments: Words) -> bool:
 
 
 def _awk_only_prints(program: str) -> bool:
-    """Before any `print`, a `>` compares."""
+    """Before any `print`, a `>` compares, and a `|` is part of a pattern unless it feeds `getline`."""
     program = program.replace("||", "").replace("\\\n", "")
-    if any(word in program for word in ("system", "|", "@")):
+    if any(word in program for word in ("system", "@")):
         return False
-    return ">" not in program.partition("print")[2]
+    if "|" in program and "getline" in program:
+        return False
+    return set(">|").isdisjoint(program.partition("print")[2])

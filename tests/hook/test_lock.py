@@ -244,6 +244,9 @@ def test_a_host_that_dies_before_it_sends_its_payload_raises_no_alarm(lines):
         ("mcp__tools__start_process", {"command": "make"}, True),
         ("mcp__tools__shell_execute", {"command": ["git", "status"]}, False),
         ("mcp__tools__run", {"command": "sed", "args": ["-i", "1d", "vat.py"]}, True),
+        ("mcp__files__write_files", {"files": [{"path": "~/a.txt"}, {"path": "a.txt", "content": "a"}]}, True),
+        ("mcp__tracker__add_attachment", {"file_path": "vat.py"}, False),
+        ("mcp__database__run_query", {"command": "select 1"}, False),
         ("mcp__tools__write", {"path": 7, "command": {}}, False),
     ],
 )
@@ -270,6 +273,7 @@ def test_a_command_is_charged_to_each_tree_that_it_reaches_into(lines):
         "git -C ../shop checkout -- .",
         "rm ../shop/vat.py",
         "rm -r ../shop",
+        "cp -t ../shop README.md",
     ):
         assert "held by billing" in other.shell(command).refusal
     assert (lines.root / "vat.py").read_text() == "rate = 21\n"
@@ -279,7 +283,11 @@ def test_a_command_is_charged_to_each_tree_that_it_reaches_into(lines):
 
 def test_output_that_goes_outside_the_tree_is_no_write_to_it(lines):
     lines.agent("billing").write("a.txt")
-    assert not lines.agent("search").shell("git log > ~/log.txt").refusal
+    other = lines.agent("search")
+    assert not other.shell("git log > ~/log.txt").refusal
+    assert not other.shell('cd "$PWD" && git log > ~/log.txt').refusal
+    assert "held by billing" in other.shell(f"cd ~ && ls > {lines.root}/log.txt").refusal
+    assert "held by billing" in other.shell("cd ~/missing; ls > log.txt").refusal
 
 
 def stuck_writer(project, kind="IMMEDIATE"):
