@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
+
+from continuity.system import SEVERAL_SHELLS
 
 _BOM = "\ufeff"
 # Controls that move a cursor or reorder text, and halves of characters.
@@ -102,7 +103,7 @@ def counted(number: int, noun: str) -> str:
 
 def quote(word: str) -> str:
     """Shell quoting that leaves words of any script bare, which `shlex.quote` does not."""
-    if sys.platform == "win32":
+    if SEVERAL_SHELLS:
         return quote_on_windows(word, is_bash="MSYSTEM" in os.environ)
     return _quote_for_posix(word)
 

@@ -63,7 +63,7 @@ class Agent:
     def send(self, payload, *options):
         command = [sys.executable, "-I", "-S", "-Xutf8", *options, LAUNCHER, "claude"]
         env = self.env
-        if '"hook_event_name": "Stop"' in payload:  # which reads its host's command line
+        if '"hook_event_name": "Stop"' in payload and sys.platform != "win32":  # which reads its host's command line
             env = env | {"HOOK": "unset HOOK; " + shlex.join(map(str, command))}
             command = [HOST, *self.arguments]
         done = subprocess.run(command, input=payload.encode(), capture_output=True, cwd=self.cwd, env=env)

@@ -15,7 +15,6 @@ LAYERS = [
     {"hosts"},
     {"store", "git", "shell"},
     {"bundle"},
-    {"system"},
 ]
 PACKAGE = CHECKOUT / "continuity"
 TREES = {
@@ -75,6 +74,15 @@ def test_only_a_session_assigns_its_fields():
     fields = "|".join(Session.__annotations__)
     assigning = modules_with(rf"\bsession\.({fields})(\[.*\])?(, [\w.]+)* \+?= ")
     assert {module for module in assigning if not module.startswith("audit.")} == set()  # its sessions are figures
+
+
+def test_only_the_system_package_asks_which_system_this_is():
+    asking = modules_with(r"\b(sys\.platform|os\.name|platform\.system)\b")
+    assert {module.partition(".")[0] for module in asking} == {"system"}
+
+
+def test_no_program_is_looked_up_in_a_way_that_tries_the_working_folder():
+    assert modules_with(r"\bshutil\.which\(") == set()
 
 
 def test_all_sql_is_in_the_store():

@@ -45,6 +45,7 @@ def wheel(source):
 
 
 @pytest.mark.parametrize("requirement", [wheel, lambda source: f"git+{source.as_uri()}"], ids=["wheel", "git"])
+@pytest.mark.posix
 def test_the_main_job_from_an_installed_package(source, requirement, tmp_path):
     environment = tmp_path / "Application Support" / "环境"
     run(sys.executable, "-m", "venv", environment)
@@ -74,6 +75,7 @@ def test_the_main_job_from_an_installed_package(source, requirement, tmp_path):
     assert "is handed off" in fire("Stop")
 
 
+@pytest.mark.posix
 def test_the_example_runs_a_line_and_leaves_nothing_behind(scratch_home, tmp_path):
     decoy = tmp_path / "bin/claude"
     scratch = tmp_path / "temporary files"

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from continuity.cli import output
+from continuity.system import real_path
 from continuity.text import counted
 
 _BAR_AFTER = 0.5  # seconds
@@ -42,7 +43,7 @@ def audit(
     from continuity.audit import report as reports
 
     with _progress_bar() as progress:
-        report = reports.build(list(paths), os.path.realpath(os.curdir), line, max_calls, progress)
+        report = reports.build(list(paths), real_path(os.curdir), line, max_calls, progress)
     if html:
         from continuity.audit import page
 

@@ -11,7 +11,7 @@ from continuity.git import trial
 from continuity.git.command import PATIENCE, Git, GitError
 from continuity.git.repository import LINE_BRANCHES, Repository
 from continuity.git.tree import Tree
-from continuity.system import git_layout
+from continuity.system import git_layout, real_path
 from continuity.text import harmless, some
 
 _ILLEGAL = re.compile(r"[\x00-\x20\x7f~^:?*\[\\/]+|@\{|\.\.+|^\.|\.$|\.(?=lock$)")
@@ -19,7 +19,7 @@ _ILLEGAL = re.compile(r"[\x00-\x20\x7f~^:?*\[\\/]+|@\{|\.\.+|^\.|\.$|\.(?=lock$)
 
 def prefix(top: str, folder: str) -> str:
     """What makes a path in `folder` a path from the top."""
-    relative = os.path.relpath(os.path.realpath(folder), top)
+    relative = os.path.relpath(real_path(folder), top)
     if relative == ".":
         return ""
     return relative.replace(os.sep, "/") + "/"
@@ -65,7 +65,7 @@ def holding(top: str, branch: str) -> str:
     """The worktree that has the branch checked out; empty if none has, or its folder is gone."""
     path = _registered(Git(top), branch)
     if path and os.path.exists(os.path.join(path, ".git")):
-        return os.path.realpath(path)
+        return real_path(path)
     for other in git_layout.twins(top):
         if trial.branch_of(other) == branch:
             return other
@@ -79,7 +79,7 @@ def add(top: str, path: str, branch: str) -> str:
         trial.recover(existing)
         return existing
     git = Git(top)
-    path = os.path.realpath(path)
+    path = real_path(path)
     if os.path.lexists(path) and (not os.path.isdir(path) or os.listdir(path)):
         raise Refused("path_taken", f"{path} exists, and is not the worktree of {branch}. Move it away.")
     deleted = _registered(git, branch)
@@ -130,7 +130,7 @@ def remove(worktree: str, left_out: tuple[str, ...] = ()) -> bool:
 
 
 def _repository_top(folder: str) -> str:
-    repository = Tree(os.path.realpath(folder), (), PATIENCE).repositories.get(".")
+    repository = Tree(real_path(folder), (), PATIENCE).repositories.get(".")
     if not repository:
         raise Refused("no_repository", f"{folder} is not in a git repository.")
     return repository.top

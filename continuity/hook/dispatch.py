@@ -10,6 +10,7 @@ from continuity.hook.invocation import Invocation
 from continuity.ops.project import Project
 from continuity.store import paths
 from continuity.structs import Json
+from continuity.system import real_path
 from continuity.untrusted import text
 
 PATIENCE = 2
@@ -58,7 +59,7 @@ def _answer(store: paths.Store, host: str, payload: bytes) -> Json | None:
 
         migration.bring_up_to_date(store, PATIENCE)
     if hosts.load(host).TRAITS.confined:
-        store.confine_to(os.path.realpath(os.curdir))
+        store.confine_to(real_path(os.curdir))
     hook = Invocation(Project(store, patience=PATIENCE), event)
     module, function = _HANDLERS[event.kind]
     handler = getattr(__import__(f"continuity.hook.{module}", fromlist=[function]), function)

@@ -10,6 +10,7 @@ from continuity.ops.project import NOT_CONTENT, Project
 from continuity.store import paths
 from continuity.store.paths import DESK, STORE, Store
 from continuity.structs import Struct
+from continuity.system import real_path
 
 _BUNDLE_IN_A_WORD = r"\.continuity[-/\\](?:lines|drafts)[/\\]([^/\\]+?)\.md\b"
 # These may name a bundle without changing it.
@@ -60,7 +61,7 @@ def _trees_of(store: Store, places: tuple[str, ...]) -> list[str]:
 
 
 def _add_path(store: Store, targets: Targets, path: str) -> None:
-    path = os.path.realpath(path.replace("\0", ""))
+    path = real_path(path.replace("\0", ""))
     tree = _tree_of(store, _folder_of(path))
     if not paths.is_within(path, tree):
         return

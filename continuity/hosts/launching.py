@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import sys
 
 from continuity.hosts.transcript import records_in
 from continuity.hosts.values import Launch
 from continuity.shell.classify import effect_of
 from continuity.shell.posix import split
 from continuity.structs import Json
-from continuity.system import SEVERAL_SHELLS
+from continuity.system import SEVERAL_SHELLS, SYSTEM_NAME
 
 ANY_CHECK = "<check command>"
 USE_A_SCRIPT = (
@@ -76,7 +75,7 @@ def fits_a_rule(command: str) -> bool:
 
 
 def allow_options(commands: list[str]) -> list[str]:
-    if sys.platform == "win32" and any(sign in "".join(commands) for sign in _SPECIAL_TO_CMD):
+    if SYSTEM_NAME == "win32" and any(sign in "".join(commands) for sign in _SPECIAL_TO_CMD):
         return []
     return [f"--allowedTools={rule}" for rule in _rules(commands)]
 

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from continuity.store.paths import Store
 from continuity.structs import Json, Struct
+from continuity.system import real_path
 
 
 class Hook(Struct):
@@ -85,4 +86,4 @@ def load(name: str) -> Setup:
 
 def path_key(path: str) -> str:
     """One spelling of a path, by which to find it in a host's records."""
-    return os.path.normcase(os.path.realpath(path))
+    return os.path.normcase(real_path(path))

@@ -6,6 +6,7 @@ import os
 
 from continuity.ops.project import Project
 from continuity.store import enrolment, files, paths
+from continuity.system import real_path
 
 _ATTRIBUTES = "# Teammates' notes merge without conflict.\nnotes/*.md merge=union\n"
 
@@ -13,7 +14,7 @@ _ATTRIBUTES = "# Teammates' notes merge without conflict.\nnotes/*.md merge=unio
 def init(cwd: str) -> tuple[Project, bool]:
     """Also says whether the store is new. Whatever exists is left as it is."""
     store = paths.place(cwd)
-    project = Project(store, os.path.realpath(cwd))
+    project = Project(store, real_path(cwd))
     new = not store.exists()
     os.makedirs(store.path("lines"), exist_ok=True)
     with open(paths.shipped("templates", "config.yaml"), encoding="utf-8") as file:

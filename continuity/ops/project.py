@@ -10,7 +10,7 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.store import config, database, files, paths
 from continuity.store.paths import Store
-from continuity.system import git_layout
+from continuity.system import git_layout, may_write, real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,8 +129,8 @@ def open_project(cwd: str) -> Project:
     store = paths.find(cwd)
     if store is None:
         raise Refused("no_store", f"There is no {paths.STORE}/ in {cwd} or above it. Run `continuity init`.")
-    cwd = os.path.realpath(cwd)
-    if not os.access(store.dir, os.W_OK):  # in a sandbox, whose hooks have handed out drafts
+    cwd = real_path(cwd)
+    if not may_write(store.dir):  # in a sandbox, whose hooks have handed out drafts
         desks = (folder for folder in git_layout.ancestors(cwd) if os.path.isdir(os.path.join(folder, paths.DESK)))
         store.confine_to(next(desks, store.tree))
     return Project(store, cwd)

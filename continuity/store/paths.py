@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from continuity.system import git_layout
+from continuity.system import git_layout, may_write, real_path
 from continuity.system.git_layout import ancestors
 
 TYPE_CHECKING = False
@@ -47,7 +47,7 @@ class Store:
     def is_writable(self) -> bool:
         """A host's sandbox may keep the git folder, or the main worktree, read-only."""
         folders = (next(filter(os.path.exists, ancestors(path))) for path in (self.dir, self.record))
-        return all(os.access(folder, os.W_OK) for folder in folders)
+        return all(may_write(folder) for folder in folders)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.dir, *parts)
@@ -97,9 +97,16 @@ def is_within(path: str, folder: str) -> bool:
     return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
+def relative(path: str, folder: str) -> str:
+    """As git spells it. Empty if it lies elsewhere, which may be on another drive."""
+    if not is_within(path, folder):
+        return ""
+    return os.path.relpath(path, folder).replace(os.sep, "/")
+
+
 def find(folder: str) -> Store | None:
     """The nearest store above `folder`. All worktrees of a repository use one, though each may have a copy."""
-    for root, tree, record in _candidates(os.path.realpath(folder)):
+    for root, tree, record in _candidates(real_path(folder)):
         if os.path.isdir(os.path.join(root, STORE)) or (record and os.path.exists(os.path.join(record, DATABASE))):
             return Store(root, tree)
     return None
@@ -107,7 +114,7 @@ def find(folder: str) -> Store | None:
 
 def place(folder: str) -> Store:
     """The store that `folder` has, else where a new one belongs: at the top of the repository, or in `folder`."""
-    folder = os.path.realpath(folder)
+    folder = real_path(folder)
     top = git_layout.top_of(folder) or folder
     root, tree, _ = next(_candidates(top))
     return find(folder) or Store(root, tree)

@@ -7,8 +7,7 @@ import os
 import re
 
 EXTENSIONS = (".bat", ".cmd")
-# No quoting keeps `cmd` from expanding `%NAME%`, but it does not expand what a variable holds.
-VARIABLES = {"CONTINUITY_PERCENT": "%"}
+_UNQUOTABLE = set("%\r\n")
 _NPM_CALL = re.compile(r'(?m)(?:^|& (?P<interpreter>"%_prog%") +)"%dp0%\\(?P<target>[^"%]+)" +%\*$')
 _PLAIN = re.compile(r"[\w./:@+\\-]+")
 
@@ -29,9 +28,8 @@ def npm_target(program: str) -> tuple[str, bool]:
 
 
 def command_line(program: str, arguments: list[str]) -> str:
-    """It needs `VARIABLES` in its environment."""
-    if any("\n" in word or "\r" in word for word in arguments):
-        raise OSError(errno.EINVAL, "a batch file cannot be given a line break", program)
+    if _UNQUOTABLE.intersection("".join([program, *arguments])):
+        raise OSError(errno.EINVAL, "a batch file cannot be given a % or a line break", program)
     cmd = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
     words = " ".join(map(_quoted, [program, *arguments]))
     return f'"{cmd}" /d /v:off /s /c "{words}"'
@@ -42,5 +40,5 @@ def _quoted(word: str) -> str:
     if _PLAIN.fullmatch(word):
         return word
     word = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word)
-    word = word.replace('"', '""').replace("%", "%CONTINUITY_PERCENT%")
+    word = word.replace('"', '""')
     return f'"{word}"'

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from continuity.system import real_path
+
 
 def ancestors(folder: str) -> list[str]:
     found = [folder]
@@ -17,7 +19,7 @@ def top_of(folder: str) -> str:
     for top in ancestors(folder):
         if has_repository(top):
             # A repository of dotfiles is not that of every folder in the home.
-            if top != folder and top == os.path.realpath(os.path.expanduser("~")):
+            if top != folder and top == real_path(os.path.expanduser("~")):
                 continue
             return top
     return ""
@@ -71,7 +73,7 @@ def pointer(path: str, prefix: str = "") -> str:
         return ""
     with open(path, "rb") as file:
         target = os.fsdecode(file.read(8192)).rstrip("\r\n").removeprefix(prefix)
-    return os.path.realpath(os.path.join(os.path.dirname(path), target))
+    return real_path(os.path.join(os.path.dirname(path), target))
 
 
 def twins(folder: str) -> list[str]:

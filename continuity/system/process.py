@@ -34,6 +34,13 @@ def is_alive(process: Json | None) -> bool | None:
     return start is not None and bool(abs(start - process["start"]) <= _START_DRIFT)
 
 
+def share_a_session(one: int, other: int) -> bool:
+    """Windows has no sessions to tell processes apart by."""
+    if sys.platform == "win32":
+        return True
+    return os.getsid(one) == os.getsid(other)
+
+
 if sys.platform == "linux":
     _START_DRIFT = 0
 

@@ -25,9 +25,10 @@ def descendants(roots: list[Json]) -> list[Json]:
             spared: set[int] = set()
             for child in psutil.Process(root["pid"]).children(recursive=True):
                 with suppress(psutil.Error, OSError):
-                    if child.ppid() in spared or RUNNER in child.cmdline():
+                    words = child.cmdline() or [""]
+                    if child.ppid() in spared or RUNNER in words:
                         spared.add(child.pid)
-                    elif child.name() != _CONSOLE:
+                    elif not words[0].lower().endswith(_CONSOLE):
                         found[child.pid] = process.identify(child.pid)
     return list(filter(None, found.values()))
 

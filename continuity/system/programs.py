@@ -54,7 +54,7 @@ if sys.platform == "win32":
         direct = _without_cmd(program, env)
         if direct:
             return subprocess.Popen([*direct, *arguments], env=env, **options)
-        return subprocess.Popen(batch.command_line(program, arguments), env={**env, **batch.VARIABLES}, **options)
+        return subprocess.Popen(batch.command_line(program, arguments), env=env, **options)
 
     def _without_cmd(program: str, env: Mapping[str, str]) -> list[str]:
         """Empty where only `cmd` can run it. npm's batch file would take a `node` from the working folder."""

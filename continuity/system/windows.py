@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _BOOT_KEY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters"
 _MACHINE_KEY = r"SOFTWARE\Microsoft\Cryptography"
 
-_RIGHTS = {os.R_OK: 0x1, os.W_OK: 0x2}  # for a folder, to list it and to add a file
+_WRITE = 0x2  # for a folder, to add a file
 _APPEND_ONLY = 0x120194
 _SHARE_ALL = 0x7
 _OPEN_EXISTING = 3
@@ -58,10 +58,10 @@ def awake() -> float:
     return ticks.value / 10_000_000
 
 
-def access(path: str, mode: int) -> bool:
+def may_write(path: str) -> bool:
     """`os.access` ignores access lists, by which sandboxes work. A file that is merely in use is allowed."""
     try:
-        _close(_open(path, _RIGHTS[mode], _OPEN_EXISTING))
+        _close(_open(path, _WRITE, _OPEN_EXISTING))
     except OSError as error:
         return error.winerror == _SHARING_VIOLATION
     return True

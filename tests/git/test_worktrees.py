@@ -57,6 +57,7 @@ def refuses(shop, line, reason, text, check=lambda _: True):
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from([*" ~^.@{[/\\-中", ".lock", "a"]), min_size=1, max_size=5).map("".join))
+@pytest.mark.git
 def test_every_line_has_a_legal_branch(name):
     assert subprocess.run(["git", "check-ref-format", f"refs/heads/{worktrees.branch_for(name)}"]).returncode == 0
 

@@ -183,6 +183,7 @@ def test_what_counts_as_a_write(line):
         ("/main/.venv/bin/pytest /main/tests", []),
     ],
 )
+@pytest.mark.posix
 def test_where_else_a_command_writes(line, places):
     effect = effect_of(line)
     assert [*effect.paths, *effect.places] == places

@@ -9,6 +9,8 @@ from pyfakefs.helpers import reset_ids, set_uid
 from continuity.errors import Refused
 from continuity.ops.install.plan import Plan
 
+pytestmark = pytest.mark.posix  # its fake disks have no access lists
+
 
 @pytest.fixture(autouse=True)
 def shop(fs):

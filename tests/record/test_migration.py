@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import platform
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -29,11 +31,16 @@ KILL_EVERY = int(os.environ.get("KILL_EVERY", "7"))  # of the moments at which a
 
 
 def thaw(box):
-    text = FROZEN.replace("/FOLDER", str(box.folder)).replace("MACHINE", os.uname().nodename)
+    text = FROZEN.replace("/FOLDER", box.folder.as_posix()).replace("MACHINE", platform.node())
+    text = re.sub(
+        re.escape(box.folder.as_posix()) + r"[\w/.-]*", lambda path: json.dumps(str(Path(path[0])))[1:-1], text
+    )
     frozen = json.loads(text)
     for path, content in frozen["files"].items():
         box.write(path, content)
-    box.write(box.home / ".config/continuity/stores", f"# continuity stores, format 1\nhooks\t{box.root}\n")
+    box.write(
+        box.home / ".config/continuity/stores", f"# continuity stores, format 1\nhooks\t{os.path.normcase(box.root)}\n"
+    )
     write_database(box, frozen["schema"], frozen["tables"])
     return frozen
 
@@ -58,6 +65,20 @@ def assert_whole(box, frozen, record):
             expected = json.loads(json.dumps([row[-1] for row in rows]).replace(f"{RUN}/", f"{record}/"))
             found = [row for row in found if row.get("text") != ""]  # which says that a line was removed
             assert sorted(found, key=str) == sorted(expected, key=str)
+
+
+@pytest.mark.portable
+def test_format_1_moves_while_a_hop_has_its_log_open(sandbox):
+    frozen = thaw(sandbox)
+    log = next((sandbox.root / RUN / "logs").iterdir())
+    with log.open("ab", buffering=0) as hop:
+        names = [line["name"] for line in sandbox.json("state")["lines"]]
+        assert names == ["billing", "busy", "byhand", "later", "search"]
+        hop.write(b"last words")
+    assert len(sandbox.json("auto", "list")) == len(frozen["tables"]["automations"])
+    assert (sandbox.record / "logs" / log.name).read_bytes().endswith(b"last words")
+    assert not (sandbox.root / RUN).exists()
+    assert "The goal of gone" in sandbox.run("log", "gone", "--show", "1").stdout
 
 
 @pytest.mark.parametrize("record", [".git/continuity", ".continuity/record"], ids=["git", "no git"])

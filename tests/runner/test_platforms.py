@@ -50,15 +50,16 @@ def test_a_run_with_a_rejected_step_gives_a_true_report(project):
 def test_a_plan_is_ticked_and_keeps_its_line_endings(project):
     plan = project.write("docs/计划.md", "# 计划\r\n\r\n- [ ] 甲\r\n- [ ] 乙\r\n")
     script(project, {"writes": "a"}, {"writes": "b"})
-    hops = reported(project, os.path.join("docs", "计划.md"))
-    assert column(hops, "status") == ["finished", "finished"]
+    project.run("import", os.path.join("docs", "计划.md"), "--line", "plan")
+    project.run("auto", "add", "plan", "--until-done")
+    assert statuses(project.settled()) == ["finished", "finished"]
     assert plan.read_bytes().decode() == "# 计划\r\n\r\n- [x] 甲\r\n- [x] 乙\r\n"
 
 
 def test_watch_follows_a_run_to_its_end(project):
     project.open_line(steps=("s1",))
     script(project, {"writes": "a"})
-    project.run("run", "billing", "--detach")
+    project.run("auto", "add", "billing")
     assert "Nothing is running" in project.run("watch").stdout
     assert statuses(project.settled()) == ["finished"]
 

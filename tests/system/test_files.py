@@ -33,7 +33,6 @@ def test_a_reader_that_stays_does_not_silently_lose_an_agents_handoff(lines):
     agent = lines.agent("billing")
     with lines.bundle().open():
         answers = [agent.hand_off("billing", "Ship it"), agent.stop()]
-    print(answers, lines.faults())
     assert "another program has it open" in repr(answers)
     agent.stop()
     assert "Ship it" in lines.run("log", "billing", "--show", "2").stdout

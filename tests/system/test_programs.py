@@ -13,7 +13,7 @@ from tests.support import WINDOWS
 pytestmark = pytest.mark.portable
 
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
-WORDS = ["计费 a", "a&echo x>made", "%PATH%", "100%", 'say "a|b"', "", "a^b", "!OS!", "C:\\a b\\", "a,b=c;(d)"]
+WORDS = ["计费 a", "a&echo x>made", 'say "a|b"', "", "a^b", "!OS!", "C:\\a b\\", "a,b=c;(d)"]
 # The lines of npm's batch files that say what they run.
 NPMS = '@ECHO off\r\nSET "_prog=node"\r\ntitle %COMSPEC% & "%_prog%"  "%dp0%\\node_modules\\tool\\cli.js" %*\r\n'
 
@@ -55,9 +55,10 @@ def test_lock_run_gives_a_script_its_arguments_as_they_are(lines):
 
 
 @pytest.mark.windows
-def test_a_batch_file_is_not_given_half_an_argument(lines):
+@pytest.mark.parametrize("word", ["a\nb", "%PATH%"])
+def test_a_batch_file_is_not_given_what_cmd_would_change(lines, word):
     lines.program("tool", sys.executable, "-V")
-    assert "line break" in lines.run("lock", "run", "billing", "--", "tool", "a\nb", code=126).stderr
+    assert "line break" in lines.run("lock", "run", "billing", "--", "tool", word, code=126).stderr
 
 
 @pytest.mark.windows
@@ -70,8 +71,8 @@ def test_npms_programs_start_without_cmd_or_the_projects_node(sandbox):
     sandbox.write(sandbox.bin / "node_modules/tool/cli.js", script)
     env = sandbox.env | {"PATH": os.pathsep.join([str(sandbox.bin), os.path.dirname(shutil.which("node"))])}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    programs.start(["tool", "a\nb", *WORDS], env, cwd=sandbox.root, **streams, **programs.APART).wait()
-    assert json.loads((sandbox.root / "given").read_bytes()) == ["a\nb", *WORDS]
+    programs.start(["tool", "a\n%PATH%", *WORDS], env, cwd=sandbox.root, **streams, **programs.APART).wait()
+    assert json.loads((sandbox.root / "given").read_bytes()) == ["a\n%PATH%", *WORDS]
 
 
 @pytest.mark.windows

@@ -11,6 +11,8 @@ from continuity.system import process, shell_run
 from continuity.system.supervising import KEPT_BYTES
 from tests.support import wait_for
 
+pytestmark = pytest.mark.posix
+
 ENV = {"PATH": os.defpath}
 # Each child writes its pid. One is plain, one has left the session, one ignores signals; all hold the pipe.
 CHILDREN = """\

@@ -17,6 +17,7 @@ from continuity.git.checkpoints.taking import Checkpoint
 from continuity.git.command import PATIENCE
 from continuity.store import files
 from continuity.store.paths import is_within
+from continuity.system import real_path
 
 # How long a checkpoint is kept unasked: whoever took it may not have written its id down yet.
 GRACE = 3600.0
@@ -27,8 +28,8 @@ class Checkpoints:
     """Several trees may share a folder. All paths, `left_out` too, are relative to the tree and use `/`."""
 
     def __init__(self, folder: str, tree_path: str, left_out: tuple[str, ...]) -> None:
-        self.folder = os.path.realpath(folder)
-        self.tree = os.path.realpath(tree_path)
+        self.folder = real_path(folder)
+        self.tree = real_path(tree_path)
         self.left_out = left_out
         if is_within(self.folder, self.tree):
             self.left_out += (os.path.relpath(self.folder, self.tree).replace(os.sep, "/"),)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 
 from continuity.hosts import claude, compacting
 from continuity.hosts.compacting import Situation
 from continuity.structs import Json
+from continuity.system import SYSTEM_NAME
 from continuity.untrusted import count, text, within
 
 # The host compacts this far short of its compaction window.
@@ -39,7 +39,7 @@ def _own_files(situation: Situation) -> list[str]:
 
 
 def _managed_files() -> list[str]:
-    folder = _MANAGED.get(sys.platform, "/etc/claude-code")
+    folder = _MANAGED.get(SYSTEM_NAME, "/etc/claude-code")
     files = [os.path.join(folder, "managed-settings.json")]
     drop_ins = os.path.join(folder, "managed-settings.d")
     if os.access(drop_ins, os.R_OK) and os.path.isdir(drop_ins):

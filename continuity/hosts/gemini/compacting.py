@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from continuity.hosts import compacting, gemini
 from continuity.hosts.compacting import Situation
+from continuity.system import SYSTEM_NAME
 from continuity.untrusted import amount, within
 
 _WINDOW = 1_048_576
@@ -39,7 +39,7 @@ def _share(situation: Situation) -> float:
 
 def _files(situation: Situation) -> list[str]:
     """Weakest first."""
-    usual = os.path.join(_SYSTEM.get(sys.platform, "/etc/gemini-cli"), "settings.json")
+    usual = os.path.join(_SYSTEM.get(SYSTEM_NAME, "/etc/gemini-cli"), "settings.json")
     system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or usual
     beside = os.path.join(os.path.dirname(system), "system-defaults.json")
     return [

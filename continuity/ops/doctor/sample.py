@@ -16,7 +16,7 @@ from continuity.ops.install import shells
 from continuity.ops.install.layouts import Layout
 from continuity.store import database, enrolment, faults
 from continuity.store.paths import Store
-from continuity.system import process, process_tree
+from continuity.system import process, process_tree, real_path
 
 _PATIENCE = 20
 
@@ -95,7 +95,7 @@ class Bench:
 @contextmanager
 def bench(host: Layout) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="continuity-doctor-", ignore_cleanup_errors=True) as folder:
-        yield Bench(os.path.realpath(folder), host)
+        yield Bench(real_path(folder), host)
 
 
 @contextmanager

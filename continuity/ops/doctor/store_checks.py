@@ -17,7 +17,7 @@ from continuity.ops.redaction import Redactor
 from continuity.store import database, enrolment, faults, files, paths
 from continuity.store.paths import Store
 from continuity.store.session import Session
-from continuity.system import filesystem
+from continuity.system import filesystem, may_write
 from continuity.text import counted, quote
 
 _REPAIR = "`continuity doctor --repair`"
@@ -115,7 +115,7 @@ def _set_up(store: Store) -> Iterator[Finding]:
         fix = f"Run `git rm -r --cached {quote(folder)}` if it is your own, else `git rm -rf` on it; then commit."
         yield fault("run_state_tracked", message, fix)
     run = store.run_path()
-    if os.path.exists(run) and not os.access(run, os.W_OK):
+    if os.path.exists(run) and not may_write(run):
         message = f"{run} cannot be written."
         yield fault("cannot_write", message, "Mend its owner and permissions.")
 

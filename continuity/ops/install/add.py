@@ -25,6 +25,7 @@ from continuity.store import paths
 from continuity.store.config import Config, load_uncached
 from continuity.store.paths import Store
 from continuity.structs import Struct
+from continuity.system import real_path
 
 
 class Choices(Struct):
@@ -77,7 +78,7 @@ def _present() -> list[Layout]:
 
 def _is_a_project(store: Store, choices: Choices) -> bool:
     """A store in the home folder would claim every folder under it."""
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = real_path(os.path.expanduser("~"))
     if store.exists() or store.root != home:
         return True
     if not choices.user or choices.unattended:

@@ -7,7 +7,7 @@ import re
 
 from continuity.git.repository import GitError, Repository
 from continuity.ops.install.plan import Plan
-from continuity.system import git_layout
+from continuity.system import git_layout, real_path
 
 _MARK = "# continuity: for this machine only"
 
@@ -51,11 +51,11 @@ def remove(plan: Plan, path: str) -> None:
 
 def _top(path: str) -> str:
     """Of the repository that holds `path`; empty if none does."""
-    return git_layout.top_of(os.path.dirname(os.path.realpath(path)))
+    return git_layout.top_of(os.path.dirname(real_path(path)))
 
 
 def _relative(path: str, top: str) -> str:
-    return os.path.relpath(os.path.realpath(path), top).replace(os.sep, "/")
+    return os.path.relpath(real_path(path), top).replace(os.sep, "/")
 
 
 def _exclude_file(top: str) -> str:

@@ -11,7 +11,7 @@ from continuity.errors import Refused
 from continuity.store import paths
 from continuity.store.paths import Store
 from continuity.structs import Json, Struct
-from continuity.system import git_layout
+from continuity.system import git_layout, real_path
 
 
 class Layout(Struct):
@@ -78,9 +78,9 @@ class Layout(Struct):
 
     def in_trees(self, root: str) -> list[Place]:
         """Without the user's own file, which a project in the home folder would name too."""
-        users = os.path.realpath(self.for_user().path)
+        users = real_path(self.for_user().path)
         places = map(self.for_tree, git_layout.twins(root))
-        return [place for place in places if os.path.realpath(place.path) != users]
+        return [place for place in places if real_path(place.path) != users]
 
     def places(self, root: str) -> list[Place]:
         return [*self.in_trees(root), self.for_user()]

@@ -12,7 +12,7 @@ from continuity.errors import Refused
 from continuity.ops.install import settings
 from continuity.store import files, paths
 from continuity.structs import Struct
-from continuity.system import git_layout
+from continuity.system import git_layout, may_write
 from continuity.text import split_bom, without_bom
 from continuity.untrusted import mapping
 
@@ -167,10 +167,10 @@ def one_at_a_time(dry_run: bool) -> Iterator[None]:
 def _obstacle(change: Change) -> str:
     """The file or folder that is in the way, if any."""
     real = os.path.realpath(change.path)
-    if change.before is not None and not os.access(real, os.W_OK):
+    if change.before is not None and not may_write(real):
         return real
     folder = _nearest_existing(os.path.dirname(real))
-    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+    if not os.path.isdir(folder) or not may_write(folder):
         return folder
     return ""
 

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 
 from continuity.ops.install.layouts import Layout
 from continuity.store import paths
+from continuity.system import SYSTEM_NAME, shells
 from continuity.system import programs as found
-from continuity.system import shells
 from continuity.text import quote_for_powershell
 
 # Each always exits 0 and keeps errors quiet: to a host, a missing program can mean "deny" or "keep going".
@@ -32,7 +32,7 @@ _OPTIONS = "-I -S -Xutf8"
 _STATUS_LINE = "-P -m continuity statusline"
 
 
-def kinds(host: Layout, platform: str = sys.platform) -> list[str]:
+def kinds(host: Layout, platform: str = SYSTEM_NAME) -> list[str]:
     """Those that the host may pick, as keys of `_FORMS`."""
     if platform != "win32":
         return ["posix"]
@@ -92,7 +92,7 @@ def programs(command: str, engine: str, kinds: list[str]) -> tuple[str, str] | N
 
 def invocation(host: Layout, command: str) -> list[str]:
     """The arguments with which the host starts `command`."""
-    if sys.platform == "win32":
+    if SYSTEM_NAME == "win32":
         return shells.invocation(on_windows(host), command)
     program = found.find(os.path.expandvars(host.shell)) or found.find("sh") or shells.POSIX
     return [program, "-c", command]

@@ -16,7 +16,7 @@ from continuity.ops.redaction import Redactor
 from continuity.rules import anchor, secrets
 from continuity.store import lines, names
 from continuity.structs import Json
-from continuity.system import programs
+from continuity.system import programs, real_path
 from continuity.text import harmless, quote, size
 
 _LONGEST_CHECK = 200
@@ -47,7 +47,7 @@ def _line_of_file(project: Project, path: str) -> str:
     store = project.store
     name = os.path.basename(path).removesuffix(".md")
     own = (store.bundle_path(name), store.draft_path(name), os.path.join(store.tree, lines.origin(name)))
-    if os.path.realpath(path) not in map(os.path.realpath, own):
+    if real_path(path) not in map(real_path, own):
         command = f"continuity import {quote(path)} --line LINE"
         raise Refused("not_a_bundle", f"{path} is not a bundle of this store. Bring it in with `{command}`.")
     return name

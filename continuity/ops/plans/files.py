@@ -14,6 +14,7 @@ from continuity.plans.following import Following
 from continuity.plans.values import MAX_BYTES
 from continuity.store import files
 from continuity.store.rows import PlanLink
+from continuity.system import may_write
 from continuity.text import quote
 
 
@@ -82,6 +83,6 @@ def compare(link: PlanLink, text: str, shown: str) -> Following:
 
 
 def write(path: str, text: str, signature: str) -> None:
-    if signature and not os.access(path, os.W_OK):
+    if signature and not may_write(path):
         raise PermissionError(0, "it is read-only")
     files.write_bytes(os.path.realpath(path), text.encode(), if_still=signature)

@@ -23,6 +23,7 @@ from continuity.plans.values import Plan
 from continuity.rules import secrets
 from continuity.store import lines, names
 from continuity.store.rows import PlanLink
+from continuity.system import real_path
 from continuity.text import quote
 
 
@@ -138,7 +139,7 @@ def _new_link(project: Project, source: Source, line: str) -> PlanLink:
 
 def _place(project: Project, given: str) -> tuple[str, str]:
     """Its path and its tree, as a link has them. A symbolic link stands for its target."""
-    real = os.path.realpath(given)
+    real = real_path(given)
     inside = commands.in_tree(project, real)
     if inside:
         return inside, plan_files.tree_as_stored(project, project.store.tree)
@@ -153,7 +154,7 @@ def _links_to(project: Project, given: str) -> list[PlanLink]:
     for link in project.db.plans.all():
         if link.line not in known:
             continue
-        is_that_file = os.path.realpath(given) == os.path.realpath(plan_files.path_of(project, link))
+        is_that_file = real_path(given) == real_path(plan_files.path_of(project, link))
         if is_that_file or (link.path == path and plan_files.is_committed(project, project.store.tree, path)):
             found.append(link)
     return found
@@ -189,6 +190,6 @@ def _other_copy(project: Project, source: Source, line: str) -> list[str]:
     if link is None:
         return []
     followed = plan_files.path_of(project, link)
-    if os.path.realpath(followed) == os.path.realpath(source.given):
+    if real_path(followed) == real_path(source.given):
         return []
     return [f"{line} follows the copy in its worktree, and not {source.given}: edit {project.shown(followed)}."]

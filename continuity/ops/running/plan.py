@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import time
 
 from continuity import hosts
@@ -18,7 +17,7 @@ from continuity.ops.running import hosting, permissions
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
-from continuity.system import shell_run
+from continuity.system import OWN_DIALECT, shell_run
 from continuity.text import counted, quote
 
 _PROGRAM = re.compile(r"\w[\w.+-]*(?!\S)")
@@ -117,7 +116,7 @@ def _require_repository(project: Project) -> None:
 def require_program(check: str, tree: str) -> None:
     """A check that cannot start would pass for a plan that is still red. A path may be one that a step is to make."""
     name = _PROGRAM.match(check)
-    if name is None or sys.platform == "win32":
+    if name is None or OWN_DIALECT != "posix":
         return
     if not shell_run.run(f"command -v {name[0]}", tree, os.environ, _PATIENCE).passed:
         fix = "Put it on PATH, or correct the check with --verify."

@@ -17,6 +17,7 @@ from continuity.ops.sessions import bundle_edits, caller
 from continuity.rules import secrets
 from continuity.store import files, lines, paths
 from continuity.structs import Json, Struct
+from continuity.system import real_path
 from continuity.text import quote
 
 
@@ -160,10 +161,8 @@ def in_tree(project: Project, path: str) -> str:
     """A path as typed in the working directory, from the top of the tree; empty if it lies outside."""
     tree = project.store.tree
     folder, name = os.path.split(os.path.abspath(path))
-    full = os.path.join(os.path.realpath(folder), name)
+    full = os.path.join(real_path(folder), name)
     from_top = os.path.join(tree, path)
     if not os.path.lexists(full) and os.path.lexists(from_top):
         full = os.path.normpath(from_top)
-    if not paths.is_within(full, tree):
-        return ""
-    return os.path.relpath(full, tree).replace(os.sep, "/")
+    return paths.relative(full, tree)

@@ -13,9 +13,11 @@ from continuity.ops.sealing import footprints
 from continuity.ops.sealing.footprints import Footprints
 from continuity.ops.sessions.own_work import Judge
 from continuity.rules import step_work
+from continuity.store.paths import relative
 from continuity.store.rows import Footprint
 from continuity.store.session import Session
 from continuity.structs import Struct
+from continuity.system import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,7 +138,7 @@ class _Tracing:
 
     def _is_noise(self, path: str) -> bool:
         top = self.tree.path
-        if self.plans and os.path.relpath(os.path.realpath(os.path.join(top, path)), top) in self.plans:
+        if self.plans and relative(real_path(os.path.join(top, path)), top) in self.plans:
             return True
         if path in self.footprint.made:
             return False

@@ -133,6 +133,8 @@ def seal_edited(project: Project, session: Session, *, can_be_asked: bool = Fals
             results[line] = seal(project, Request(line=line, author=author, new_goal=True, content=session.handoff))
         except Refused as error:
             results[line] = error
+        except PermissionError as error:
+            results[line] = Refused("io_error", f"{error.filename}: {error.strerror}.")
     with project.changing(session) as current:
         for line in session.edited:
             watch(project, current, line, afresh=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from continuity.store.session import Session
 from continuity.structs import Json
@@ -18,7 +17,7 @@ def opener_of(host_pid: int | None) -> Json | None:
     if not (host_pid and pid.isdecimal()):
         return None
     try:
-        if sys.platform != "win32" and os.getsid(host_pid) != os.getsid(int(pid)):
+        if not process.share_a_session(host_pid, int(pid)):
             return None
         return process.identify(int(pid))
     except (OSError, OverflowError):

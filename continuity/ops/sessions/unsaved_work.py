@@ -7,6 +7,7 @@ import time
 
 from continuity.ops.project import Project
 from continuity.store import files
+from continuity.store.paths import relative
 from continuity.store.rows import Lease, Mark
 from continuity.store.session import MOST_FILES, Session
 
@@ -108,7 +109,7 @@ def since_handoff(project: Project, session: Session) -> list[str]:
             return list(session.files[-1:])
         return []
     session = _pass_over(project, session, moved.restless + own_work.by_products(project, session, moved.own))
-    plan = os.path.relpath(session.plan or os.sep, project.store.tree)  # sealing itself ticks it
+    plan = relative(session.plan, project.store.tree)  # sealing itself ticks it
     return [path for path in own_work.without(moved.own, session) if path != plan]
 
 
