@@ -77,7 +77,7 @@ _CLAUSE_END = re.compile(r"[.:;,)] |[：；。，—→]| [-–] | (?:then|shoul
 _OPTION = re.compile(r"\W*(?:option|alternative|path|choice|方案|选项) ?(?:[A-Z]|\d|[一二三])(?![a-z])", re.IGNORECASE)
 _WORD = re.compile(rf"[a-z0-9_]{{3,}}|\d|[{CJK}]{{2}}")
 _FILLERS = frozenset(("the", "and", "for", "with", "from"))
-_PHRASE = 120  # up to this length, a step may do without a verb
+_PHRASE = 120  # bytes, so that Chinese counts for more; up to this length, a step may do without a verb
 _SEEN = 300  # characters of an item that say what it is
 
 
@@ -111,7 +111,7 @@ def doubt_of(step: str) -> str:
             return doubt
     if is_report(step):
         return "may be done already"
-    is_prose = _STATEMENT.match(words) or len(words) > _PHRASE
+    is_prose = _STATEMENT.match(words) or len(words.encode(errors="replace")) > _PHRASE
     if is_prose and not _calls_for_work(words[:_SEEN]):
         return "may be a remark"
     return ""

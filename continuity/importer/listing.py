@@ -81,6 +81,8 @@ class _Group:
 
 def read(lines: list[Line]) -> Listing:
     own, groups = _split(lines)
+    if _only_detail_follows(own, groups):
+        return whole(lines)
     if groups and not _has_list(own):
         listing = Listing(aside=[_flat(own)])
     else:
@@ -102,6 +104,16 @@ def read(lines: list[Line]) -> Listing:
             _keep_title(group.title, inner, is_alone)
         listing.add(inner)
     return listing
+
+
+def _only_detail_follows(own: list[Line], groups: list[_Group]) -> bool:
+    """A paragraph says what to do, and the bullets that are led in to below it tell more."""
+    if not groups or _has_list(own) or not items.is_instruction(_flat(own)):
+        return False
+    if any(group.is_heading or group.is_serial or roles.only_says_when(group.title) for group in groups):
+        return False
+    below = [line for group in groups for line in group.lines]
+    return not any(map(_is_numbered, below)) and not any(map(boxes.is_open, below))
 
 
 def _keep_title(title: str, inner: Listing, is_alone: bool) -> None:

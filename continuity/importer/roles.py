@@ -22,7 +22,7 @@ _ROLES = {
     r"|\bwork (?:remaining|left)\b|^(?:pending|outstanding|unfinished|not (?:yet )?done|(?:work )?in progress)$"
     r"|\baction items?\b|^where to (?:pick up|resume|continue)$|\bnot done$|^remains$|^still (?:open|needed)$"
     rf"|\btodos?$|^todos?\b|下一步|[后後][续續](?:(?:开发)?{_WORK_ZH}|$)|待[办辦做]|待完成|待处理|未完成|[还尚]?没[做完]"
-    rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|下次(?:继续|要做)|^进行中$",
+    rf"|(?:剩[余餘]|遗留){_WORK_ZH}|接下来|(?<!不)要做的事|下次(?:继续|要做)|^进行中$",
     "goal": r"^(?:original|current|primary|project|session|task|users?|owners?|overall|main) "
     r"(?:goal|objective|request|intent)s?\b"
     r"|^(?:original|current) task$|^what we(?:re| are) (?:trying to do|building|doing)$"

@@ -36,6 +36,7 @@ def command(text):
         f"{STATE}## Needs the potter\n{WORK}",
         f"{STATE}## 还没做的\n{WORK}",
         f"{STATE}## What was not done\n{WORK}",
+        f"{STATE}## 马上要做的事\n{WORK}",
         f"## Status 2026-01-02\nFine.\n## Handoff 2026-01-02 (session 2)\n### Next\n{WORK}",
     ],
 )
@@ -122,6 +123,16 @@ def test_where_to_pick_up_needs_no_verbs():
 def test_a_report_that_leads_up_to_the_step_is_pointed_out():
     report = " ".join(f"Pot {number} came out whole." for number in range(20))
     assert read(f"## Next step\n{report}\n\nThen: sweep up.").doubts == {1: "may be a remark"}
+
+
+def test_points_below_an_instruction_are_its_detail():
+    step = "Mend the kiln.\n\nPoints to settle:\n- How hot\n- How long"
+    assert read(f"## Next step\n{step}\n").steps == [step]
+
+
+def test_a_chinese_remark_is_pointed_out():
+    remark = "窑门的把手从一开始就是松的，那是别人留下的旧毛病，与这一批陶器无关，原样保留，由主人自己决定去留。"
+    assert read(f"## Next\n{NUMBERED}3. {remark}\n").doubts == {3: "may be a remark"}
 
 
 def test_steps_above_later_entries_are_pointed_out():
