@@ -98,6 +98,7 @@ def import_plan(source: str, line: str | None, goal: str | None, steps_from: Seq
         rows.append("Check, which `run` will show and approve: " + secrets.mask(bundle.verify).replace("\n", "\n  "))
     rows += warnings
     rows.append(f"{name} has {counted(len(bundle.next), 'open step')}. `continuity run {quote(name)}` does them.")
+    plan = files.compare(link, link.text, link.path).plan
     data = {
         "status": "sealed",
         "line": name,
@@ -107,7 +108,8 @@ def import_plan(source: str, line: str | None, goal: str | None, steps_from: Seq
         "goal": bundle.goal,
         "next": bundle.next,
         "verify": bundle.verify or None,
-        "left_out": showing.left_out(files.compare(link, link.text, link.path).plan),
+        "left_out": showing.as_json(plan.left_out),
+        "doubtful": showing.as_json(plan.doubtful),
         "warnings": warnings,
     }
     output.report(data, "\n".join(rows), as_json)

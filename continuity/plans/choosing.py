@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from continuity.plans import tables, wording
@@ -21,7 +22,7 @@ _SHORTEST_SERIES = 2
 @dataclass
 class Choice:
     tasks: list[Node]
-    strays: list[Node]  # boxes outside a plan's numbered tasks, which no word of their heading explains
+    strays: list[Node]  # boxes or bullets outside a plan's own list, which no word of their heading explains
     asides: dict[Node, Node]  # tasks for later and boxes that are no work, each with the heading that says so
     echoes: dict[Node, list[Node]]  # by task, the boxes that stand for it in an overview
 
@@ -76,8 +77,8 @@ class _Chooser:
         choice.tasks += self._bare_stages(choice)
         if not choice.tasks:
             choice.tasks = tables.tasks(self.outline, self.top) or self._marked_lists()
-        if self.scope and not choice.tasks:
-            choice.tasks = _plain_children(self.scope)
+        if not choice.tasks:
+            self._take_plain_list(choice)
         choice.tasks.sort(key=lambda task: _place_in_order(task, choice))
         return choice
 
@@ -127,6 +128,36 @@ class _Chooser:
             if "open" in states or is_ordered:
                 found += items
         return [item for item in found if not self._set_aside_by(item)]
+
+    def _take_plain_list(self, choice: Choice) -> None:
+        home = self.scope or self._home_of_the_only_list()
+        if home is None:
+            return
+        listed = _plain_children(home)
+        notes = _notes(self.outline, listed)
+        for node in listed:
+            cause = self._set_aside_by(node)
+            if cause:
+                choice.asides[node] = cause
+            elif node in notes:
+                choice.strays.append(node)
+            else:
+                choice.tasks.append(node)
+
+    def _home_of_the_only_list(self) -> Node | None:
+        """Of a numbered list under `Tasks`, in a plan that keeps no track of what is done."""
+        if self.boxes:
+            return None
+        numbered = [node for node in self.nodes if node.is_numbered and node.parent and node.parent.kind == "heading"]
+        homes = {node.parent for node in numbered}
+        if len(homes) != 1 or len(numbered) < _SHORTEST_SERIES:
+            return None
+        home = homes.pop()
+        if home is None or not wording.heads_tasks(home.title) or _plain_children(home)[0].kind == "heading":
+            return None
+        if any(node.status or node.sign or wording.speaks_of_done(node.title) for node in [home, *home.below()]):
+            return None
+        return home
 
     def _set_aside_by(self, task: Node) -> Node | None:
         for node in task.above():
@@ -232,6 +263,18 @@ def _plain_children(scope: Node) -> list[Node]:
     if headings:
         return headings
     return [node for node in scope.below() if node.kind == "item" and node.parent and node.parent.kind == "heading"]
+
+
+def _notes(outline: Outline, listed: list[Node]) -> set[Node]:
+    """Bullets beside a numbered list, or else those behind the paragraph that ends the list."""
+    if any(node.is_numbered for node in listed):
+        return {node for node in listed if not node.is_numbered}
+    for at, node in enumerate(listed):
+        rows = outline.rows[node.row.number : node.end]
+        for before, row in pairwise(rows):
+            if node.kind == "item" and row.text[:1].strip() and not row.fence and not before.text.strip():
+                return set(listed[at + 1 :])
+    return set()
 
 
 def _is_box(node: Node) -> bool:

@@ -6,7 +6,7 @@ import re
 
 from continuity.bundle import marks, titles
 from continuity.errors import Refused
-from continuity.plans import wording
+from continuity.plans import remarks, wording
 from continuity.plans.choosing import Choice
 from continuity.plans.outline import LEAD_IN, Node, Outline
 from continuity.plans.scanning import Row
@@ -19,6 +19,7 @@ _CONFLICT = re.compile(r"(?:<{7}|>{7}) ")
 _BOX = re.compile(r"\s*[-*+] \[[ xX]\] ")
 _HEADING = re.compile(r"#{1,6} +(.*)")
 _FIELD = re.compile(r"[^:：]{1,20}[:：]")
+_UNDER_WAY = re.compile("[⏳🚧🔄]")
 _LEGEND = re.compile(r"\[-\][`*\s=:–—|-]*")
 
 
@@ -62,21 +63,83 @@ def unboxed(outline: Outline, choice: Choice) -> list[Node]:
         if heading.kind != "heading" or heading in tasks or not tasks.isdisjoint(heading.above()):
             continue
         is_finished = titles.section_of(heading.title) == "done"
-        if is_finished or not (heading in homes or wording.heads_work(heading.title)):
+        if is_finished:
             continue
-        found += [item for item in heading.children if item not in tasks and _is_plain_work(item)]
+        is_for_work = heading in homes or wording.heads_work(heading.title)
+        for item in heading.children:
+            if item not in tasks and ((is_for_work and _is_plain_work(item)) or _says_it_is_open(item)):
+                found.append(item)
+    strays = set(choice.strays)
+    return [item for item in found if item not in strays] + _empty_phases(outline, choice)
+
+
+def _empty_phases(outline: Outline, choice: Choice) -> list[Node]:
+    """Those that gave no task, beside others that did."""
+    read = {node for task in [*choice.tasks, *choice.asides, *choice.strays] for node in [task, *task.above()]}
+    phases = _phases(outline)
+    homes = {node.parent for node in phases if node in read}
+    numbers = {node.label.key for node in phases if node.label and node in read}
+    found = []
+    for node in phases:
+        if node.parent not in homes or (node.label and node.label.key in numbers):
+            continue
+        if not _is_finished(node) and not any(below.box for below in node.below()):
+            found.append(node)
     return found
 
 
 def _is_plain_work(item: Node) -> bool:
-    if item.kind != "item" or item.sign or any(node.box for node in [item, *item.below()]):
+    if not _is_plain(item) or item.sign:
         return False
     return not marks.is_none(item.title) and not _FIELD.match(item.title)
 
 
-def about_the_rest(choice: Choice, plain: list[Node], origin: str) -> str:
+def _is_plain(item: Node) -> bool:
+    return item.kind == "item" and not any(node.box for node in [item, *item.below()])
+
+
+def _says_it_is_open(item: Node) -> bool:
+    is_marked = any(mark and mark.state == "open" for mark in (item.status, item.sign))
+    return _is_plain(item) and (is_marked or bool(_UNDER_WAY.search(item.title)))
+
+
+def about_unread_phases(outline: Outline, choice: Choice, origin: str) -> str:
+    """For loose boxes, which may be only a checklist at the end of phases that have none."""
+    if any(map(remarks.is_in_series, choice.tasks)):
+        return ""
+    phases = [node for node in _phases(outline) if node.children and not _is_finished(node)]
+    phases = [node for node in phases if not any(wording.is_for_later(each.title) for each in [node, *node.above()])]
+    if len(phases) < 2:
+        return ""
+    homes = [next(node.above(), None) for node in choice.tasks]
+    above = next(phases[0].above(), None)
+    if above is None or above in choice.tasks[0].above():
+        homes += phases
+    else:
+        homes.insert(0, above)
+    return (
+        f"{origin} has phases with no boxes from line {phases[0].row.number}, and boxes outside them from line "
+        f"{choice.tasks[0].row.number}. {offer(list(dict.fromkeys(filter(None, homes))))}"
+    )
+
+
+def _phases(outline: Outline) -> list[Node]:
+    return [node for node in outline.nodes if node.kind == "heading" and node.label and node.label.kind == "stage"]
+
+
+def _is_finished(node: Node) -> bool:
+    return any(mark and mark.state == "done" for mark in (node.status, node.sign))
+
+
+def _is_under_done(task: Node) -> bool:
+    return any(titles.section_of(node.title) == "done" for node in task.above())
+
+
+def about_the_rest(outline: Outline, choice: Choice, plain: list[Node], origin: str) -> str:
     """For a plan with no open task."""
     rest = [node for node in choice.strays if node.box and node.box.state == "open"] + plain
+    if not rest and all(map(_is_under_done, choice.tasks)):  # its boxes are only a record
+        rest = [node for node in outline.nodes if _is_plain_work(node) and not _is_under_done(node)]
     if not rest:
         return ""
     headings = dict.fromkeys(filter(None, (next(node.above(), None) for node in rest)))

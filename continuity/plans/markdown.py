@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from continuity.bundle import titles
 from continuity.errors import Refused
-from continuity.plans import doubts, tables, terms, wording
+from continuity.plans import doubts, remarks, tables, terms, wording
 from continuity.plans.choosing import Choice, choose
 from continuity.plans.outline import LEAD_IN, Node, Outline
-from continuity.plans.values import LeftOut, Mark, Plan, State, Task
-from continuity.text import one_line
+from continuity.plans.values import Mark, Plan, State, Task
 
 
 def read(outline: Outline, origin: str, steps_from: tuple[str, ...]) -> Plan:
@@ -20,13 +20,20 @@ def read(outline: Outline, origin: str, steps_from: tuple[str, ...]) -> Plan:
     plan = Plan(tasks=list(map(reader.task, choice.tasks)))
     for node in [*choice.asides, *choice.strays]:
         if reader.state(node, reader.marks(node)) == "open":
-            reader.leave_out(node, f'under "{_heading_of(choice.asides.get(node, node))}"')
+            reader.left_out.add(node.row, remarks.under(choice.asides.get(node, node)))
     unboxed = doubts.unboxed(outline, choice)
     for node in unboxed:
-        reader.leave_out(node, f'under "{_heading_of(node)}", with no box')
-    if not steps_from and all(task.state != "open" for task in plan.tasks):
-        plan.question = doubts.about_the_rest(choice, unboxed, origin)
-    plan.left_out = sorted(reader.left_out.values(), key=lambda each: each.line)
+        reader.left_out.add(node.row, f"{remarks.under(node)}, with no box")
+    if not steps_from:
+        for row in remarks.unread_boxes(outline, choice):
+            reader.left_out.add(row, "with a box that does not begin a list item")
+        still_open = [node for node, task in zip(choice.tasks, plan.tasks, strict=True) if task.state == "open"]
+        plan.doubtful = remarks.doubtful(outline, choice.tasks, still_open)
+        if still_open:
+            plan.question = doubts.about_unread_phases(outline, choice, origin)
+        else:
+            plan.question = doubts.about_the_rest(outline, choice, unboxed, origin)
+    plan.left_out = reader.left_out.in_order()
     terms.fill(plan, outline, choice.tasks)
     return plan
 
@@ -47,21 +54,15 @@ def _section(outline: Outline, origin: str, name: str) -> Node:
     raise Refused("which_section", f"{origin} has no heading {name!r}. {doubts.offer(headings)}")
 
 
-def _heading_of(node: Node) -> str:
-    for above in [node, *node.above()]:
-        if above.kind == "heading":
-            return one_line(above.title.rstrip(":："), 50)
-    return "no heading"
-
-
 class _Reader:
     def __init__(self, outline: Outline, choice: Choice) -> None:
         self.outline = outline
         self.choice = choice
-        self.left_out: dict[str, LeftOut] = {}
+        self.left_out = remarks.Remarks()
         self.in_tables = tables.statuses(outline)
         self.skips_dashes = doubts.dash_means(outline) == "skipped"
         self._finished: dict[Node, bool] = {}
+        self._above_all = set(choice.tasks[0].above()) & set(choice.tasks[-1].above())
 
     def task(self, node: Node) -> Task:
         marks = self.marks(node)
@@ -71,12 +72,11 @@ class _Reader:
             state = "done"
             marks += filter(None, (group.status, group.sign))
             if node.box:
-                self.leave_out(node, f'under "{_heading_of(group)}", which is marked as finished')
-        elif state == "done" and any(mark.state == "open" for mark in marks):
-            self.leave_out(node, "marked as finished, with open boxes inside")
+                self.left_out.add(node.row, f"{remarks.under(group)}, which is marked as finished")
+        elif state == "done":
+            self._leave_out_open_parts(node)
         elif state == "skipped":
-            self.leave_out(node, "optional or skipped")
-        headings = [above.title for above in node.above() if above is not self.outline.title]
+            self.left_out.add(node.row, "optional or skipped")
         last = node.end
         while last > node.row.number and not self.outline.rows[last - 1].text.strip(" \t-"):
             last -= 1
@@ -84,23 +84,34 @@ class _Reader:
             title=node.title,
             state=state,
             marks=marks,
-            section=" > ".join(title[:200] for title in reversed(headings)),
+            section=self._section_of(node),
             line=node.row.number,
             last_line=last,
             start=node.row.start,
             end=self.outline.offset(node.end),
         )
 
-    def leave_out(self, node: Node, what: str) -> None:
-        self.left_out.setdefault(what, LeftOut(what, node.row.number, 0)).count += 1
+    def _leave_out_open_parts(self, node: Node) -> None:
+        parts = [part for part in self._boxed_parts(node) if part.box and part.box.state == "open"]
+        for part in parts:
+            self.left_out.add(part.row, f"{remarks.named(parts[0])}, open in a task that is marked as finished")
+        if not parts and any(mark.state == "open" for mark in self._own_marks(node)):
+            self.left_out.add(node.row, f"{remarks.named(node)}, which is marked both as finished and as open")
+
+    def _section_of(self, node: Node) -> str:
+        """`### Task 1` often follows whichever `##` came last, which then stands above them all."""
+        headings = []
+        for above in node.above():
+            is_phase = above.label and above.label.kind == "stage"
+            is_by_chance = node.kind == "heading" and above in self._above_all and not is_phase
+            if above is not self.outline.title and not is_by_chance:
+                headings.append(above.title[:200])
+        return " > ".join(reversed(headings))
 
     def marks(self, node: Node) -> list[Mark]:
         """Its own, then those of its parts, but for optional ones."""
-        found = self._own_marks(node)
-        for child in node.children:
-            if not child.is_optional:
-                found += [mark for mark in self._boxes(child) if mark.state != "skipped"]
-        return found
+        boxes = [part.box for part in self._boxed_parts(node) if part.box and part.box.state != "skipped"]
+        return self._own_marks(node) + boxes
 
     def _own_marks(self, node: Node) -> list[Mark]:
         own = [node.box, node.status, node.sign]
@@ -109,14 +120,13 @@ class _Reader:
             own.append(self.in_tables.get(node.label.key))
         return list(filter(None, own))
 
-    def _boxes(self, node: Node) -> list[Mark]:
-        found = []
-        if node.box:
-            found.append(node.box)
+    def _boxed_parts(self, node: Node) -> Iterator[Node]:
         for child in node.children:
-            if not child.is_optional:
-                found += self._boxes(child)
-        return found
+            if child.is_optional:
+                continue
+            if child.box:
+                yield child
+            yield from self._boxed_parts(child)
 
     def state(self, node: Node, marks: list[Mark]) -> State:
         own = self._own_marks(node)
@@ -142,5 +152,6 @@ class _Reader:
             is_adorned = not node.label and bool(re.match(rf"[#*\s]*{wording.TICK}", node.row.text))
             is_named = node.level < LEAD_IN and titles.section_of(node.title) == "done"
             is_finished = is_named or ("done" in says and not is_adorned)
-            self._finished[node] = is_finished and all(mark.state != "done" for mark in self._boxes(node))
+            boxes = [part.box for part in [node, *self._boxed_parts(node)] if part.box]
+            self._finished[node] = is_finished and all(box.state != "done" for box in boxes)
         return self._finished[node]

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from continuity.bundle import marks
+from continuity.bundle.markdown import BULLET
 from continuity.plans import wording
 from continuity.plans.scanning import Row
 from continuity.plans.values import Mark, State
@@ -96,6 +97,13 @@ def status_field(row: Row, start: int) -> Mark | None:
     return status_at(row, field.end())
 
 
+def has_unknown_status(row: Row) -> bool:
+    field = _STATUS.match(row.text.lstrip(" \t-+"))
+    if field is None or row.fence or field[0].startswith("status"):
+        return False
+    return wording.state_at(field.string, field.end()) is None
+
+
 def lone_status(row: Row) -> Mark | None:
     """A line that says `✅ Done` and no more."""
     words = row.text.strip(" \t>*_")
@@ -144,7 +152,8 @@ def _without_signs(row: Row, title: str, marked: Marked) -> str:
             else:
                 marked.sign = mark
             return title[: tag.start()]
-    if label and _has_status_behind(row, start, title, label, marked):
+    is_item = bool(BULLET.match(row.text))
+    if (label or is_item) and _has_status_behind(row, start, title, label, marked):
         return marked.title
     bare, is_done = marks.read(title)
     if label and not is_done:
@@ -171,7 +180,7 @@ def _has_mark_behind_label(row: Row, start: int, title: str, label_end: int, mar
     return bool(marked.box or marked.sign)
 
 
-def _has_status_behind(row: Row, start: int, title: str, label: Label, marked: Marked) -> bool:
+def _has_status_behind(row: Row, start: int, title: str, label: Label | None, marked: Marked) -> bool:
     """Such as `` `pending` `` or `— In progress`. A tick sign is a remark, which `_without_remark` takes."""
     for gap in _WORD_BEHIND.finditer(title, max(1, len(title) - _TAIL)):
         state = wording.state_of(title[gap.end() :])
@@ -179,7 +188,7 @@ def _has_status_behind(row: Row, start: int, title: str, label: Label, marked: M
         if not (state and status) or re.match(wording.TICK, title[gap.end() :]):
             continue
         is_code = gap[0].endswith("`")
-        if is_code and label.kind != "stage":  # Task 2: Emit `done`
+        if is_code and not (label and label.kind == "stage"):  # Task 2: Emit `done`
             continue
         marked.title = title[: gap.start()]
         if is_code:

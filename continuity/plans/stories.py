@@ -16,7 +16,10 @@ from continuity.text import without_bom
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]')
 _VALUE = re.compile(r'\s*:\s*(true|false|"[^"\\]{1,20}")?')
-_OTHER_FLAGS = ('"completed"', '"done"', '"status"')
+_PASSES = re.compile('"passes"')
+_OTHER_FLAGS = re.compile(
+    r'"(?:(?:is_?)?(?:completed?|done|finished|implemented|pass(?:ed|ing)?)|status)"', re.IGNORECASE
+)
 
 
 @dataclass
@@ -71,9 +74,9 @@ def _rank(priority: object) -> float:
 
 def _stories(text: str) -> list[_Story]:
     """The members of each list in which some object has a flag. A list inside one of those is part of it."""
-    flags: tuple[str, ...] = _OTHER_FLAGS
+    flags = _OTHER_FLAGS
     if re.search(r'"passes"\s*:', text):
-        flags = ('"passes"',)
+        flags = _PASSES
     found: list[_Story] = []
     open_objects: list[_Story] = []
     members: list[list[_Story] | None] = []  # for each open bracket: a list's objects so far; None for an object
@@ -94,7 +97,7 @@ def _stories(text: str) -> list[_Story]:
                 while found and found[-1].start > listed[0].start:
                     found.pop()
                 found += listed
-        elif token[0] in flags and members and members[-1] is None:
+        elif flags.fullmatch(token[0]) and members and members[-1] is None:
             _note_flag(open_objects[-1], token)
     return found
 

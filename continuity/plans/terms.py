@@ -7,6 +7,7 @@ import textwrap
 
 from continuity.bundle import titles
 from continuity.bundle.markdown import RULE, without_bullet
+from continuity.plans import wording
 from continuity.plans.outline import LEAD_IN, Node, Outline
 from continuity.plans.scanning import Row, is_fence
 from continuity.plans.values import Plan
@@ -41,16 +42,18 @@ def _is_part(node: Node, tasks: set[Node]) -> bool:
 def _goal(outline: Outline, general: list[Node], preamble: list[Row]) -> str:
     for at, row in enumerate(preamble):
         field = _FIELD.match(row.text)
-        if field and not row.fence and titles.section_of(field[1]) == "goal":
+        if field and not row.fence and wording.heads_goal(field[1]):
             return " ".join([field[2].strip(), *_rest_of_paragraph(preamble[at + 1 :])])
     for node in general:
         is_early = node.level < LEAD_IN or node.row.number <= len(preamble)
-        if is_early and titles.section_of(node.title) == "goal":
+        if is_early and wording.heads_goal(node.title):
             said = _prose(_body(outline, node))
             if said and not any(below.box for below in node.below()):
                 return said
     for node in general:
         if node.level == 1 and node.row.number <= len(preamble):
+            if wording.fits_any_plan(node.title):
+                break
             return node.title
     return ""
 

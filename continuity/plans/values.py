@@ -34,8 +34,8 @@ class Task:
 
 
 @dataclass(slots=True)
-class LeftOut:
-    """Unticked work that is no step, which its user is told."""
+class Remark:
+    """Unticked work that is no step, or steps that may be no work, which its user is told."""
 
     what: str
     line: int
@@ -48,6 +48,7 @@ class Plan:
     goal: str = ""
     check: str = ""
     constraints: str = ""
-    left_out: list[LeftOut] = field(default_factory=list)
-    question: str = ""  # why it may not be as finished as it seems
+    left_out: list[Remark] = field(default_factory=list)
+    doubtful: list[Remark] = field(default_factory=list)
+    question: str = ""  # why its work may lie elsewhere than in these tasks
     separator: str = ""  # that stands between two tasks

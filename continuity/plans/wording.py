@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from continuity.bundle import titles
 from continuity.plans.values import State
 
 _NUMBER = r"[A-Za-z]{0,12}[-.]?\d+[a-z]?(?:[.-]\d+[a-z]?)*|[A-Z](?:\.\d+)*|[IVX]+|[一二三四五六七八九十]+"
@@ -22,11 +23,15 @@ _NUMBERED = re.compile(r"(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}(?=[.)、]))[.)、:
 _NO_TASKS = frozenset({"P", "V", "Q", "H", "M", "FR", "NFR", "REQ", "AC", "SC", "ADR", "CHK"})
 _DECORATION = re.compile(r"[\W_]*")
 
-_DONE = r"complete[d]?|done|finished|passed|implemented|shipped|resolved|已完成|完成|完了|완료"
+_DONE = (
+    r"complete[d]?|done|finished|passed|implemented|shipped|resolved|已完成|完成|完了|완료"
+    r"|conclu[ií]d[ao]|completa[dt][ao]|terminée?|erledigt|(?:выполнен|заверш[её]н)[ао]?"
+)
 _SKIPPED = r"skip(?:ped)?|cancell?ed|deferred|dropped|obsolete|superseded|won'?t ?(?:do|fix)|已?取消|已?跳过"
 _OPEN = (
     r"pending|in[ _-]?progress|not[ _-]?(?:started|done)|to[ _-]?do|planned|open|ready|blocked|wip|active|incomplete"
     r"|partial(?:ly \w+)?|next|⬜|⏳|[进進]行中|待[开開]始|待[办辦处處]理?|未[开開]始|未完成|待完成"
+    r"|未着手|진행 ?중|대기|pendi?ente|em andamento|en (?:progreso|curso|cours)|in corso|offen|в (?:работе|процессе)"
 )
 TICK = "[✅✔✓☑☒]\ufe0f?"
 _STATE = re.compile(
@@ -46,17 +51,32 @@ _SET_ASIDE = re.compile(
 _NO_WORK = re.compile(
     r"\bcriteria\b|definition of done|done when|success metrics|^acceptance$|\bquestions$|^resources$|^references$"
     r"|(?:validation|verification|review|quality|acceptance) checklist$|^self-review"
-    r"|legend$|(?:验收|驗收|成功|完成)(?:标准|標準|条件)|^验收$"
+    r"|legend$|(?:验收|驗收|成功|完成)(?:标准|標準|条件|條件|指标)|^(?:验收|驗收)(?:检查项?|清单|清單|项)?$"
+    r"|\bcrit[eé]rios\b|\bcritères\b|\bcriteri\b|kriterien\b|\bкритерии\b|^tiêu chí"
+    r"|(?:完了|受け?入れ?|成功)(?:条件|基準)|(?:완료|성공|수용|인수) ?(?:조건|기준)"
 )
 _PARTS = re.compile(r"[(（\[)）\]:：,/]|\s[-–—]+\s|—")
 _HEADS_WORK = re.compile(r"\b(?:priority|to ?do|remaining|backlog|pending|in progress|next)\b|待办|下一步")
+_HEADS_TASKS = re.compile(r"(?:implementation )?(?:tasks|steps|phases)|任务(?:列表|清单)?|(?:实施)?步骤")
+_SPEAKS_OF_DONE = re.compile(rf"(?<![a-z])(?:{_DONE})(?![a-z])|{TICK}|~~", re.IGNORECASE)
+_ANY_PLANS_TITLE = re.compile(
+    r"(?:ralph(?:'s)?|fix|implementation|development|project|active|current|my|the|tasks?|plans?|to ?-?dos?|check ?list"
+    r"|list|roadmap|backlog|md|实[现施]|實[現施作]|开发|任[务務]|[计計][划劃畫]|列表|清[单單]|待办|事项"
+    r"|実装|計画|タスク|リスト|구현|계획|[\W_])*+"
+)
+_GOAL = re.compile(r"objectifs?|obiettiv[oi]|objetivos?|ziele?|цел[ьи]|목표|ゴール|mục tiêu")
+_HINTS_AT_AN_END = re.compile(
+    rf"\b(?:DONE|COMPLETED?|SKIP(?:PED)?|DEFERRED|CANCELL?ED|N/A)\b|{TICK}|~~"
+    rf"|(?:[(（]|[-–—] )(?i:already |not needed|(?:{_DONE}|{_SKIPPED})(?![a-z]))"
+)
 _NOT_NOW = r"(?i:optional|deferred|skipped|cancell?ed|future|可选)"
+_WHY = r"(?:,|:| [-–—]| (?:to|for|but|per|by|until|as|due|because|since))"
 # In the middle of a title it speaks of something else: "Add a name (optional) to the form".
 _OPTIONAL_AHEAD = re.compile(
     rf"(?:\[\w+\] *)*(?:[(（\[]{_NOT_NOW}\b[^)）\]]{{0,30}}[)）\]]|{_NOT_NOW}(?:[:：]| [-–—] ))"
 )
 _OPTIONAL_BEHIND = re.compile(
-    rf"(?:[(（\[]{_NOT_NOW}(?:(?:,|:| [-–—]| to| for| but) [^()]{{0,60}})?[)）\]]|[-–—] (?:DEFERRED|SKIPPED))[*_.]*$"
+    rf"(?:[(（\[]{_NOT_NOW}(?:{_WHY} [^()]{{0,60}})?[)）\]]|[-–—] (?:DEFERRED|SKIPPED))[*_.]*$"
 )
 
 
@@ -147,6 +167,28 @@ def holds_no_work(heading: str) -> bool:
 
 def heads_work(heading: str) -> bool:
     return bool(_HEADS_WORK.search(heading[:200].casefold())) and not is_for_later(heading)
+
+
+def heads_tasks(heading: str) -> bool:
+    parts = _PARTS.split(heading[:200].casefold())
+    return bool(_HEADS_TASKS.fullmatch(_bare(parts[0])))
+
+
+def speaks_of_done(text: str) -> bool:
+    return bool(_SPEAKS_OF_DONE.search(text))
+
+
+def hints_at_an_end(title: str) -> bool:
+    return bool(_HINTS_AT_AN_END.search(title))
+
+
+def heads_goal(heading: str) -> bool:
+    return titles.section_of(heading) == "goal" or bool(_GOAL.fullmatch(_bare(heading[:200].casefold())))
+
+
+def fits_any_plan(title: str) -> bool:
+    """`TODO` or `Implementation Plan`, which say nothing of what it is for."""
+    return bool(_ANY_PLANS_TITLE.fullmatch(title[:200].casefold()))
 
 
 def is_optional(title: str, label: Label | None) -> bool:

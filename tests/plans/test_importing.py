@@ -61,6 +61,25 @@ def test_bad_input_is_named_and_nothing_is_set_up(sandbox, command, name, data, 
     assert not (sandbox.root / ".continuity").exists()
 
 
+def test_a_title_that_says_nothing_gives_way_to_the_plans_path(project):
+    project.write("specs/bells/tasks.md", "# TODO\n- [ ] Ring\n")
+    assert project.json("import", "specs/bells/tasks.md")["goal"] == "Every task in specs/bells/tasks.md is done."
+
+
+def test_import_names_the_steps_that_it_doubts(project):
+    project.write("PLAN.md", "## Phase 1\n- [ ] Dig\n## Phase 2\n- [ ] Sow\n## Tarkistus\n- [ ] It grows\n")
+    assert 'Taken in doubt: 1 from line 6, under "Tarkistus"' in project.run("import", "PLAN.md").stdout
+    edit(project.root / "PLAN.md", "Tarkistus", "Tarkistus (skipped)")
+    assert project.json("import", "PLAN.md")["next"] == ["Dig", "Sow"]
+
+
+@pytest.mark.parametrize(("detail", "is_told"), [("- [ ] deep", True), ("Deep.", False)])
+def test_only_a_task_with_a_mark_is_said_to_be_tickable(project, detail, is_told):
+    project.write("PLAN.md", f"## Task 1: Dig\n{detail}\n")
+    project.run("import", "PLAN.md")
+    assert ("Ticking this task" in project.run("state", "--line", "plan").stdout) == is_told
+
+
 def test_more_tasks_than_a_line_holds_can_be_taken_in_parts(project):
     rows = [f"- [ ] Plant bed {number} {os.urandom(100).hex()}\n" for number in range(1400)]
     project.write("PLAN.md", "## North\n" + "".join(rows[:9]) + "## South\n" + "".join(rows[9:]))

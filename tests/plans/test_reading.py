@@ -63,9 +63,13 @@ def test_a_plan_saved_another_way_reads_the_same(text, way):
         (samples.SUPERPOWERS, "The choir rota prints on one page."),
         (samples.WITH_FILES, "Each firing is on record."),
         (samples.OPENSPEC, ""),
+        ("# TODO\n- [ ] Ring\n", ""),
+        ("# 📋 Ralph Fix Plan\n- [ ] Ring\n", ""),
+        ("# 实现计划\n- [ ] Ring\n", ""),
+        ("# Piano\n## Obiettivo\nSuonare\n## Fase 1\n- [ ] Ring\n", "Suonare"),
         ("Bells\n=====\n\n- [ ] Ring\n", "Bells"),
     ],
-    ids=range(5),
+    ids=range(9),
 )
 def test_the_goal_is_the_plans_own_or_its_title(text, goal):
     assert reading.read(text, "PLAN.md").goal == goal
@@ -132,6 +136,11 @@ def test_unticked_work_that_is_no_step_is_named():
         ("## Task 1: A\n**Size:** S | **Status:** Done\n## Task 2: B\n- status: done", ["Task 2: B"]),
         ("| Phase | Status |\n|-|-|\n| 1. Dig | completed |\n| 2. Sow | in_progress |", ["2. Sow"]),
         ("| Done | Task | What |\n|-|-|-|\n| [x] | 1 | Dig |\n| [ ] | 2 | Sow |", ["2: Sow"]),
+        ("## Order\n1. **Dig** — complete\n2. **Sow** — pending", ["Sow"]),
+        ("# Tasks: beds\n1. Dig\n   - deep\n2. Sow\n\nNotas\n\n- wet", ["Dig", "Sow"]),
+        ("- [ ] a (Skipped by request)\n- [ ] b", ["b"]),
+        ("## Fase 1: A\n**Status:** concluída\n## Fase 2: B\n**Status:** pendente", ["Fase 2: B"]),
+        ("## Этап 1\n- [ ] a\n## Критерии готовности\n- [ ] b", ["a"]),
         ("## Order\n1. Dig (complete)\n2. Sow (pending)", ["Sow"]),
         (
             "- [ ] Add a name (optional) to it\n- [ ] [P] (Optional) b\n- [ ] c (deferred to May)",
@@ -161,6 +170,67 @@ def test_tasks_are_told_by_structure(text, wanted):
 )
 def test_a_plan_that_only_seems_finished_asks(text):
     assert "no task is open, but line" in reading.read(text, "PLAN.md").question
+
+
+@pytest.mark.parametrize(
+    "text", ["## Beete\n- Nord: ⏳ 0/4\n## Work\n- [x] a", "## À faire\n- Semer\n## Completed\n- [x] a"]
+)
+def test_open_work_is_asked_about_whatever_its_heading(text):
+    assert "no task is open, but line 2" in reading.read(text, "PLAN.md").question
+
+
+def test_a_checklist_beside_phases_with_no_boxes_asks():
+    text = "## Order\n### Phase 1: Dig\n- deep\n### Phase 2: Sow\n- thin\n## At the end\n- [ ] It grows"
+    assert reading.read(text, "PLAN.md").question.endswith("--steps-from Order\n  --steps-from 'At the end'")
+    assert steps(text, "PLAN.md", "Order") == ["Phase 1: Dig", "Phase 2: Sow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "said"),
+    [
+        ("## Phase 1\n- [ ] a\n## Phase 2\n- [ ] b\n## Tarkistus\n- [ ] c", 6, 'under "Tarkistus", outside'),
+        ("- [ ] 1. a\n- [ ] 2. b\n## Tarkistus\n- [ ] c", 4, 'under "Tarkistus", outside'),
+        ("- [ ] a\n- [ ] b (already dug in May)", 2, "may say that it is finished"),
+        ("- [ ] a\n- [!] b", 2, "marked [!]"),
+        ("## Task 1: a\n**Status:** valmis\n## Task 2: b", 1, "a status that is not known"),
+    ],
+)
+def test_a_step_that_may_be_no_work_is_named(text, line, said):
+    [remark] = reading.read(text, "PLAN.md").doubtful
+    assert remark.line == line
+    assert said in remark.what
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "said"),
+    [
+        ("- [x] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 c\n- [ ] 2. d", 3, '"1.2 c", open in a task'),
+        ("> - [ ] a\n\n- [ ] b", 1, "a box that does not begin a list item"),
+        ("## Phase 1\n- [ ] 1.1 a\n## Phase 2\nSow it.", 3, 'under "Phase 2", with no box'),
+    ],
+)
+def test_work_that_is_passed_over_is_named(text, line, said):
+    [remark] = reading.read(text, "PLAN.md").left_out
+    assert remark.line == line
+    assert said in remark.what
+
+
+@pytest.mark.parametrize("bullet", ["-", "1."])
+def test_notes_behind_a_plain_list_are_left_out(bullet):
+    text = f"## Order\n{bullet} Dig\n{bullet} Sow\n\nMind this\n\n- It is wet\n"
+    assert steps(text, "PLAN.md", "Order") == ["Dig", "Sow"]
+    assert [each.line for each in reading.read(text, "PLAN.md", ("Order",)).left_out] == [7]
+
+
+def test_a_heading_that_only_happens_to_come_before_the_tasks_is_not_their_section():
+    plan = reading.read("## Background\nClay.\n### Task 1: Dig\n### Task 2: Sow", "PLAN.md")
+    assert [task.section for task in plan.tasks] == ["", ""]
+
+
+@pytest.mark.parametrize("flag", ["complete", "done", "isCompleted", "passed"])
+def test_a_storys_flag_may_have_another_name(flag):
+    listed = [{"title": "Dig", flag: True}, {"title": "Sow", "started": True, flag: False}]
+    assert steps(json.dumps(listed), "prd.json") == ["Sow"]
 
 
 def test_stories_go_by_priority():

@@ -7,7 +7,7 @@ from continuity.ops.plans import edits, ticks
 from continuity.ops.plans import files as plan_files
 from continuity.ops.project import Project
 from continuity.plans.entries import Entry, is_done
-from continuity.plans.values import Plan
+from continuity.plans.values import Remark
 from continuity.rules import secrets
 from continuity.store.rows import PlanLink
 from continuity.structs import Json
@@ -17,23 +17,31 @@ _MOST_ROWS = 12
 
 
 def describe(project: Project, link: PlanLink, steps: list[str]) -> list[str]:
-    """Which file is ticked, and all unticked work in it that is no step."""
+    """Which file is ticked, all unticked work in it that is no step, and steps that may be no work."""
     plan = plan_files.compare(link, link.text, link.path).plan
     path = project.shown(plan_files.path_of(project, link))
     how = "each accepted step is ticked in it"
     if not any(task.marks for task in plan.tasks):
         how = "it has no boxes, so it stays as it is"
     rows = [f"Plan: {path}, with {counted(len(plan.tasks), 'task')}; {how}"]
-    left = left_out(plan)
+    left = as_json(plan.left_out)
     entries = [Entry(**fields) for fields in link.tasks]
     still_open = set(steps)
     dropped = [each for each in entries if each.state == "open" and still_open.isdisjoint(each.steps)]
     dropped = [each for each in dropped if not (is_done(each) or each.cut)]
     if dropped:
         left.append({"count": len(dropped), "line": dropped[0].line, "why": f"dropped from {link.line}"})
-    rows += [f"Left out: {each['count']} from line {each['line']}, {each['why']}" for each in left[:_MOST_ROWS]]
-    if len(left) > _MOST_ROWS:
-        rows.append(f"Left out: {sum(each['count'] for each in left[_MOST_ROWS:])} more")
+    rows += _rows("Left out", left)
+    rows += _rows("Taken in doubt", as_json(plan.doubtful))
+    if plan.doubtful:
+        rows.append("If those are no work, put `(skipped)` behind them or their heading, or choose with --steps-from.")
+    return rows
+
+
+def _rows(label: str, remarks: list[Json]) -> list[str]:
+    rows = [f"{label}: {each['count']} from line {each['line']}, {each['why']}" for each in remarks[:_MOST_ROWS]]
+    if len(remarks) > _MOST_ROWS:
+        rows.append(f"{label}: {sum(each['count'] for each in remarks[_MOST_ROWS:])} more")
     return rows
 
 
@@ -47,8 +55,8 @@ def warnings(project: Project, link: PlanLink) -> list[str]:
     return [f"{path} has changed: the next session follows that, and `continuity import {quote(path)}` does now"]
 
 
-def left_out(plan: Plan) -> list[Json]:
+def as_json(remarks: list[Remark]) -> list[Json]:
     found = []
-    for each in plan.left_out:
+    for each in remarks:
         found.append({"count": each.count, "line": each.line, "why": one_line(secrets.mask(each.what), 120)})
     return found

@@ -35,6 +35,8 @@ def section(project: Project, link: PlanLink | None, brief: bool) -> Section:
         return Section(key="task", text=phrase(project, "task_not_in_plan", path=path))
     redactor = Redactor(project)
     place = phrase(project, "task_place", path=path, first=task["line"], last=task["last_line"])
+    if task.get("open_marks"):
+        place += " " + phrase(project, "task_tick")
     heading = redactor.text(link.line, task["section"])
     detail = task.get("cut") or link.text[task["start"] : task["end"]]
     detail = redactor.text(link.line, detail.replace("\r\n", "\n").rstrip("\n -"))
