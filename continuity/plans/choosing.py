@@ -153,7 +153,10 @@ class _Chooser:
         if len(homes) != 1 or len(numbered) < _SHORTEST_SERIES:
             return None
         home = homes.pop()
-        if home is None or not wording.heads_tasks(home.title) or _plain_children(home)[0].kind == "heading":
+        if home is None or home.level == LEAD_IN or not wording.heads_tasks(home.title):
+            return None
+        is_nested = any(node is not self.outline.title for node in home.above())  # such as a bug's steps
+        if is_nested or _plain_children(home)[0].kind == "heading":
             return None
         if any(node.status or node.sign or wording.speaks_of_done(node.title) for node in [home, *home.below()]):
             return None

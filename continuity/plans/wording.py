@@ -53,6 +53,7 @@ _NO_WORK = re.compile(
     r"|(?:validation|verification|review|quality|acceptance) checklist$|^self-review"
     r"|legend$|(?:验收|驗收|成功|完成)(?:标准|標準|条件|條件|指标)|^(?:验收|驗收)(?:检查项?|清单|清單|项)?$"
     r"|\bcrit[eé]rios\b|\bcritères\b|\bcriteri\b|kriterien\b|\bкритерии\b|^tiêu chí"
+    r"|^(?:for )?example$|^[示范範]?例$|^예시$|^e[jx]empl[eo]$|^пример$"
     r"|(?:完了|受け?入れ?|成功)(?:条件|基準)|(?:완료|성공|수용|인수) ?(?:조건|기준)"
 )
 _PARTS = re.compile(r"[(（\[)）\]:：,/]|\s[-–—]+\s|—")
@@ -160,7 +161,7 @@ def is_for_later(heading: str) -> bool:
 
 
 def holds_no_work(heading: str) -> bool:
-    """Its boxes are things to be true, or to be known."""
+    """Its boxes are things to be true or to be known, or only show a format."""
     parts = _PARTS.split(without_label(heading[:200]).casefold())
     return bool(_NO_WORK.search(_bare(parts[0])))
 

@@ -138,6 +138,7 @@ def test_unticked_work_that_is_no_step_is_named():
         ("| Done | Task | What |\n|-|-|-|\n| [x] | 1 | Dig |\n| [ ] | 2 | Sow |", ["2: Sow"]),
         ("## Order\n1. **Dig** — complete\n2. **Sow** — pending", ["Sow"]),
         ("# Tasks: beds\n1. Dig\n   - deep\n2. Sow\n\nNotas\n\n- wet", ["Dig", "Sow"]),
+        ("## Work\n- [ ] a\n\nExample:\n- [ ] b", ["a"]),
         ("- [ ] a (Skipped by request)\n- [ ] b", ["b"]),
         ("## Fase 1: A\n**Status:** concluída\n## Fase 2: B\n**Status:** pendente", ["Fase 2: B"]),
         ("## Этап 1\n- [ ] a\n## Критерии готовности\n- [ ] b", ["a"]),
@@ -258,6 +259,7 @@ def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():
     [
         ("", "PLAN.md", "PLAN.md has no task"),
         ("# Garden\n## Order\n1. Dig\n2. Sow\n", "PLAN.md", "--steps-from Order"),
+        ("# Gate\n## The fault\n### Steps\n1. Push\n2. Hear it\n", "PLAN.md", "has no task"),
         ("## Acceptance criteria\n- [ ] It rings\n", "PLAN.md", "--steps-from 'Acceptance criteria'"),
         ("- [ ] a\n```\ncode\n- [ ] b\n", "PLAN.md", "PLAN.md:4: this looks like a task"),
         ("- [ ] a\n<!-- note\n- [ ] b\n", "PLAN.md", "begins on line 2"),
@@ -272,7 +274,7 @@ def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():
         ("[" * 100_000, "prd.json", "too deep"),
         ("- [ ] a\n\x1b[1m- [ ] b\x1b[0m\n", "PLAN.md", "PLAN.md:2: a terminal's colour codes"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_what_is_unclear_is_refused_with_its_cause(text, name, said):
     assert said in refusal(text, name)
