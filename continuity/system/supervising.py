@@ -74,12 +74,13 @@ def supervise(
     child, output = _start_keeper(echo)
     assert child.stdin
     began = clock.awake()
+    deadline = began + time_limit
     try:
         with suppress(OSError):  # the keeper has ended, and its status will say so
             child.stdin.write(json.dumps(request).encode() + b"\n")
             child.stdin.flush()
-        finished = _wait(child, began + time_limit, on_wait)
-        seconds = clock.awake() - began
+        finished = _wait(child, deadline, on_wait)
+        ended = clock.awake()
     finally:
         with suppress(OSError):
             child.stdin.close()
@@ -88,14 +89,14 @@ def supervise(
             keeper.end_all(child.pid)
             code = 128 - code
         output.join(keeper.PATIENCE)
-    timed_out = not finished and seconds >= time_limit
+    timed_out = not finished and ended >= deadline
     return Ran(
         passed=finished and code == 0,
         code=code,
         timed_out=timed_out,
         stopped=not finished and not timed_out,
         output=output.end(),
-        seconds=seconds,
+        seconds=ended - began,
     )
 
 
@@ -120,7 +121,7 @@ def _wait(child: subprocess.Popen[bytes], deadline: float, on_wait: Callable[[],
     """Whether it ended by itself."""
     while clock.awake() < deadline:
         with suppress(subprocess.TimeoutExpired):
-            child.wait(min(_BEAT, deadline - clock.awake()))
+            child.wait(max(0, min(_BEAT, deadline - clock.awake())))
             return True
         if on_wait and not on_wait():
             break

@@ -16,7 +16,7 @@ from continuity.ops.install import shells
 from continuity.ops.install.layouts import Layout
 from continuity.store import database, enrolment, faults
 from continuity.store.paths import Store
-from continuity.system import process, process_tree, real_path
+from continuity.system import process, process_tree, programs, real_path
 
 _PATIENCE = 20
 
@@ -61,13 +61,14 @@ class Bench:
         return ""
 
     def _run(self, command: str, payload: bytes) -> tuple[int, str]:
-        with subprocess.Popen(
+        with programs.start(
             shells.invocation(self.host, command),
+            self.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=self.store.root,
-            env=self.environment,
+            **programs.APART,
         ) as shell:
             try:
                 output, _ = shell.communicate(payload, timeout=_PATIENCE)
