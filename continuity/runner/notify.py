@@ -13,7 +13,7 @@ from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
 from continuity.store import faults
 from continuity.store.rows import Automation
-from continuity.system import shells
+from continuity.system import programs, shells
 from continuity.text import harmless, quote, without_middle
 
 _PATIENCE = 60
@@ -57,13 +57,17 @@ def send(project: Project, automation: Automation) -> None:
     if isinstance(command, str):  # not in `cmd`, which would read a variable's text as code
         command = shells.invocation(shells.usable(""), command)
     try:
-        subprocess.run(
-            command,
-            input=f"{message}\n".encode(errors="replace"),
-            cwd=os.path.expanduser("~"),
-            env=processes.clean_environment() | variables,
-            timeout=_PATIENCE,
-            check=True,
-        )
+        _run(list(command), processes.clean_environment() | variables, message)
     except (OSError, subprocess.SubprocessError) as error:
         faults.record(project.store, "automation.notify", error.with_traceback(None))
+
+
+def _run(argv: list[str], environment: dict[str, str], message: str) -> None:
+    with programs.start(argv, environment, stdin=subprocess.PIPE, cwd=os.path.expanduser("~")) as child:
+        try:
+            child.communicate(f"{message}\n".encode(errors="replace"), _PATIENCE)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            raise
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, argv)
