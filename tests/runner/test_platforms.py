@@ -42,7 +42,10 @@ def test_a_run_with_a_rejected_step_gives_a_true_report(project):
     assert column(hops, "step") == ["甲", "乙", "乙", "丙"]
     assert column(hops, "closed") == [["甲"], [], ["乙"], ["丙"]]
     assert column(hops, "check") == ["passed", "broken", "passed", "passed"]
-    assert column(hops, "files") == [["a"], ["broken"], ["broken"], ["c"]]
+    files = [None] * 4  # unknown, with no checkpoints
+    if project.has_git:
+        files = [["a"], ["broken"], ["broken"], ["c"]]
+    assert column(hops, "files") == files
     assert "坏了" in project.journal("given")[2]["state"]
     assert "rejected" in project.run("report").stdout
 
