@@ -37,6 +37,9 @@ def terminal(daemon: Started, folder: str) -> Started:
     for client in clients[1:]:
         words = [word for word in words if word in _words(client)]
         variables = dict(variables & client.environment.items()).items()
+    for client in clients:  # any of them may be this session's, and limit it
+        options = OPTIONS.read(client.words).options
+        words += [option.word for option in options if option.rule.fate == "unknown" and option.word not in words]
     return Started(
         program=daemon.program,
         words=[*daemon.words, *words],

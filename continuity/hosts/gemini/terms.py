@@ -48,14 +48,14 @@ class _Gemini(Reader):
         return Terms(mode=mode or setting(settings, "general", "defaultApprovalMode"))
 
     def observed(self, event: Event, options: list[Option], settings: list[Json]) -> Terms:
-        """The host tells hooks no mode, so it is the one that the session began in."""
+        """Nothing tells of a mode that is changed in a terminal, so there we count on none that edits unasked."""
         terms = self.configured(options, settings)
-        given = value_of(options, "--model")
-        choice = given or os.environ.get("GEMINI_MODEL") or setting(settings, "model", "name") or "auto"
-        if choice.startswith("auto") or choice in event.model:
-            terms.model = given
-        else:  # its user has switched since
-            terms.model = event.model or given
+        if terms.mode not in self.READING_MODES and not has(options, "--prompt"):
+            terms.mode = "default"
+        terms.model = value_of(options, "--model")
+        choice = terms.model or os.environ.get("GEMINI_MODEL") or setting(settings, "model", "name") or "auto"
+        if event.model and not choice.startswith("auto"):  # its user may have switched since
+            terms.model = event.model
         return terms
 
 
