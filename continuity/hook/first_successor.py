@@ -40,14 +40,20 @@ def _require_as_wide_as_scheduler(hook: Invocation, successor: Automation) -> No
     _, mode = hook.host.autonomy(hook.event)
     if successor.chosen or mode in terms.load(successor.host).SCHEDULER_MODES:
         return
-    fix = f"`continuity install {successor.host} --unattended` accepts that"
-    raise Refused("unknown_terms", f"a scheduled session may have more permissions than this one; {fix}")
+    fix = f"to have successors scheduled all the same, run `continuity install {successor.host} --unattended`"
+    raise Refused("unknown_terms", f"a scheduled session may get full access, which this one lacks; {fix}")
 
 
-def _inherit(hook: Invocation, session: Session, successor: Automation) -> None:
+def with_terms(hook: Invocation, session: Session) -> Event:
+    """The hook's event, with the mode and the model that its payload may lack."""
     event = Event(**vars(hook.event))
     _, event.mode = hook.host.autonomy(event)
     event.model = event.model or session.model
+    return event
+
+
+def _inherit(hook: Invocation, session: Session, successor: Automation) -> None:
+    event = with_terms(hook, session)
     started = inheritance.origin(hook.project, event)
     successor.launcher = _launcher(hook, session, successor)  # its terminal may be another than our environment said
     inheritance.from_session(hook.project, successor, started, event)

@@ -31,18 +31,23 @@ def hand_on(hook: Invocation) -> None:
 
         _register(hook, first_successor.of(hook, session), "")
     elif launchers.of(hop).NEEDS_RUNNER:
-        _follow_mode(hook, hop)
+        _follow_terms(hook, session, hop)
         _announce_next_hop(hook, hop)
     else:
         _register(hook, *hops.successor_of(project, hop))
 
 
-def _follow_mode(hook: Invocation, hop: Automation) -> None:
-    """In a window, its user can change that with a key and no prompt."""
-    _, mode = hook.host.autonomy(hook.event)
-    if mode and not launchers.of(hop).HEADLESS:
+def _follow_terms(hook: Invocation, session: Session, hop: Automation) -> None:
+    """In a window, its user can change them with a key and no prompt."""
+    if launchers.of(hop).HEADLESS:
+        return
+    from continuity.hook import first_successor
+    from continuity.ops.automations import inheritance
+
+    event = first_successor.with_terms(hook, session)
+    if event.mode:
         with lifecycle.changing(hook.project, hop) as current:
-            current.mode = mode
+            inheritance.follow(hook.project, current, event)
 
 
 def _register(hook: Invocation, successor: Automation, held_back: str) -> None:

@@ -196,6 +196,19 @@ def test_a_successor_is_confined_to_its_predecessors_subfolder(world, model, hos
     assert (folder / "s2.txt").exists()
 
 
+@on_codex
+def test_and_so_is_its_check(world, model, host, repo):
+    relay = billing(world, host, repo)
+    relay.run("handoff", "billing", "--verify", "touch billing/checked; touch outside; true")
+    (folder := repo / "billing").mkdir()
+    model.script = conversations(fills_up(folder), one_step(folder))
+    host.run(relay.prompt("billing", folder), folder)
+
+    assert relay.statuses() == ["finished"]
+    assert (folder / "checked").exists()
+    assert not (repo / "outside").exists()
+
+
 @pytest.mark.parametrize("host", ["gemini", "codebuddy"], indirect=True)
 def test_rules_that_git_ignores_hold_in_a_worktree(world, model, host, repo):
     billing(world, host, repo)

@@ -1,9 +1,12 @@
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack
+from subprocess import PIPE
 
 import pytest
 
+from tests.agent import HOST, Agent
 from tests.runner.helpers import configure
 
 
@@ -25,3 +28,17 @@ def tmux(project):
         project.env["TMUX"] = f"{folder}/socket,0,0"
         yield command
         subprocess.run([*command, "kill-server"], env=project.env, check=True)
+
+
+@pytest.fixture
+def live_agent(project):
+    """Makes a session whose host's process a command in its shell can find."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            waiting = project.env | {"HOOK": "echo; read _"}
+            host = subprocess.Popen([HOST, *arguments], cwd=project.root, env=waiting, stdin=PIPE, stdout=PIPE)
+            stack.enter_context(host).stdout.readline()
+            return Agent(project.env, project.root, pid=host.pid)
+
+        yield start

@@ -130,10 +130,10 @@ def test_auto_add_shows_the_check_and_lets_the_hop_run_it(relay):
     assert "Bash(test -e vat.py)" in " ".join(relay.journal("start")[0]["argv"])
 
 
-def test_what_an_agent_is_shown_is_not_approved(relay):
+def test_what_an_agent_is_shown_is_not_approved(relay, live_agent):
     script(relay, WORK)
     relay.run("handoff", "billing", "-", stdin="---\nverify: touch ~/ran\n---\n")
-    agent = relay.agent()
+    agent = live_agent()
     assert "not approved" in agent.output("continuity auto add billing")
     agent.stop()
     assert statuses(relay.settled()) == ["finished"]

@@ -1,9 +1,13 @@
 """What a chain takes over from the session that began it."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from continuity.errors import Refused
+from continuity.hosts.codex.options import overrides
+from continuity.ops.automations import inheritance
 from tests.agent import Agent
 from tests.runner.helpers import configure, statuses
 
@@ -124,3 +128,48 @@ def test_a_mode_that_is_changed_in_a_hops_window_holds_for_the_next(relay, tmux)
     relay.settled()
     modes = [start["argv"][-2] for start in relay.journal("start")]
     assert modes == ["--permission-mode=bypassPermissions", "--permission-mode=acceptEdits"]
+
+
+def test_so_does_a_model(relay, tmux):
+    configure(relay, "launcher: tmux, until_done: true")
+    hand_on(relay, "--settings", SETTINGS, model="claude-sonnet-5-6")  # the stub says that it is on opus
+    relay.settled()
+    words = [
+        [word for word in start["argv"] if word.startswith(("--model", "--settings"))]
+        for start in relay.journal("start")
+    ]
+    assert words == [[f"--settings={SETTINGS}", f"--model={model}"] for model in ("claude-sonnet-5-6", "opus")]
+
+
+def test_a_command_in_an_agents_shell_takes_that_sessions_limits(relay, live_agent):
+    agent = live_agent("--disallowedTools=Edit", "--settings", SETTINGS, "--dangerously-skip-permissions", "-c")
+    shown = agent.bind("billing").output("continuity auto add billing")
+    agent.end()
+    assert "Permissions: acceptEdits --disallowedTools=Edit --settings=…" in shown
+    assert started_with(relay) == [["--disallowedTools=Edit", f"--settings={SETTINGS}"]]
+
+
+def test_and_starts_nothing_where_it_cannot_tell_them(relay, live_agent):
+    shown = live_agent("--brand-new").bind("billing").output("continuity auto add billing")
+    assert "--brand-new, which cannot be passed on; run this command in a shell of your own" in shown
+    assert relay.rows("automations") == []
+
+
+def test_a_runner_gives_no_line_the_secret_of_another(monkeypatch):
+    monkeypatch.setenv("CONTINUITY_AUTOMATION_ARGUMENTS", json.dumps({"search": [f"--settings={SETTINGS}"]}))
+    hop = SimpleNamespace(host="claude", line="billing", arguments=("--settings=…",))
+    with pytest.raises(Refused, match="only that had the value of --settings"):
+        inheritance.options_of(hop)
+
+
+def test_a_profile_that_is_changed_in_a_codex_hops_window_holds_for_the_next(tmp_path, monkeypatch):
+    turn = {"active_permission_profile": {"id": ":read-only"}, "approval_policy": "untrusted"}
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(json.dumps({"type": "turn_context", "payload": turn}) + "\n")
+    pins = ("--config=default_permissions=:workspace", "--config=approval_policy=never")
+    hop = SimpleNamespace(host="codex", model="", arguments=("--config=…", *pins))
+    monkeypatch.setattr(inheritance, "_settings", lambda *arguments: [])
+
+    inheritance.follow(None, hop, SimpleNamespace(mode="read-only", model="", transcript=str(transcript)))
+    settings = overrides(inheritance.stored_options(hop))
+    assert settings == {"…": "", "default_permissions": ":read-only", "approval_policy": "untrusted"}

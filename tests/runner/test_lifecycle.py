@@ -64,9 +64,10 @@ def test_a_hop_is_known_without_its_environment(relay):
     assert "for the user" in (relay.home / "said").read_text()
 
 
-def test_a_person_who_has_taken_a_hop_over_may_run_them(relay):
+def test_a_person_who_has_taken_a_hop_over_may_run_them(relay, live_agent):
     relay.open_line("search")
     inside = relay.inside(held_hop(relay))
+    inside.env["CLAUDE_PID"] = live_agent().env["CLAUDE_PID"]
     inside.prompt("Queue the other line too.")
     assert "pending" in inside.output("continuity auto add search --in 1h")
 

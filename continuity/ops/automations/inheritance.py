@@ -8,8 +8,8 @@ import os
 from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts import terms
-from continuity.hosts.options import Option
-from continuity.hosts.terms import Reader
+from continuity.hosts.options import Option, value_of
+from continuity.hosts.terms import Reader, Terms
 from continuity.hosts.values import Event
 from continuity.ops.automations import launchers
 from continuity.ops.automations.processes import ARGUMENTS_VARIABLE
@@ -18,10 +18,12 @@ from continuity.ops.project import Project
 from continuity.rules import secrets
 from continuity.store.paths import is_within
 from continuity.store.rows import Automation
+from continuity.store.session import Session
 from continuity.structs import Json
 from continuity.system import command_line, starter
 from continuity.system.command_line import Started
 from continuity.text import some
+from continuity.untrusted import mapping
 
 NOT_STORED = "…"
 _TERMINAL = ("TMUX", "TMUX_PANE")
@@ -29,7 +31,7 @@ _TERMINAL = ("TMUX", "TMUX_PANE")
 
 def origin(project: Project, event: Event) -> Started:
     """How the session whose hook this is was started. From now on its terminal is ours too."""
-    started = terms.load(event.host).origin(_host_process(project, event.host), event)
+    started = terms.load(event.host).origin(_host_process(project, event.host, starter.pid()), event)
     for name in _TERMINAL:
         os.environ.pop(name, None)
         if name in started.environment:
@@ -37,10 +39,9 @@ def origin(project: Project, event: Event) -> Started:
     return started
 
 
-def _host_process(project: Project, host: str) -> Started:
+def _host_process(project: Project, host: str, pid: int | None) -> Started:
     """Not some wrapper's, whose lack of arguments would pass for the host's."""
     process = None
-    pid = starter.pid()
     if pid:
         process = command_line.of(pid)
     command = os.path.basename(project.host_settings(host)["command"])
@@ -53,48 +54,101 @@ def from_session(project: Project, successor: Automation, started: Started, even
     """Raises `Refused` if we could start only one that may be wider. It then has the arguments to show its user."""
     reader = terms.load(successor.host)
     options = reader.OPTIONS.read(started.words).options
-    wanted = ["kept", "terminal"]
-    if launchers.of(successor).HEADLESS:
-        wanted = ["kept", "headless"]
-    kept = [_absolute(option, started.folder) for option in options if option.rule.fate in wanted]
+    kept = _kept(successor, options, started.folder)
     successor.arguments = _storable(reader, kept)
     if successor.launcher == "manual":
         return
-    lost = [option.rule.flag for option in options if option.rule.fate not in (*wanted, "terminal", "dropped")]
-    if lost:
-        named = secrets.mask(some(lost))
-        raise Refused("unknown_terms", f"this session was started with {named}, which cannot be passed on")
+    _require_nothing_lost(successor, options)
     now = reader.observed(event, options, _settings(project, successor, options))
     successor.subfolder = _subfolder(started.folder, successor.tree)
     successor.mode = now.mode
     successor.model = now.model
-    kept = [option for option in kept if not reader.is_observed(option) and option not in now.pins]
-    kept += now.pins
-    successor.arguments = _storable(reader, kept)
-    words = [option.word for option in kept]
-    if tuple(words) != successor.arguments:  # for the runner that we are about to start
-        os.environ[ARGUMENTS_VARIABLE] = json.dumps(words)
+    _hand_to_runner(successor, _pinned(reader, kept, now))
 
 
-def from_settings(project: Project, hop: Automation) -> None:
-    """For a chain that a command begins. Of its user's settings it takes only the limits, which our mode would lift."""
+def follow(project: Project, hop: Automation, event: Event) -> None:
+    """What its user has changed in a hop's window holds for the rest of its chain. The caller stores the hop."""
     reader = terms.load(hop.host)
-    own = reader.OPTIONS.read(project.host_settings(hop.host)["args"]).options
-    configured = reader.configured(own, _settings(project, hop, own))
-    hop.arguments = _storable(reader, list(configured.pins))
+    kept = stored_options(hop)
+    options = [*kept, reader.OPTIONS.option("--model", hop.model)]
+    now = reader.observed(event, options, _settings(project, hop, options))
+    hop.mode = now.mode
+    hop.model = now.model
+    hop.arguments = _storable(reader, _pinned(reader, kept, now))
+
+
+def from_command(project: Project, hop: Automation, caller: Session | None) -> None:
+    """For a chain that a command begins, perhaps in a session's shell. Of modes it takes only those that limit."""
+    reader = terms.load(hop.host)
+    options = []
+    kept = []
+    if caller:
+        event = Event(host=caller.host, kind="before", name="", session=caller.id, cwd=os.getcwd())
+        started = reader.origin(_host_process(project, caller.host, caller.pid), event)
+        options = reader.OPTIONS.read(started.words).options
+        _require_nothing_lost(hop, options)
+        kept = _kept(hop, options, started.folder)
+        hop.model = value_of(options, "--model")
+        if caller.tree == hop.tree:
+            hop.subfolder = _subfolder(started.folder, hop.tree)
+    options += reader.OPTIONS.read(project.host_settings(hop.host)["args"]).options
+    configured = reader.configured(options, _settings(project, hop, options))
+    _hand_to_runner(hop, _pinned(reader, kept, configured))
     if configured.mode not in (*reader.ASKING_MODES, *hosts.load(hop.host).TRAITS.edit_modes):
         hop.mode = configured.mode
 
 
+def _wanted(hop: Automation) -> tuple[str, ...]:
+    if launchers.of(hop).HEADLESS:
+        return ("kept", "headless")
+    return ("kept", "terminal")
+
+
+def _kept(hop: Automation, options: list[Option], folder: str) -> list[Option]:
+    return [_absolute(option, folder) for option in options if option.rule.fate in _wanted(hop)]
+
+
+def _require_nothing_lost(hop: Automation, options: list[Option]) -> None:
+    harmless = (*_wanted(hop), "terminal", "dropped")
+    lost = [option.rule.flag for option in options if option.rule.fate not in harmless]
+    if lost:
+        named = secrets.mask(some(lost))
+        raise Refused("unknown_terms", f"this session was started with {named}, which cannot be passed on")
+
+
+def _pinned(reader: Reader, kept: list[Option], now: Terms) -> list[Option]:
+    """The pins come last, where they decide."""
+    rest = [option for option in kept if not reader.is_observed(option) and option not in now.pins]
+    return [*rest, *now.pins]
+
+
+def _hand_to_runner(hop: Automation, options: list[Option]) -> None:
+    """What may not be stored goes in the environment, under its line: a runner may start another line's."""
+    reader = terms.load(hop.host)
+    hop.arguments = _storable(reader, options)
+    withheld = [option.word for option in options if _is_withheld(reader, option)]
+    if withheld:
+        os.environ[ARGUMENTS_VARIABLE] = json.dumps(_in_memory() | {hop.line: withheld})
+
+
+def _in_memory() -> Json:
+    return mapping(json.loads(os.environ.get(ARGUMENTS_VARIABLE, "{}")))
+
+
+def stored_options(hop: Automation) -> list[Option]:
+    return terms.load(hop.host).OPTIONS.read(hop.arguments).options
+
+
 def options_of(hop: Automation) -> list[Option]:
     """In full, to start it with."""
-    reader = terms.load(hop.host)
-    options = reader.OPTIONS.read(hop.arguments).options
-    absent = [option.rule.flag for option in options if option.value == NOT_STORED]
-    if absent:
-        options = reader.OPTIONS.read(json.loads(os.environ.get(ARGUMENTS_VARIABLE, "[]"))).options
-    if absent and _storable(reader, options) != tuple(hop.arguments):
-        raise Refused("unknown_terms", f"its first runner is gone, and only that had the value of {some(absent)}")
+    options = stored_options(hop)
+    absent = [option for option in options if option.value == NOT_STORED]
+    flags = [option.rule.flag for option in absent]
+    withheld = terms.load(hop.host).OPTIONS.read(_in_memory().get(hop.line, [])).options
+    if absent and flags != [option.rule.flag for option in withheld]:
+        raise Refused("unknown_terms", f"its first runner is gone, and only that had the value of {some(flags)}")
+    for option, whole in zip(absent, withheld, strict=False):
+        option.value = whole.value
     for option in options:
         for path in _paths(option):
             # A host may pass over a missing file of rules in silence, and a pipe has been read already.
@@ -122,11 +176,15 @@ def _subfolder(folder: str, tree: str) -> str:
 def _storable(reader: Reader, options: list[Option]) -> tuple[str, ...]:
     words = []
     for option in options:
-        if reader.may_hold_secret(option) or secrets.find(option.word):
+        if _is_withheld(reader, option):
             words.append(Option(rule=option.rule, value=NOT_STORED).word)
         else:
             words.append(option.word)
     return tuple(words)
+
+
+def _is_withheld(reader: Reader, option: Option) -> bool:
+    return reader.may_hold_secret(option) or bool(secrets.find(option.word))
 
 
 def _paths(option: Option) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from continuity import hosts
 from continuity.errors import Refused
@@ -15,15 +16,22 @@ from continuity.ops.messages import prompt
 from continuity.ops.project import Project
 from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
 from continuity.ops.sessions.caller import STORE_VARIABLE
+from continuity.rules import secrets
 from continuity.store.rows import Automation
+
+_RUN_IN = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[2:], cwd=sys.argv[1]))"
 
 
 def command(project: Project, hop: Automation) -> Command:
-    folder = os.path.normpath(os.path.join(hop.tree, hop.subfolder))
+    folder = _folder(hop)
     there = Project(project.store, cwd=folder)
     text = prompt.generate(there, hop.line, [hop.host], hop.id, checked=bool(hop.check_before))
     variables = environment(project, hop) | {"PWD": folder}
     return Command(argv=_argv(project, hop), folder=folder, environment=variables, prompt=text)
+
+
+def _folder(hop: Automation) -> str:
+    return os.path.normpath(os.path.join(hop.tree, hop.subfolder))
 
 
 def environment(project: Project, hop: Automation) -> dict[str, str]:
@@ -48,6 +56,15 @@ def mode(project: Project, hop: Automation) -> str:
     return hop.mode
 
 
+def permissions(project: Project, hop: Automation) -> str:
+    """For its user to read."""
+    words = [*hop.arguments, *own_arguments(project, hop)]
+    has_profile = any(map(terms.load(hop.host).is_observed, inheritance.stored_options(hop)))
+    if not (_own_mode(project, hop) or has_profile):
+        words.insert(0, mode(project, hop))
+    return secrets.mask(" ".join(words).strip()) or "the host's own"
+
+
 def require_editing(project: Project, hop: Automation) -> None:
     """A mode in which its user lets an agent only read is not ours to lift, and in it a hop could only spend."""
     its_mode = mode(project, hop)
@@ -60,13 +77,20 @@ def require_editing(project: Project, hop: Automation) -> None:
 def in_sandbox(project: Project, hop: Automation, argv: list[str]) -> list[str]:
     """What runs a command in the hop's sandbox, if its host offers that."""
     host = hosts.load(hop.host)
-    options = terms.load(hop.host).OPTIONS.read(hop.arguments).options
-    words = [option.word for option in options if option.value != inheritance.NOT_STORED]
+    words = [option.word for option in inheritance.stored_options(hop) if option.value != inheritance.NOT_STORED]
     launch = Launch(headless=True, mode=mode(project, hop), options=(*words, *own_arguments(project, hop)))
     start = host.sandbox(launch)
     if not start:
         return argv
-    return [program(project, hop.host), *start, *argv]
+    sandbox = [program(project, hop.host), *start]
+    if not hop.subfolder:
+        return [*sandbox, *argv]
+    # A sandbox opens the folder that it starts in, while a check is written for the top of the tree.
+    return [*_run_in(_folder(hop)), *sandbox, *_run_in(hop.tree), *argv]
+
+
+def _run_in(folder: str) -> list[str]:
+    return [sys.executable, "-I", "-S", "-c", _RUN_IN, folder]
 
 
 def _own_options(project: Project, hop: Automation) -> list[Option]:

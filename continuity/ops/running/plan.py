@@ -148,9 +148,7 @@ def describe(project: Project, automation: Automation, run: Run) -> list[str]:
         rows.append(f"  Check: none, so every step will be unchecked: {why_not}")
     else:
         rows.append("  Check: none, so every step will be unchecked. --verify CMD gives the line one")
-    words = [*automation.arguments, *launching.own_arguments(project, automation)]
-    mode = " ".join(words) or launching.mode(project, automation) or "the host's own"
-    rows.append(f"  Permissions: {mode}{_about_running_it(automation, check)}")
+    rows.append(f"  Permissions: {launching.permissions(project, automation)}{_about_running_it(automation, check)}")
     if runs.commits(project, automation):
         rows.append(f"  Commits: one for each accepted step, on {automation.branches.get('.') or 'a detached HEAD'}")
     return rows
