@@ -224,6 +224,7 @@ def test_it_opens_in_the_lines_worktree_and_installs_hooks(lines, start):
         ("", "billing --host workbuddy", "`/line billing`"),
         ("", "billing -- --continue", "With --continue"),
         ("", "billing -- --resume=abc", "With --resume"),
+        ("", "billing -- --system-prompt=…", "Put it in place of the …"),
         ("", "billing -- -p", "With --print"),
         ("", "billing -- 'a prompt'", "a prompt"),
         ("handoff billing --done 1 --done 2", "billing", "has no open step"),

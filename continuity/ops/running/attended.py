@@ -8,7 +8,7 @@ from continuity import hosts
 from continuity.errors import Refused
 from continuity.hosts import terms
 from continuity.hosts.values import Launch
-from continuity.ops.automations import conclusion
+from continuity.ops.automations import conclusion, inheritance
 from continuity.ops.automations.launchers.common import program
 from continuity.ops.lines import in_force, places
 from continuity.ops.messages import prompt
@@ -43,6 +43,7 @@ def prepare(project: Project, line: str, host: str | None, arguments: list[str])
     host = host or hosting.default_host(there, line)
     _require_terminal_ui(host, line)
     _require_fresh(host, line, arguments)
+    _require_whole(host, arguments)
     found = program(there, host)
     text = _first_prompt(there, line, host, found)
     remarks = hosting.provide_hooks(there, host)
@@ -90,6 +91,14 @@ def _require_fresh(host: str, line: str, arguments: list[str]) -> None:
     # After an option that we do not know, an operand may be its value.
     if given.operands and not any(option.rule.fate == "unknown" for option in given.options):
         raise Refused("not_fresh", f"{given.operands[0]!r} is no option, and `start` gives the prompt itself. {fix}")
+
+
+def _require_whole(host: str, arguments: list[str]) -> None:
+    """The command that we print for a manual successor has gaps."""
+    for option in terms.load(host).OPTIONS.read(arguments).options:
+        if option.value == inheritance.NOT_STORED:
+            why = f"The value of {option.rule.flag} was not stored, as it may hold a secret."
+            raise Refused("bad_value", f"{why} Put it in place of the {inheritance.NOT_STORED}.")
 
 
 def _first_prompt(project: Project, line: str, host: str, found: str) -> str:
