@@ -11,14 +11,13 @@ from continuity.ops import check_shells, notes
 from continuity.ops.automations import runs
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
-from continuity.ops.sealing import commands, drafts
+from continuity.ops.sealing import commands, drafts, lost_characters
 from continuity.ops.sealing.commands import Changes
 from continuity.ops.sealing.seal import Result
 from continuity.ops.sessions import caller
 from continuity.rules import secrets
 from continuity.store import lines, names
 from continuity.structs import Json
-from continuity.system import streams
 from continuity.text import counted, one_line, quote
 
 INPUT_BYTES = 4 << 20
@@ -98,11 +97,11 @@ def handoff(
     else:
         if source:
             changes.given = lines.read_file(source)
-            _refuse_lost_characters(changes.given, source)
+            lost_characters.refuse(changes.given, source)
             changes.origin = source
         result = commands.hand_off(project, name, changes)
-    if result and keys["verify"] == result.bundle.verify:
-        check_shells.typed(project, result.bundle.verify)
+    if result and keys["verify"]:
+        check_shells.typed(project, str(keys["verify"]))
     if result and keys["verify"] and caller.is_person(project):
         runs.approve(project, result.bundle.verify)
     output.report(*describe(project, name, result), as_json)
@@ -126,7 +125,7 @@ def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
     if not data.strip():
         fix = f"To seal the file as edited, run `continuity handoff {quote(name)}`."
         raise Refused("empty_input", f"Nothing came on stdin. {fix}")
-    _refuse_lost_characters(data.decode(errors="replace"), "stdin")
+    lost_characters.refuse(data.decode(errors="replace"), "stdin")
     try:
         changes.given = lines.decode(data, "stdin")
         changes.origin = "stdin"
@@ -138,17 +137,6 @@ def _from_stdin(project: Project, name: str, changes: Changes) -> Result | None:
         retry = f"continuity handoff {quote(name)} {quote(kept)}"
         message = f"{error.message} Your text is kept; correct it and run `{retry}`."
         raise Refused(error.reason, message, error.exit_code) from None
-
-
-def _refuse_lost_characters(text: str, origin: str) -> None:
-    row = streams.row_that_lost_characters(text)
-    if row:
-        raise Refused(
-            "lost_characters",
-            f"{origin}:{row}: characters have been turned into question marks, as Windows PowerShell does to all but "
-            "ASCII in a pipe. Run `$OutputEncoding = [Text.UTF8Encoding]::new($false)` first, or give a file saved as "
-            "UTF-8. If the marks are meant, put them in backticks.",
-        )
 
 
 def describe(project: Project, name: str, result: Result | None) -> tuple[Json, str]:

@@ -36,7 +36,7 @@ def of(project: Project, call: Call) -> Targets:
     if call.writes and not call.only_paths:
         targets.trees.append(store.tree)
         targets.trees += _trees_of(store, call.places)
-    if "continuity" in call.shell:
+    if "continuity" in call.shell.lower():
         _add_commands(targets, call)
     targets.lines = _as_known(project, targets.lines)
     targets.sealing = _as_known(project, targets.sealing)

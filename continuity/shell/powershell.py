@@ -101,6 +101,7 @@ class _Scanner:
             self.skip_past("#>")
             self.take(_SPACE)
         if self.char() == "#":
+            self.script.opaque |= self.line[self.at - 1] not in " \t\n;"  # it may be more of a word
             self.skip_past("\n")
             self.at -= 1
         return self.char() not in _STATEMENT_ENDS
@@ -229,6 +230,7 @@ class _Scanner:
 
     def bare(self) -> str:
         parts = []
+        is_parameter = self.char() in _DASHES
         if self.char() == "@":  # a table of parameters
             self.expands = True
         while not (self.char().isspace() or self.char() in _WORD_ENDS):
@@ -240,9 +242,11 @@ class _Scanner:
                 parts.append(self.members())
             elif char == "`":
                 parts.append(self.escaped())
-            elif char == ">" and self.expands:  # it ends a variable, but is part of any other word
+                self.script.opaque |= is_parameter or parts[-1].isspace()  # then it may escape nothing
+            elif char == ">" and self.expands:  # it ends a variable
                 break
             else:
+                self.script.opaque |= char == ">"  # and a few other words
                 parts.append(char)
                 self.at += 1
         return "".join(parts)
@@ -250,8 +254,6 @@ class _Scanner:
     def escaped(self) -> str:
         char = self.line[self.at + 1 : self.at + 2]
         self.at += 2
-        if char == "\n":  # which may or may not end the word
-            self.script.opaque = True
         return {"n": "\n", "r": "\r", "t": "\t"}.get(char, char)
 
     def variable(self) -> str:

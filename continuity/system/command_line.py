@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
 from itertools import dropwhile
 
@@ -27,7 +28,7 @@ def of(pid: int) -> Started | None:
         program, *words = process.cmdline()
         folder = process.cwd()
         environment = process.environ()
-        place = process.exe()
+        place = _place(process)
     except (psutil.Error, OSError, ValueError):
         return None
     if _name(program) in _INTERPRETERS:
@@ -48,6 +49,14 @@ def all_named(name: str) -> list[Started]:
             if _name(process.name()) == name:
                 found.append(of(process.pid))
     return list(filter(None, found))
+
+
+def _place(process: psutil.Process) -> str:
+    if sys.platform == "win32":  # psutil asks in a way that Wine lacks
+        from continuity.system import pipes
+
+        return pipes.program_of(process.pid)
+    return process.exe()
 
 
 def _name(program: str) -> str:

@@ -9,8 +9,13 @@ from collections.abc import Callable, Mapping
 from continuity.system import powershell_check, programs, shells
 from continuity.system.supervising import Ran, supervise
 
+_NO_BASH = (
+    "This was written for Git Bash, which is not found. Put Git for Windows on PATH, "
+    "or give the check again with --verify, from the shell that is to run it.\n"
+)
 _NOT_FOUND = 127
 _PATIENCE = 60
+_POWERSHELL_KEYWORDS = ("do", "exit", "for", "foreach", "function", "if", "switch", "throw", "trap", "try", "while")
 # `set -e` alone lets `false && true` and `! true` pass.
 _STOP_IF_FAILED = '_status=$?; [ "$_status" = 0 ] || exit "$_status"; '
 
@@ -28,7 +33,7 @@ def run(
     """`shell` is the one that the script was written for, if that is known."""
     program = shells.usable(shell)
     if not program:
-        return _not_run("This was written for Git Bash, which is not installed beside a git on PATH.\n", echo)
+        return _not_run(_NO_BASH, echo)
     lines = script.replace("\r\n", "\n").strip("\n").split("\n")
     if shells.is_powershell(program):
         env = {**env, "CONTINUITY_SCRIPT": "\n".join(lines)}
@@ -44,6 +49,16 @@ def run(
     if wrap:
         argv = wrap(argv)
     return supervise(argv, cwd, env, time_limit, on_wait, echo)
+
+
+def knows(name: str, cwd: str, shell: str) -> bool:
+    """Whether a script could start with that word."""
+    question = f"command -v {name}"
+    if shells.is_powershell(shells.usable(shell)):
+        if name.lower() in _POWERSHELL_KEYWORDS:
+            return True
+        question = f"Get-Command {name}"
+    return run(question, cwd, os.environ, _PATIENCE, shell=shell).passed
 
 
 def prompt(shell: str) -> str:

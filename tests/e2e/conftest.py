@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.harness import windows
 from tests.harness.hosts import HOSTS
 from tests.harness.programs import why_hosts_cannot_run
 from tests.harness.world import World
@@ -15,11 +16,17 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture
-def world(tmp_path_factory):
-    if reason := why_hosts_cannot_run():
+def world(request, tmp_path_factory):
+    if request.node.get_closest_marker("windows"):
+        kind = windows.WindowsWorld
+        reason = windows.why_it_cannot_run()
+    else:
+        kind = World
+        reason = why_hosts_cannot_run()
+    if reason:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     # Not tmp_path: sockets are made in here, and their paths must be short.
-    world = World(tmp_path_factory.mktemp("world"))
+    world = kind(tmp_path_factory.mktemp("world"))
     yield world
     world.close()
 

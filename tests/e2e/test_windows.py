@@ -4,21 +4,16 @@ import pytest
 
 from tests.e2e import test_workbuddy
 from tests.e2e.relay import Relay, one_step
-from tests.harness import Say, Tool, Write, conversations, windows
+from tests.harness import Say, Tool, Write, conversations
 
-pytestmark = [
-    pytest.mark.windows,
-    pytest.mark.host,
-    pytest.mark.skipif(not windows.CODEBUDDY.exists(), reason="needs the CodeBuddy of tests/wine"),
-]
+pytestmark = pytest.mark.windows
 
 
 def in_git_bash_spelling(path):
     return "/c" + path.as_posix()[2:]
 
 
-def relay_with_a_successor(world):
-    repo = world.repo()
+def test_codebuddy_hands_off_and_its_successor_gets_the_state(world, repo):
     host = world.host("codebuddy")
     relay = Relay(world, host, repo, "--unattended", config="language: en\nguard: {handoff_at: 100000}\n")
     relay.open_line("计费线", "STEP-a", "STEP-b", constraints="- 不改税率")
@@ -48,14 +43,6 @@ def relay_with_a_successor(world):
     assert relay.json("done", "计费线")["closed"] == "checked"
 
 
-def test_codebuddy_hands_off_and_its_successor_gets_the_state(tmp_path_factory):
-    windows.play(relay_with_a_successor, tmp_path_factory)
-
-
-def workbuddy_with_its_scheduler(world):
-    relay = test_workbuddy.workbuddy_relay(world, world.repo())
+def test_workbuddys_scheduler_continues_the_line(world, repo):
+    relay = test_workbuddy.workbuddy_relay(world, repo)
     test_workbuddy.test_the_exact_call_is_checked_recorded_and_run(relay, world.model)
-
-
-def test_workbuddys_scheduler_continues_the_line(tmp_path_factory):
-    windows.play(workbuddy_with_its_scheduler, tmp_path_factory)

@@ -43,7 +43,7 @@ def test_the_exact_call_is_checked_recorded_and_run(relay, model):
     host.run(relay.prompt("计费线"), relay.repo)
     assert "differ from the registered ones" in model.requests[5].new
     [call] = host.automation_calls()
-    assert call["scheduleType"] == "once" and call["cwds"] == str(relay.repo) and "memory.md" in call["prompt"]
+    assert call["scheduleType"] == "once" and call["cwds"] == relay.repo.as_posix() and "memory.md" in call["prompt"]
     assert relay.statuses() == ["delegated"]
 
     host.run(call["prompt"], relay.repo)

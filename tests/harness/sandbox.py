@@ -18,7 +18,7 @@ import psutil
 
 TIMEOUT = 120
 if sys.platform == "win32":  # under Wine every hook starts PowerShell
-    TIMEOUT = 900
+    TIMEOUT = 400
 
 
 def wait_until(condition, timeout=TIMEOUT, explain=lambda: "the condition never held"):

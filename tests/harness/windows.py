@@ -2,32 +2,32 @@
 
 import contextlib
 import os
-import re
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
 
 from tests.harness.hosts import HOSTS
 from tests.harness.model import Model
-from tests.harness.sandbox import Process
+from tests.harness.sandbox import TIMEOUT, Process
 from tests.harness.world import World
 
 CODEBUDDY = Path("C:/cb/node_modules/@tencent-ai/codebuddy-code")
 KEPT = ("COMPUTERNAME", "COMSPEC", "PATH", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "USERNAME", "WINDIR")
 MARK = "TEST_WORLD"
-# What Wine leaves in outputs and logs when it fails by itself: its internal error, or a native program's crash.
-CRASH = re.compile(
-    rb"WinError 1359|wine: Unhandled|Unhandled (page fault|exception)|Fatal error\.|Internal CLR error"
-    rb"|Assertion failed:|Native stack trace|(code=|status )(-?\d{9,10})\b"
-)
-TRIES = 3
+WINES_OWN = ("conhost.exe", "explorer.exe", "rpcss.exe")
 # What matters of the batch file that npm makes on Windows.
 SHIM = 'SET dp0=%~dp0\nSET "_prog=node"\nendLocal & "%_prog%"  "%dp0%\\{}" %*\n'
+
+
+def why_it_cannot_run():
+    if not CODEBUDDY.exists():
+        return "it needs tests/wine, where nothing reaches the network"
+    return None
 
 
 class _Sandbox:
@@ -51,17 +51,14 @@ class _Sandbox:
         return Process(argv, child.pid, folder, child.poll)
 
     def processes(self):
-        """Detached ones too, known by their environment. A console ends by itself."""
+        """Detached ones too, known by their environment."""
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 is_ours = process.environ().get(MARK) == str(self._folder.parent)
-                if is_ours and "conhost" not in process.cmdline()[0]:
+                if is_ours and not process.cmdline()[0].lower().endswith(WINES_OWN):
                     found.append(process)
         return found
-
-    def has_crashed(self):
-        return any((child.poll() or 0) >= 1 << 31 for child in self._children)
 
     def close(self):
         for process in self.processes():
@@ -100,32 +97,16 @@ class WindowsWorld(World):
         (path / "README.md").write_text("# Shop\n")
         return path
 
+    def wait_idle(self, timeout=TIMEOUT):
+        """Looking is dear under Wine, and a process that is just starting may be missed once."""
+        deadline = time.monotonic() + timeout
+        quiet = 0
+        while quiet < 3:
+            assert time.monotonic() < deadline, f"running: {self.sandbox.processes()}"
+            time.sleep(0.5)
+            quiet += 1
+            if self.sandbox.processes():
+                quiet = 0
+
     def powershell(self, script, cwd=None, **options):
         return self.run("pwsh", "-NoProfile", "-NonInteractive", "-Command", script, cwd=cwd, **options)
-
-    def crash(self):
-        """The sign that Wine has failed, if there is one."""
-        if self.sandbox.has_crashed():
-            return "a program's exit status"
-        for path in self.root.rglob("*"):
-            if path.is_file() and (path.suffix == ".log" or path.name in ("stdout", "stderr")):
-                found = CRASH.search(path.read_bytes())
-                if found:
-                    return f"{found[0]} in {path}"
-        return ""
-
-
-def play(scenario, tmp_path_factory):
-    """In a new world, and in another only if Wine is seen to have crashed in that. Any other failure stands."""
-    for left in reversed(range(TRIES)):
-        with contextlib.closing(WindowsWorld(tmp_path_factory.mktemp("world"))) as world:
-            try:
-                return scenario(world)
-            except Exception as error:
-                crash = world.crash()
-                if getattr(error, "winerror", None) == 1359:
-                    crash = "its internal error"
-                if not (crash and left):
-                    raise
-        print(f"Wine crashed, going by {crash}; trying again.", file=sys.stderr)
-    return None

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from continuity.hosts import claude
 from continuity.shell import powershell
 from continuity.shell.classify import effect_of, only_commits, own_commands
-from continuity.system import windows_paths
+from continuity.system import programs, windows_paths
 
 READERS = r"""
 Get-ChildItem
@@ -88,6 +88,10 @@ curl http://localhost/ -OutFile a
 git commit -m x
 cmd /c dir
 git log --% --output=a
+echo ` > a
+echo -a`;rm b
+echo ]>a
+-a#(rm a)
 echo 'open
 ls )
 continuity done x
@@ -237,6 +241,7 @@ foreach ($row in $rows) {
 """
 
 
+@pytest.mark.portable
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
 def test_powershell_itself_finds_no_write_in_what_we_call_a_read(tmp_path):
     reads = ["zap"]  # to show that the judge is awake
@@ -249,8 +254,9 @@ def test_powershell_itself_finds_no_write_in_what_we_call_a_read(tmp_path):
 
     collect()
     (tmp_path / "lines").write_text(json.dumps(reads))
-    command = ["pwsh", "-NoProfile", "-Command", JUDGE]
-    found = subprocess.check_output(command, env=os.environ | {"LINES": str(tmp_path / "lines")}, text=True)
+    command = [shutil.which("pwsh"), "-NoProfile", "-Command", JUDGE]
+    env = os.environ | {"LINES": str(tmp_path / "lines")}
+    found = subprocess.check_output(command, env=env, text=True, **programs.APART)
     assert found.splitlines() == ['"zap"']
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from continuity.system import shell_run
 
-pytestmark = pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+pytestmark = [pytest.mark.portable, pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")]
 
 PYTHON = f"& '{sys.executable}' -S -c"
 FAIL = f"{PYTHON} 'raise SystemExit(3)'"
@@ -40,6 +40,11 @@ def test_it_fails(run, script, code):
     ran = run(script)
     assert not ran.passed
     assert ran.code == code
+
+
+@pytest.mark.parametrize(("word", "known"), [("Test-Path", True), ("if", True), ("no-such-program", False)])
+def test_what_it_can_start_with(word, known, tmp_path):
+    assert shell_run.knows(word, str(tmp_path), "pwsh") == known
 
 
 def test_it_passes_and_its_output_is_readable(run):

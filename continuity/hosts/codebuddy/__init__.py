@@ -82,6 +82,8 @@ def _add_call(event: Event, payload: Json) -> None:
 
 def call(tool: str, arguments: Json, call_id: str, cwd: str) -> Call:
     tool, arguments = unwrapped(tool, arguments)
+    if tool == "Bash" and os.environ.get("CODEBUDDY_CODE_SHELL", "").lower() == "powershell":
+        return claude_dialect.shell_call(tool, arguments, call_id, cwd, dialect="powershell")
     return claude.call(tool, arguments, call_id, cwd)
 
 

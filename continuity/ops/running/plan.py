@@ -17,11 +17,10 @@ from continuity.ops.running import hosting, permissions
 from continuity.rules import brakes
 from continuity.store.rows import Automation, Run
 from continuity.structs import Struct
-from continuity.system import OWN_DIALECT, shell_run
+from continuity.system import shell_run
 from continuity.text import counted, quote
 
 _PROGRAM = re.compile(r"\w[\w.+-]*(?!\S)")
-_PATIENCE = 30
 
 
 class Options(Struct):
@@ -113,12 +112,10 @@ def _require_repository(project: Project) -> None:
         raise Refused("no_identity", f"Git cannot commit here ({error}). {fix}") from None
 
 
-def require_program(check: str, tree: str) -> None:
+def require_program(check: str, tree: str, shell: str) -> None:
     """A check that cannot start would pass for a plan that is still red. A path may be one that a step is to make."""
     name = _PROGRAM.match(check)
-    if name is None or OWN_DIALECT != "posix":
-        return
-    if not shell_run.run(f"command -v {name[0]}", tree, os.environ, _PATIENCE).passed:
+    if name and not shell_run.knows(name[0], tree, shell):
         fix = "Put it on PATH, or correct the check with --verify."
         raise Refused("no_program", f"The check starts with `{name[0]}`, which is not on PATH. {fix}")
 

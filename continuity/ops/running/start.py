@@ -34,6 +34,7 @@ class Prepared(Struct):
 
 def prepare(project: Project, lines: list[str], options: Options, *, thorough: bool) -> Prepared:
     """`thorough`: hooks are installed if there are none, and then tried."""
+    check_shells.typed(project, options.verify)
     for line in lines:
         worktree.restore(project, line)
     prepared = Prepared(run=plan.terms(options), hops=[], remarks=[])
@@ -48,7 +49,8 @@ def prepare(project: Project, lines: list[str], options: Options, *, thorough: b
             worktrees.settled_top(hop.tree)
             warnings += _beyond_commits(project, hop)
         if thorough and not options.no_check:
-            plan.require_program(options.verify or plan.check_of(project, hop.line), hop.tree)
+            check = options.verify or plan.check_of(project, hop.line)
+            plan.require_program(check, hop.tree, check_shells.of(project, check))
     try:
         _equip(project, prepared, options, thorough)
     except Refused as error:  # its user must still hear what has been changed
@@ -92,8 +94,6 @@ def _settle_check(project: Project, line: str, options: Options) -> None:
     if options.verify and options.verify != plan.check_of(project, line):
         sealing.hand_off(project, line, Changes(keys={"verify": options.verify}))
     check = plan.check_of(project, line)
-    if options.verify:
-        check_shells.typed(project, check)
     # It is about to be shown. But what an agent's shell prints, no person need ever see.
     if check and not options.no_check and caller.is_person(project):
         runs.approve(project, check)

@@ -80,6 +80,10 @@ def _seal(project: Project, request: Request) -> Result:
     with project.documents_locked():
         _read(project, request, texts)
         previous = _previous(project, request, texts)
+        if SEVERAL_SHELLS and previous and not request.given:
+            from continuity.ops.sealing import lost_characters
+
+            lost_characters.refuse(texts.edited, origin, previous.text)
         text = _composed(project, request, texts.edited, previous)
         _check_goal(_validated(text, texts.edited, request), previous, texts.committed, request)
         text = _tidied(text, request, previous)

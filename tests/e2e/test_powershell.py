@@ -9,20 +9,11 @@ import pytest
 
 from continuity.ops.install import layouts, shells
 from continuity.rules.anchor import anchored_names
-from continuity.system import streams
 from continuity.text import quote_on_windows
-from tests.harness import windows
 from tests.support import CHECKOUT
+from tests.system.test_windows_text import WORDS
 
-WORDS = ["计费 线", "a,b", "@a", "it's", "a&b", "$a's", "-a.b", "C:\\a b\\c", "“a”", "a`b", "(a)", "#a"]
-
-
-def on_windows(scenario):
-    @pytest.mark.windows
-    def test(tmp_path_factory):
-        windows.play(scenario, tmp_path_factory)
-
-    return test
+pytestmark = pytest.mark.windows
 
 
 def project(world, *options):
@@ -38,7 +29,6 @@ def in_utf8(world, script, repo):
     return (world.root / "result").read_text("utf-8-sig").splitlines()
 
 
-@on_windows
 def test_chinese_survives_being_captured(world):
     script = """
         [Console]::OutputEncoding.CodePage
@@ -56,7 +46,6 @@ def test_chinese_survives_being_captured(world):
     assert anchored_names(prompt_in_utf8)[0][0] == "计费"
 
 
-@on_windows
 def test_a_handoff_comes_whole_through_a_pipe_or_is_refused(world):
     repo = project(world)
     script = """
@@ -72,7 +61,13 @@ def test_a_handoff_comes_whole_through_a_pipe_or_is_refused(world):
     assert "改税率" in (repo / ".continuity/lines/计费.md").read_text("utf-8")
 
 
-@on_windows
+def test_a_bundle_that_was_saved_without_its_chinese_is_not_sealed(world):
+    repo = project(world)
+    bundle = repo / ".continuity/lines/计费.md"
+    bundle.write_bytes(bundle.read_text("utf-8").encode("ascii", "replace"))
+    assert "turned into question marks" in world.run("continuity", "handoff", "计费", cwd=repo, check=False).stderr
+
+
 def test_done_runs_the_check_in_powershell(world):
     repo = project(world, "--verify", "python -c 'exit(1)'\npython -V")
     ran = world.run("continuity", "done", "计费", cwd=repo, check=False)
@@ -80,7 +75,6 @@ def test_done_runs_the_check_in_powershell(world):
     assert "The check failed with exit status 1" in ran.stderr
 
 
-@on_windows
 def test_a_check_that_an_agent_ran_in_git_bash_is_run_in_no_other_shell(world):
     repo = project(world)
     world.run("continuity", "install", "codebuddy", cwd=repo)
@@ -100,16 +94,16 @@ def test_a_check_that_an_agent_ran_in_git_bash_is_run_in_no_other_shell(world):
     ran = world.run("continuity", "done", "计费", cwd=repo, check=False)
     assert "written for Git Bash" in ran.stdout
     assert ran.returncode == 1
+    world.powershell("continuity handoff 计费 --verify 'echo 1'", repo)
+    assert "its check passed" in world.run("continuity", "done", "计费", cwd=repo).stdout
 
 
-@on_windows
 def test_doctor_tries_the_hooks_in_powershell(world):
     repo = project(world)
     world.run("continuity", "install", "workbuddy", cwd=repo)
     assert "answers a sample event" in world.run("continuity", "doctor", cwd=repo, check=False).stdout
 
 
-@on_windows
 def test_one_hook_command_serves_cmd_and_powershell(world):
     folder = world.repo("张 三's (工具)")
     launcher = folder / "launch.py"
@@ -124,36 +118,7 @@ def test_one_hook_command_serves_cmd_and_powershell(world):
         assert ran.returncode == 0
 
 
-@on_windows
 def test_what_we_suggest_is_quoted_for_powershell(world):
     words = " ".join(quote_on_windows(word, is_bash=False) for word in WORDS)
     ran = world.powershell(f"python -c 'import json, sys; print(json.dumps(sys.argv[1:]))' {words}")
     assert json.loads(ran.stdout) == WORDS
-
-
-@pytest.mark.posix
-def test_what_we_suggest_is_quoted_for_git_bash():
-    words = " ".join(quote_on_windows(word, is_bash=True) for word in WORDS)
-    printed = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {words}"], encoding="utf-8")
-    assert printed.splitlines() == WORDS
-
-
-@pytest.mark.parametrize("is_bash", [True, False])
-@pytest.mark.parametrize("name", ["计费 线", "it's", "$a's"])
-def test_an_anchor_is_read_in_either_quoting(name, is_bash):
-    assert name in anchored_names(f"continuity state --line {quote_on_windows(name, is_bash=is_bash)}")[0]
-
-
-@pytest.mark.parametrize(
-    ("text", "row"),
-    [
-        ("## Goal\n????\n", 2),
-        ("\ufeff- fix ?? in vat.py", 1),
-        ("```\na ?? b\n```\n- VAT??bug", 4),
-        ("Is it `a ?? b`? Really??", 0),
-        ("计费 ????", 0),
-    ],
-)
-def test_lost_characters(text, row, monkeypatch):
-    monkeypatch.setattr(streams, "may_be_recoded", lambda: True)
-    assert streams.row_that_lost_characters(text) == row
