@@ -22,6 +22,7 @@ TRAITS = Traits(
     session_variable="CODEBUDDY_SESSION_ID",
     edit_modes=("acceptEdits", "bypassPermissions"),
     measures=("tokens", "credits"),
+    flushes_late=True,
     resumes_hook_context=False,
     server_words=("--acp", "--serve"),
     not_fresh=(
@@ -124,7 +125,7 @@ def usage(record: Json) -> Usage | None:
     if "prompt_tokens" not in figures:
         return None
     size = context_size(figures["prompt_tokens"], figures.get("completion_tokens"))
-    return Usage(size=size, model=text(data.get("model")))
+    return Usage(size=size, model=text(data.get("model")), continues=record.get("type") == "function_call")
 
 
 def context_size(sent: object, written: object) -> int:
