@@ -31,6 +31,7 @@ def test_the_introduction_is_short_however_many_lines_are_open(project, language
     assert 0 < len(project.agent().start().context.encode()) < 500
 
 
+@pytest.mark.portable
 def test_the_anchor_binds_and_delivers_that_line_alone(lines):
     context = lines.agent().prompt(lines.run("gen-prompt", "billing").stdout).context
     assert "The goal of billing" in context and "1. Round in vat.total" in context and "search" not in context
@@ -59,6 +60,7 @@ def test_what_does_not_bind(lines, prompt, notice):
     assert not answer.context and notice in answer.notice
 
 
+@pytest.mark.portable
 def test_writing_a_bundle_binds_and_the_turns_end_seals(lines):
     agent = lines.agent()
     assert "state of line fresh" in agent.hand_off("fresh", "First").context

@@ -14,6 +14,7 @@ def statuses(project):
     return [automation["status"] for automation in project.json("auto", "list")]
 
 
+@pytest.mark.portable
 def test_each_tier_fires_once(lines):
     agent = lines.agent("billing")
     assert not look(agent.reply(178_000)) and not agent.stop()

@@ -27,6 +27,7 @@ def test_the_first_write_takes_the_lease_and_the_loser_can_only_read(lines):
     assert not second.write("b.txt")
 
 
+@pytest.mark.portable
 def test_of_sessions_that_write_at_once_one_wins(lines):
     agents = [lines.agent(line) for line in ("billing", "search") * 3]
     with ThreadPoolExecutor(6) as pool:
@@ -79,6 +80,7 @@ def test_a_killed_holder_frees_the_lease_at_once(lines):
         assert not lines.agent("search").write("a.txt")
 
 
+@pytest.mark.portable
 def test_an_interrupt_in_the_transcript_frees_the_lease(lines):
     agent = lines.agent("billing")
     agent.before("Bash", {"command": "make"})

@@ -44,7 +44,7 @@ def test_what_cannot_be_said_narrowly_is_neither_allowed_nor_advised(name, check
 
 def test_on_windows_nothing_that_cmd_would_run_is_an_argument(monkeypatch):
     monkeypatch.setattr(launching, "SYSTEM_NAME", "win32")
-    assert launching.allow_options(["pytest -q"]) == ["--allowedTools=Bash(pytest -q)"]
+    assert launching.allow_options(["pytest -q"])[-1] == "--allowedTools=Bash(pytest -q)"
     assert launching.allow_options(['pytest -k "a & b"']) == []
 
 

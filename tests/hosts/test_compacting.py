@@ -17,7 +17,7 @@ OPUS = "claude-opus-5-6"
 
 @pytest.fixture
 def size(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path / "home")})
+    monkeypatch.setattr(os, "environ", dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path / "home")))
 
     def size(host, files=None, arguments="", model=OPUS, window=None, **variables):
         os.environ.update(variables)
@@ -101,7 +101,7 @@ def test_a_host_that_never_compacts_is_full_at_its_window(size):
 
 @pytest.mark.parametrize(("trust", "expected"), [("trusted", 200_000), ("untrusted", 50_000)])
 def test_codex_reads_only_a_trusted_projects_config(size, tmp_path, trust, expected):
-    user = f'{LIMIT} = 50000\n[projects."{tmp_path}"]\ntrust_level = "{trust}"'
+    user = f'{LIMIT} = 50000\n[projects.{json.dumps(str(tmp_path))}]\ntrust_level = "{trust}"'
     assert size("codex", {"home/.codex/config.toml": user, ".codex/config.toml": f"{LIMIT} = 200000"}) == expected
 
 

@@ -1,5 +1,7 @@
 """Neither timid with the one list that could be meant, nor silent about what it is unsure of."""
 
+import shlex
+
 import pytest
 
 from continuity.errors import Refused
@@ -58,7 +60,7 @@ def test_the_one_plausible_list_is_taken(text):
     ],
 )
 def test_a_question_ends_in_the_likeliest_command(text, options):
-    assert command(text) == options
+    assert shlex.split(command(text)) == shlex.split(options)
 
 
 @pytest.mark.parametrize(
