@@ -5,6 +5,7 @@ import pytest
 
 from continuity.errors import Refused
 from continuity.plans import reading
+from continuity.text import quote
 from tests.plans import samples
 
 EACH = pytest.mark.parametrize("text", samples.MARKDOWN, ids=range(len(samples.MARKDOWN)))
@@ -260,7 +261,7 @@ def test_a_heading_that_is_named_holds_the_tasks_whatever_it_says():
         ("", "PLAN.md", "PLAN.md has no task"),
         ("# Garden\n## Order\n1. Dig\n2. Sow\n", "PLAN.md", "--steps-from Order"),
         ("# Gate\n## The fault\n### Steps\n1. Push\n2. Hear it\n", "PLAN.md", "has no task"),
-        ("## Acceptance criteria\n- [ ] It rings\n", "PLAN.md", "--steps-from 'Acceptance criteria'"),
+        ("## Acceptance criteria\n- [ ] It rings\n", "PLAN.md", f"--steps-from {quote('Acceptance criteria')}"),
         ("- [ ] a\n```\ncode\n- [ ] b\n", "PLAN.md", "PLAN.md:4: this looks like a task"),
         ("- [ ] a\n<!-- note\n- [ ] b\n", "PLAN.md", "begins on line 2"),
         ("## Task 1: a\n```\nx\n## Task 2: b\n```\n", "PLAN.md", "PLAN.md:4:"),

@@ -1,5 +1,6 @@
 import shlex
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,11 +12,13 @@ names = (st.text("ab计 '`$;!.,。()-é", min_size=1, max_size=8) | st.text(min_
 )
 
 
+@pytest.mark.posix
 @given(names)
 def test_a_shell_reads_the_name_back(name):
     assert shlex.split(anchor(name)) == ["continuity", "state", "--line", name]
 
 
+@pytest.mark.posix
 @given(names, st.sampled_from(["{}", "Run `{}`.", "Run {} first", "```\n{}\n```"]))
 def test_an_anchor_is_found_in_a_prompt(name, frame):
     (spellings,) = anchored_names(frame.format(anchor(name)))
