@@ -250,4 +250,5 @@ def _take_done(draft: _Draft, parts: list[Part], finished: list[str]) -> None:
         if not any(map(boxes.is_open, body)):  # else it is no record of what was done
             logs.append(part)
             done += [step.text for step in steps.read(body, log=True).items if step.text]
+    done = [text for text in done if "not yet" not in text.partition("\n")[0].casefold()]
     draft.offer("done", writing.bulleted(done + finished, log=True), logs)

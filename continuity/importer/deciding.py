@@ -282,6 +282,8 @@ def _doubt_of_steps(taken: list[Candidate]) -> str:
     found = joined(taken)
     if found.is_choice or any(_lists_options(one.listing.steps) for one in taken):
         return "options to choose from, and not steps"
+    if found.ranks_blockers:
+        return "blockers among its steps that may be steps too"
     if 2 * sum(map(items.is_report, found.steps)) > len(found.steps):
         return "a list that reads as a report, and not as steps"
     if len(found.steps) > 1 and all(map(items.is_idea, found.steps)):

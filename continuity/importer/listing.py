@@ -25,6 +25,7 @@ class Listing:
     aside: list[str] = field(default_factory=list)  # Markdown that is no step
     ordered: bool = False  # its steps are numbered, or have boxes
     is_choice: bool = False  # it is introduced as things that one could do
+    ranks_blockers: bool = False  # they are numbered, as things to be mended in turn are
     paragraphs: int = 0  # that were read as a step, for want of a list
 
     @property
@@ -40,6 +41,7 @@ class Listing:
         self.aside += other.aside
         self.ordered = self.ordered or other.ordered
         self.is_choice = self.is_choice or other.is_choice
+        self.ranks_blockers = self.ranks_blockers or other.ranks_blockers
         self.paragraphs += other.paragraphs
 
     def take(self, text: str, done: bool = False) -> None:
@@ -143,7 +145,7 @@ def _read_group(group: _Group) -> Listing:
     if asides.is_finished(title) or roles.is_closed(title) or asides.is_some_day(title[:_TOPIC]):
         return Listing(aside=[group.text])
     if roles.role_of(title) == "blockers":
-        return Listing(blockers=[_flat(group.lines[1:])])
+        return Listing(blockers=[_flat(group.lines[1:])], ranks_blockers=any(map(_is_numbered, group.lines[1:])))
     if not group.is_serial and (asides.is_reference(title) or roles.role_of(title) not in ("", "now", "next")):
         return Listing(aside=[group.text])
     if not group.is_step:

@@ -153,3 +153,14 @@ def test_steps_above_later_entries_are_pointed_out():
 def test_a_goal_is_a_paragraph(text):
     text = text.format(long="It takes long. " * 50)
     assert convert(f"{text}## Next\n{NUMBERED}", "H.md").goal == "Fire the pots."
+
+
+def test_numbered_blockers_among_the_steps_are_asked_about():
+    with pytest.raises(Refused, match="may be steps too"):
+        read(f"## Remaining work\n**Blockers to mend first:**\n{NUMBERED}\n**Also remaining:**\n{WORK}")
+
+
+def test_what_is_not_yet_done_is_not_logged_as_done():
+    imported = read(f"## Done\n- Threw the bowls\n- Glaze mixed, NOT yet applied\n## Next\n{NUMBERED}")
+    assert "Threw the bowls" in imported.text
+    assert "Glaze mixed" not in imported.text
