@@ -195,3 +195,8 @@ def test_refusals_in_json(lines):
         refusal = lines.json(*arguments.split(), code=code)
         assert (refusal["status"], refusal["reason"]) == ("refused", reason)
     assert "billing, billing2, search" in lines.run("state", "--line", "x", code=1).stderr
+
+
+def test_a_steps_own_numbered_list_does_not_pass_for_steps(project):
+    project.open_line(steps=["Round:\n1. net\n2. gross", "Ship"])
+    assert "1. Round:\n   1. net\n   2. gross\n2. Ship\n" in project.run("state", "--line", "billing").stdout

@@ -108,7 +108,8 @@ def _sections(project: Project, line: LineState, bundle: Bundle, brief: bool) ->
 
 def _steps(project: Project, steps: list[str], only_first: bool) -> str:
     """Those of a long plan would leave no room for the task at hand."""
-    rows = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
+    # Indented, so that a step's own numbered list does not pass for further steps.
+    rows = [f"{number}. {step}".replace("\n", "\n   ") for number, step in enumerate(steps, 1)]
     if only_first and len(rows) > _MOST_ROWS:
         rows[_MOST_ROWS:] = [phrase(project, "more_steps", count=len(rows) - _MOST_ROWS)]
     return "\n".join(rows)
