@@ -9,10 +9,14 @@ from continuity.text import counted
 
 _ROWS_AT_EACH_END = 1000
 _FEWEST_PASTED = 4  # rows; a shorter snippet is part of what they are saying
+_MOST_TYPED_ROWS = 12  # of paths, figures or code, which have a log's shape
+_MOST_TYPED_CHARACTERS = 600
 _LONGEST_GAP = 2  # rows of prose that a log may hold in a row
 _FEWEST_OF_TEMPLATE = 3
 _LOOKED_AT = 300  # characters of a row
 _LONGEST_WORD = 400
+_ITEM = r"\s*(?:[-*•]\s|[(（]?\d{1,2}[.)、）](?!\d)|\(?[a-z][.)]\s)"
+_SENTENCE_ENDS = tuple(":.!?")
 _PUNCTUATION = ".,;:!?\"'()*`"
 _LEVELS = frozenset(("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "FAIL", "FAILED", "PASSED", "E"))
 
@@ -39,9 +43,18 @@ def without_pastes(text: str) -> str:
 def _pasted(rows: list[str]) -> list[bool]:
     found = [False] * len(rows)
     for run in (*_fenced(rows), *_logs(rows)):
-        if len(run) >= _FEWEST_PASTED:
+        if _is_paste(rows[run.start : run.stop]):
             found[run.start : run.stop] = [True] * len(run)
     return found
+
+
+def _is_paste(rows: list[str]) -> bool:
+    """A lost correction costs more than a short paste, so shape alone condemns only what is long."""
+    if len(rows) < _FEWEST_PASTED:
+        return False
+    if len(rows) > _MOST_TYPED_ROWS or sum(map(len, rows)) > _MOST_TYPED_CHARACTERS:
+        return True
+    return sum(map(_is_logged, rows)) > 1
 
 
 def _fenced(rows: list[str]) -> list[range]:
@@ -78,31 +91,43 @@ def _span(group: list[int]) -> range:
 
 
 def _stands_apart(rows: list[str], at: int) -> bool:
-    """People leave an empty row around what they say between two pastes, or lead into the next with a colon."""
+    """People leave an empty row around what they say between two pastes, or make it a sentence."""
+    if rows[at].rstrip().endswith(_SENTENCE_ENDS) or _is_unspaced_prose(rows[at][:_LOOKED_AT]):
+        return True
     neighbours = rows[max(0, at - 1) : at + 2]
-    return rows[at].rstrip().endswith((":", "：")) or not all(map(str.strip, neighbours))
+    return not all(map(str.strip, neighbours))
+
+
+def _is_logged(row: str) -> bool:
+    """It begins with a level, a date or a time, or is a frame of a trace."""
+    first = "".join(row.split(maxsplit=1)[:1]).strip("[]:")
+    if first in _LEVELS or row.startswith("Traceback ("):
+        return True
+    if row[:1].isspace() and row.lstrip().startswith(("at ", 'File "')):
+        return True
+    return first[:2].isdecimal() and ":" in row[:25] and len(first) > 4
+
+
+def _is_unspaced_prose(row: str) -> bool:
+    """In such a script a few letters say much, beside names that are longer. Code is indented."""
+    letters = sum(char >= "\u2e80" and char.isalpha() for char in row)
+    if row[0].isspace():
+        return letters > len(row) / 4
+    return letters > 1
 
 
 def _is_machines(row: str) -> bool:
     words = row.split()
-    if not words or _is_item(words[0]) or words[0].startswith("```"):
+    if not words or re.match(_ITEM, row) or words[0].startswith("```"):
         return False
-    first = words[0].strip("[]:")
-    if first in _LEVELS or row.startswith("Traceback ("):
+    if _is_logged(row):
         return True
-    if first[:2].isdecimal() and ":" in row[:25] and len(first) > 4:  # a date or a time
-        return True
-    if sum(char >= "\u2e80" and char.isalpha() for char in row) > len(row) / 4:  # a script that has no spaces
+    if _is_unspaced_prose(row):
         return False
     plain = sum(word.strip(_PUNCTUATION).replace("'", "").isalpha() for word in words)
     if row[0].isspace():
         return plain < len(words)
     return plain < 0.6 * len(words)
-
-
-def _is_item(first_word: str) -> bool:
-    number = first_word.rstrip(".)、")
-    return first_word in ("-", "*", "•") or (number != first_word and number.isdecimal())
 
 
 def _without_blobs(row: str) -> str:
