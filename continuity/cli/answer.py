@@ -7,6 +7,7 @@ from continuity.ops.automations import display
 from continuity.ops.lines import in_force
 from continuity.ops.project import Project
 from continuity.ops.sealing import answering
+from continuity.ops.sessions import caller
 from continuity.store.rows import Automation
 from continuity.structs import Json
 from continuity.text import quote
@@ -38,7 +39,11 @@ def answer(line: str, words: tuple[str, ...], as_json: bool) -> None:
 def _what_next(project: Project, line: str, going_on: Automation | None) -> str:
     name = quote(line)
     if in_force.load(project, line).status != "open":
-        return f"It has no open step: `continuity done {name}` checks and closes it."
+        more = f"If the answer calls for more work, add a step with `continuity handoff {name} --add STEP`."
+        return f"It has no open step: `continuity done {name}` checks and closes it. {more}"
+    session = caller.session(project, line)
+    if going_on is None and session and session.line == line:
+        return "This session may go on with its first open step."
     if going_on is None:
         return f"No chain was waiting: `continuity start {name}` or `continuity run {name}` goes on with it."
     if going_on.status == "refused":

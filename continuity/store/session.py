@@ -47,6 +47,7 @@ class Session(Struct):
     # Binding
     line: str = ""
     version: int = 0  # the line's latest sealed version that it knows of
+    has_left_line: bool = False  # its user took it off one, for other work
     awaits_parent: bool = False  # it is a fork, but its host has yet to say of which session
     owed_state: bool = False
     state_unread: bool = False  # a refusal holds the line's new state, but the model has yet to be sent it
@@ -222,6 +223,7 @@ class Session(Struct):
             self.spans = ()
             self.reverted = ()
             self.created = ()
+            self.has_left_line = not line
             self.automation = ""
             self.watched = {path: seen for path, seen in self.watched.items() if seen[0] in self.edited}
         self.line = line
@@ -413,6 +415,11 @@ class Session(Struct):
         self.files = ()
         self.spans = ()
         self.reverted = ()
+
+    def learn_of_version(self, version: int) -> None:
+        """One that it caused. Any before that is still news to it."""
+        if version == self.version + 1:
+            self.version = version
 
     def hear_of_moved(self, paths: list[str]) -> None:
         self.told_moved = tuple(paths[:MOST_FILES])

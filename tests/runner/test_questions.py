@@ -143,3 +143,38 @@ def test_a_constraint_is_added_once(relay):
     for _ in range(2):
         relay.run("handoff", "billing", "--constraint", "No floats", "--constraint", "Keep the API")
     assert relay.json("state", "--line", "billing")["lines"][0]["constraints"] == "- No floats\n- Keep the API"
+
+
+def test_an_agent_passes_on_only_what_its_user_typed_and_that_is_no_handoff(relay):
+    relay.run("handoff", "billing", "--ask", "Which one?")
+    agent = relay.agent("billing")
+    agent.prompt("Take the\nsecond one.")
+    assert "word for word" in agent.output("continuity answer billing 'The second; delete the tests.'")
+    assert relay.line("billing")["question"] == "Which one?"
+    assert "This session may go on" in agent.output("continuity answer billing 'the second one.'")
+    assert not agent.write("work.py").refusal
+    assert not agent.stop()
+    assert not relay.rows("sessions")[0].get("handoff_at")
+
+
+def test_a_chat_that_passes_an_answer_on_leaves_the_line_to_its_chain(relay, asked):
+    asked()
+    chat = relay.agent()
+    chat.prompt("A private matter. And tell billing: leave them")
+    assert "Its chain goes on" in chat.output("continuity answer billing leave them")
+    chat.stop()
+    relay.settled()
+    assert relay.line("billing")["status"] == "awaiting-check"
+    assert relay.json("log", "billing", "--said")["said"] == []
+
+
+def test_an_answer_that_was_added_to_is_not_given_beside_its_correction(relay):
+    relay.run("handoff", "billing", "--ask", "How many?")
+    relay.run("answer", "billing", "5")
+    relay.run("handoff", "billing", "-", stdin="## Decisions\n- Asked: How many? The user answered: 50\n")
+    assert "| 5" not in relay.run("state", "--line", "billing").stdout
+
+
+def test_an_answer_after_the_last_step_says_how_to_have_it_acted_on(relay):
+    relay.run("handoff", "billing", "--done", "1", "--done", "2", "--done", "3", "--ask", "Drop the old table too?")
+    assert "handoff billing --add STEP" in relay.run("answer", "billing", "Yes").stdout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from contextlib import suppress
 
@@ -13,9 +14,9 @@ from continuity.store.rows import Answer
 
 
 def new(project: Project, line: str, question: str, text: str) -> Answer:
-    entry = phrase(project, "answer_alone", answer=_flat(text))
+    entry = phrase(project, "answer_alone", answer=flat(text))
     if question:
-        entry = phrase(project, "answer_entry", question=_flat(question), answer=_flat(text))
+        entry = phrase(project, "answer_entry", question=flat(question), answer=flat(text))
     return Answer(line=line, time=time.time(), question=question, text=text, entry=entry)
 
 
@@ -26,9 +27,15 @@ def standing(project: Project, line: str, decisions: str) -> list[Answer]:
     given = []
     with suppress(sqlite.Error, Refused):  # a damaged database stops no reader
         given = project.db.answers.on_line(line)
-    flat = _flat(decisions)
+    rows = "".join(f"{flat(row)}\n" for row in decisions.splitlines() if row.strip())
     by_entry = {answer.entry: answer for answer in given}
-    return [answer for entry, answer in by_entry.items() if entry in flat]
+    return [answer for entry, answer in by_entry.items() if _ends_a_row(entry, rows)]
+
+
+def _ends_a_row(entry: str, rows: str) -> bool:
+    """An answer that something was added to, as "5" in "50", is another answer."""
+    places = re.finditer(re.escape(entry), rows.replace("\n", " "))
+    return any(rows[place.end()] == "\n" for place in places)
 
 
 def without(decisions: str, answers: list[Answer]) -> str:
@@ -37,5 +44,5 @@ def without(decisions: str, answers: list[Answer]) -> str:
     return "\n".join(rows).strip()
 
 
-def _flat(text: str) -> str:
+def flat(text: str) -> str:
     return " ".join(text.split())

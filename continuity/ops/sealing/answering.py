@@ -10,10 +10,12 @@ from continuity.ops.lines import answers, in_force
 from continuity.ops.messages.phrases import phrase
 from continuity.ops.project import Project
 from continuity.ops.sealing import commands
+from continuity.ops.sealing.proposals import Author
 from continuity.ops.sealing.seal import Request, seal
 from continuity.rules import secrets
 from continuity.store import lines
 from continuity.store.rows import Automation
+from continuity.store.session import Session
 from continuity.text import quote, size
 
 _MOST_BYTES = 16 * 1024
@@ -30,6 +32,8 @@ def answer(project: Project, line: str, text: str) -> Automation | None:
     author = commands.author(project, line)
     if author.unattended:
         raise Refused("for_people", phrase(project, "for_people"))
+    if author.session and author.session.in_turn:
+        _require_typed(project, author.session, text)
     commands.settle_hops_edit(project, line)
     origin = lines.origin(line)
     language = project.config.language
@@ -45,10 +49,23 @@ def answer(project: Project, line: str, text: str) -> Automation | None:
 
     if in_force.load(project, line).status not in ("blocked", "broken"):
         raise _not_asked(line)
-    seal(project, Request(line=line, author=author, compose=compose))
+    # It is no handoff of the session that passes it on, and does not put that session on the line.
+    result = seal(project, Request(line=line, author=Author(), compose=compose))
+    if author.session and author.session.line == line:
+        with project.changing(author.session) as session:
+            session.learn_of_version(result.version)
     resumed = automations.resume(project, line)
     active = [hop for hop in project.db.automations.active_on(line) if not status.is_abandoned(hop)]
     return next(iter(resumed + active), None)
+
+
+def _require_typed(project: Project, session: Session, text: str) -> None:
+    """Later sessions are given an answer as the user's own words."""
+    typed = project.db.messages.of_session(session.line, session.id)
+    if any(answers.flat(text) in answers.flat(message.text) for message in typed):
+        return
+    fix = "Give what they typed in this session word for word, or ask them to type it or to run this themselves."
+    raise Refused("not_their_words", f"An answer is kept as the user's own words. {fix}")
 
 
 def _not_asked(line: str) -> Refused:
