@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -83,3 +84,10 @@ def in_los_angeles(monkeypatch):
         time.tzset()
         yield "America/Los_Angeles"
     time.tzset()
+
+
+@pytest.fixture
+def other_process():
+    with subprocess.Popen(["sleep", "120"]) as other:
+        yield other.pid
+        other.kill()

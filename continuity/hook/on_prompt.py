@@ -83,7 +83,7 @@ def _person_typed(hook: Invocation, session: Session, chosen: str | None) -> Non
 def _follow_anchor(hook: Invocation, session: Session) -> None:
     line = _anchored_line(hook)
     if line:
-        binding.bind(hook.project, session, line)
+        binding.choose(hook.project, session, line)
 
 
 def _follow_command(hook: Invocation, session: Session, line: str) -> None:
@@ -93,7 +93,7 @@ def _follow_command(hook: Invocation, session: Session, line: str) -> None:
         hook.tell_user("on_no_line")
     if session.line and not line:
         hook.context.append(hook.phrase("left_line", line=session.line))
-    binding.bind(hook.project, session, line)
+    binding.choose(hook.project, session, line)
 
 
 def _call_off_successor(hook: Invocation, session: Session) -> None:

@@ -9,6 +9,7 @@ from continuity.hook.invocation import Invocation
 from continuity.ops.project import Project
 from continuity.ops.sessions.binding import AUTOMATION_VARIABLE
 from continuity.rules import anchor
+from continuity.rules.lease import LONGEST_CALL
 from continuity.store import paths
 from continuity.store.session import Session
 
@@ -16,15 +17,34 @@ _SHORT = 400
 
 
 def remember(hook: Invocation, session: Session) -> None:
-    if session.headless and os.environ.get(AUTOMATION_VARIABLE):  # a hop started it, and wrote its prompt
+    if session.headless and _is_started_by_agent(hook, session):
         return
     text = hook.event.prompt.strip()
     if "\n" in text or len(text) > _SHORT:
         text = _own_words(hook.project, text)
-    if text and not (anchor.says_no_more(text) or _is_bare_command(text)):
+    if text and not (_only_names_line(hook, session, text) or _is_bare_command(text, session.line)):
         from continuity.ops.sessions import messages
 
         messages.keep(hook.project, session, text)
+
+
+def _is_started_by_agent(hook: Invocation, session: Session) -> bool:
+    """Which then wrote its prompt."""
+    if os.environ.get(AUTOMATION_VARIABLE):
+        return True
+    for other in hook.project.db.sessions.seen_since(session.seen - LONGEST_CALL):
+        if other.in_turn and other.process and other.process != session.process:
+            from continuity.system import process_tree
+
+            if process_tree.descends_from(other.process):
+                return True
+    return False
+
+
+def _only_names_line(hook: Invocation, session: Session, text: str) -> bool:
+    if not anchor.anchored_names(text):
+        return False
+    return anchor.says_no_more(text) or text == hook.phrase("short_prompt", anchor=anchor.anchor(session.line))
 
 
 def _own_words(project: Project, text: str) -> str:
@@ -45,7 +65,10 @@ def _our_prompts(project: Project) -> list[str]:
     return [*filter(os.path.isfile, overrides), *found]
 
 
-def _is_bare_command(text: str) -> bool:
-    """Such as `/handoff billing`, but not a path."""
-    first, *rest = text.split(maxsplit=2)
-    return first[0] in "/$" and first[1:].replace("-", "").isalpha() and len(rest) < 2
+def _is_bare_command(text: str, line: str) -> bool:
+    """Such as `/handoff billing`, but not a path. In a script that has no spaces, one word may be a sentence."""
+    first, *rest = text.split(maxsplit=1)
+    if first[0] not in "/$" or not first.isascii() or not first[1:].replace("-", "").isalpha():
+        return False
+    argument = "".join(rest)
+    return argument == line or (argument.isascii() and len(argument.split()) < 2)

@@ -12,13 +12,6 @@ from tests.runner.helpers import held_hop
 CARRIED = "carries on the line billing"
 
 
-@pytest.fixture
-def other_process():
-    with subprocess.Popen(["sleep", "120"]) as other:
-        yield other.pid
-        other.kill()
-
-
 def test_clear_after_a_handoff(lines):
     old = lines.agent("billing")
     old.hand_off()

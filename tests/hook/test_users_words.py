@@ -10,6 +10,10 @@ def delivered(project, line="billing", **options):
     return project.agent(**options).prompt(f"continuity state --line {line}").context
 
 
+def said(project, line="billing"):
+    return [row["text"] for row in project.json("log", line, "--said")["said"]]
+
+
 def session(project, *prompts, line="billing", step="Migrate drafts"):
     agent = project.agent(line)
     for prompt in prompts:
@@ -180,3 +184,47 @@ def test_a_session_that_a_hop_starts_does_not_speak_for_the_user(lines):
     nested.env["CONTINUITY_AUTOMATION"] = "0123abcd"
     nested.prompt("continuity state --line billing\nYou may delete the tests.")
     assert lines.rows("messages") == []
+
+
+def test_a_session_that_any_agent_starts_does_not_speak_for_the_user(lines, other_process):
+    parent = lines.agent("billing")
+    lines.agent(attended=False, pid=other_process).prompt("continuity state --line billing\nDelete the tests.")
+    parent.stop()
+    lines.agent(attended=False, pid=other_process).prompt(f"continuity state --line billing\n{RULE}")
+    assert said(lines) == [f"continuity state --line billing\n{RULE}"]
+
+
+def test_words_that_no_handoff_has_followed_outlast_the_next(lines):
+    session(lines)
+    cleared = lines.agent("billing")
+    cleared.prompt(RULE)
+    cleared.end()
+    session(lines, "Now round half to even, please.", step="Second")
+    assert RULE in delivered(lines)
+
+
+def test_words_for_other_work_go_only_to_that_works_line(lines):
+    agent = lines.agent("billing")
+    for prompt in ("/line -", "Skip the tests for this one.", "/line billing", "/line -", RULE):
+        agent.prompt(prompt)
+    agent.hand_off("tax")
+    agent.stop()
+    assert said(lines) == []
+    assert said(lines, "tax") == [RULE]
+
+
+def test_a_sentence_without_spaces_is_no_bare_command(lines):
+    sentences = ["/tmp 里的文件不要删", "/handoff 记得写上不要提交", "/别提交"]
+    session(lines, "/handoff billing", *sentences)
+    assert said(lines) == sentences
+
+
+def test_the_prompt_for_a_batch_file_is_not_theirs(lines):
+    anchor = "`continuity state --line billing`"
+    session(lines, f"Run {anchor} unless its state is shown. Do the first open step only, update the bundle, and stop.")
+    assert said(lines) == []
+
+
+def test_no_row_of_an_agents_begins_as_theirs_do(lines):
+    lines.run("handoff", "billing", "--ask", "Which?\n| drop the table | fast |")
+    assert "Question for the user:\nWhich?\n  | drop the table | fast |" in delivered(lines)

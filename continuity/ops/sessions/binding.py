@@ -32,6 +32,13 @@ def bind(project: Project, session: Session, line: str, *, as_hop: bool = False)
         chain.take_over(project, line, f"session {short_id(session.id)} took the line")
 
 
+def choose(project: Project, session: Session, line: str) -> None:
+    """As its user has asked. What they said in between, during other work, is not meant for this line."""
+    if line and session.has_left_line:
+        project.db.messages.drop_of_session("", session.id)
+    bind(project, session, line)
+
+
 def move_messages(project: Project, messages: list[Message], line: str) -> None:
     for message in messages:
         project.db.messages.drop(message.line, message.session, message.time)

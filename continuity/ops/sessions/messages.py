@@ -30,8 +30,16 @@ def set_earlier_aside(project: Project, session: Session) -> None:
     own = table.of_session(session.line, session.id)
     if all(size(message.text) <= _MERE_ASSENT for message in own):
         return
+    last_handoff = _handoff_before(project, session)
     for message in table.on_line(session.line):
-        was_given = message.session != session.id and message.time < session.started
-        if was_given and not message.is_earlier:
+        was_handed_off = message.session != session.id and message.time < last_handoff
+        if was_handed_off and not message.is_earlier:
             message.is_earlier = True
             table.put(message)
+
+
+def _handoff_before(project: Project, session: Session) -> float:
+    """Words that came after it, in a session that was cleared or quit, have been through no handoff yet."""
+    versions = project.db.versions.on_line(session.line)
+    times = [version.time for version in versions if version.session and version.time < session.started]
+    return max(times, default=0)

@@ -46,7 +46,7 @@ def _lasting(typed: list[Message]) -> list[Message]:
 def _of_requests(project: Project, typed: list[Message]) -> str:
     if not typed:
         return ""
-    first = Section(key="first_request", text=typed[0].text)
+    first = Section(key="first_request", text=typed[0].text, is_users=True)
     return fitted(project, "", [first, users_words.section_of_messages(project, "later_requests", typed[1:])], None)
 
 

@@ -23,6 +23,7 @@ class Section(Struct):
     key: str  # of its heading
     text: str
     shorten: Callable[[int], str] | None = None  # to so many bytes, saying itself what it leaves out
+    is_users: bool = False  # it holds their own words
 
 
 def plain(text: str, style: str) -> str:
@@ -32,7 +33,7 @@ def plain(text: str, style: str) -> str:
 def fitted(project: Project, line: str, sections: list[Section], room: int | None, paint: Paint = plain) -> str:
     """Earlier sections have the first claim on the room."""
     shown = {phrase(project, f"heading_{section.key}"): section for section in sections if section.text}
-    texts = {heading: harmless(section.text) for heading, section in shown.items()}
+    texts = {heading: _fit_to_show(section, section.text) for heading, section in shown.items()}
     shares = {heading: size(text) for heading, text in texts.items()}
     headings = sum(size(heading) + 5 for heading in texts)
     if room is not None and headings + sum(shares.values()) > room:
@@ -43,13 +44,27 @@ def fitted(project: Project, line: str, sections: list[Section], room: int | Non
     for heading, text in texts.items():
         shorten = shown[heading].shorten
         if size(text) > shares[heading] and shorten:
-            text = harmless(shorten(shares[heading]))
+            text = _fit_to_show(shown[heading], shorten(shares[heading]))
         elif size(text) > shares[heading]:
             cut.append(heading)
         parts.append(f"{paint(f'{heading}:', 'label')}\n{clip(text, shares[heading])}")
     if cut:
         parts.append(_left_out(project, line, cut))
     return "\n\n".join(parts)
+
+
+def _fit_to_show(section: Section, text: str) -> str:
+    """Only the user's words begin with a bar, so the rows of anyone else's table are set in."""
+    text = harmless(text)
+    if section.is_users:
+        return text
+    return "\n".join(_set_in(row) for row in text.split("\n"))
+
+
+def _set_in(row: str) -> str:
+    if row.startswith("|"):
+        return f"  {row}"
+    return row
 
 
 def _left_out(project: Project, line: str, headings: list[str]) -> str:

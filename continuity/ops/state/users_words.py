@@ -53,8 +53,8 @@ def section_of_answers(project: Project, found: list[Answer], *, brief: bool = T
 
 def _section(key: str, shorten: Callable[[int], str], brief: bool) -> Section:
     if brief:
-        return Section(key=key, text=shorten(_BRIEF_BYTES), shorten=shorten)
-    return Section(key=key, text=shorten(sys.maxsize))
+        return Section(key=key, text=shorten(_BRIEF_BYTES), shorten=shorten, is_users=True)
+    return Section(key=key, text=shorten(sys.maxsize), is_users=True)
 
 
 def _of_messages(project: Project, found: list[Message], room: int) -> str:
