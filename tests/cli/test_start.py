@@ -275,3 +275,10 @@ def test_state_advises_it_at_a_terminal(lines, start):
     screen = start(typed="continuity state")
     assert screen.status() == 0
     assert "`continuity start billing`" in screen.text
+
+
+def test_an_answer_given_in_the_session_opens_no_successor(lines, start):
+    lines.run("handoff", "billing", "--ask", "Which one?")
+    screen = start("s = bound(); s.prompt('the second'); s.shell('continuity answer billing the second'); stop(s)")
+    screen.wait_for("No successor opens: the session did not end with a handoff.")
+    assert lines.line("billing")["status"] == "open"
