@@ -34,16 +34,30 @@ def test_links_lead_somewhere(page):
         assert not fragment or fragment in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_the_readmes_commands_run(sandbox):
+def run_block(sandbox, number):
+    script = [block for block in blocks("README.md", "sh") if block.startswith("continuity ")][number]
+    return subprocess.run(["sh", "-e"], input=script, cwd=sandbox.root, env=sandbox.env, capture_output=True, text=True)
+
+
+def test_the_readmes_first_commands_run(sandbox):
     sandbox.stub_host("step")
     sandbox.write(sandbox.bin / "pytest", "#!/bin/sh\n").chmod(0o755)
-    headline, setting_up = (block for block in blocks("README.md", "sh") if block.startswith("continuity "))
-    script = setting_up + headline
-    done = subprocess.run(["sh", "-e"], input=script, cwd=sandbox.root, env=sandbox.env, capture_output=True, text=True)
+    sandbox.write("billing.md", "# Charge the right VAT\n\n- [ ] Round\n- [ ] Add the rate for books\n")
+    sandbox.git("add", "billing.md")
+    sandbox.git("commit", "-m", "Plan")
+    done = run_block(sandbox, 0)
     assert done.returncode == 0, done.stderr
-    for words in ("Continue the work line billing", "20 hops a day", "2 steps closed (proved)", "Closed billing"):
+    for words in ("20 hops a day", "2 steps closed (proved)", "Closed billing"):
         assert words in done.stdout
     assert len(sandbox.settled()) == 2
+    assert (sandbox.root / "billing.md").read_text().count("[x]") == 2
+
+
+def test_the_readmes_commands_for_opening_a_line_run_as_far_as_needs_no_terminal(sandbox):
+    sandbox.stub_host("step")
+    done = run_block(sandbox, 1)
+    assert "1. Round VAT per item" in done.stdout
+    assert "terminal" in done.stderr
 
 
 def test_the_documented_bundle_seals(project):
