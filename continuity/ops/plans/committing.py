@@ -22,8 +22,8 @@ def amendments(project: Project, link: PlanLink, tree: str) -> dict[str, Callabl
 
 def _amended(project: Project, link: PlanLink, tree: str, staged: bytes) -> bytes:
     """Its ticks, and none of its user's other edits. In the line's own worktree those belong on its branch too."""
-    with suppress(Refused, OSError, UnicodeError):
-        text = plan_files.read(plan_files.path_of(project, link), link.path)
+    with suppress(Refused, UnicodeError):
+        text = plan_files.text_of(project, link)
         if project.is_own_worktree(tree) or not staged:
             return text.encode()
         scopes = tuple(link.steps_from)

@@ -19,7 +19,11 @@ from continuity.text import quote
 
 
 def path_of(project: Project, link: PlanLink) -> str:
-    return os.path.join(Places(project).surviving(link.tree or project.store.root), link.path)
+    return os.path.join(_tree_of(project, link), link.path)
+
+
+def _tree_of(project: Project, link: PlanLink) -> str:
+    return Places(project).surviving(link.tree or project.store.root)
 
 
 def move_along(project: Project, link: PlanLink) -> bool:
@@ -29,7 +33,7 @@ def move_along(project: Project, link: PlanLink) -> bool:
         return True
     stamp = sealed.bundle.stamp
     latest = in_force.latest(project, link.line)
-    tree = Places(project).surviving(link.tree or project.store.root)
+    tree = _tree_of(project, link)
     if latest and latest.tree == link.tree and project.tree(tree).branches().get(".") == stamp.get("branch"):
         return True  # as it nearly always is, and known without a `git status`
     place = Places(project).of(link.line, stamp)
@@ -66,16 +70,30 @@ def read(path: str, shown: str) -> str:
         raise Refused("too_large", f"{shown}:1: a plan may have {MAX_BYTES >> 20} MiB at most. {fix}") from None
 
 
-def look(project: Project, link: PlanLink) -> Following:
+def is_diverted(project: Project, link: PlanLink) -> bool:
+    """Its path had no symbolic link when its user named it. One that a hop or a pull has made may lead anywhere."""
+    tree = os.path.realpath(_tree_of(project, link))
+    path = os.path.normpath(os.path.join(tree, link.path))
+    return os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
+
+
+def text_of(project: Project, link: PlanLink) -> str:
     path = path_of(project, link)
     shown = project.shown(path)
+    why = "it now lies behind a symbolic link"
     try:
-        text = read(path, shown)
+        if not is_diverted(project, link):
+            return read(path, shown)
     except OSError as error:
-        name = quote(link.line)
-        fix = f"Put it back, or name its new place: `continuity import PLAN --line {name}`."
-        raise Refused("no_plan", f"{shown}, the plan of {name}, cannot be read ({error.strerror}). {fix}") from None
-    return compare(link, text, shown)
+        why = str(error.strerror)
+    name = quote(link.line)
+    fix = f"Put it back, or name its new place: `continuity import PLAN --line {name}`."
+    other = f"`continuity done {name} --force` closes the line without it."
+    raise Refused("no_plan", f"{shown}, the plan of {name}, cannot be read ({why}). {fix} {other}")
+
+
+def look(project: Project, link: PlanLink) -> Following:
+    return compare(link, text_of(project, link), project.shown(path_of(project, link)))
 
 
 def compare(link: PlanLink, text: str, shown: str) -> Following:
@@ -85,4 +103,4 @@ def compare(link: PlanLink, text: str, shown: str) -> Following:
 def write(path: str, text: str, signature: str) -> None:
     if signature and not may_write(path):
         raise PermissionError(0, "it is read-only")
-    files.write_bytes(os.path.realpath(path), text.encode(), if_still=signature)
+    files.write_bytes(path, text.encode(), if_still=signature)

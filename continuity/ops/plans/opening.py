@@ -85,7 +85,7 @@ def open_line(project: Project, source: Source, line: str, goal: str | None = No
     with project.db.transaction():
         link = project.db.plans.get(line) or _new_link(project, source, line)
         link.steps_from = source.steps_from
-        if has_moved:
+        if has_moved or plan_files.is_diverted(project, link):
             link.path, link.tree = _place(project, source.given)
         project.db.plans.put(link)
     if goal:
@@ -164,7 +164,8 @@ def _can_take_over(project: Project, source: Source, line: str, is_named: bool) 
     """A line whose plan was moved, or one that a teammate made of this plan."""
     link = project.db.plans.get(line)
     if link:
-        return is_named and not os.path.exists(plan_files.path_of(project, link))
+        is_there = os.path.exists(plan_files.path_of(project, link)) and not plan_files.is_diverted(project, link)
+        return is_named and not is_there
     bundle = in_force.load(project, line).bundle
     if bundle is None:
         return False

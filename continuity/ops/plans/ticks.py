@@ -97,6 +97,8 @@ def restore(project: Project, line: str) -> None:
     with suppress(Refused):
         plan_files.look(project, link)
         return
+    if plan_files.is_diverted(project, link):  # what it now leads to is not ours to overwrite
+        return
     with suppress(OSError), open(path, "rb") as file:
         drafts.keep(project.store, line, file.read())
     with suppress(OSError, Refused), project.db.transaction():

@@ -1,0 +1,31 @@
+"""A plan that is unticked, replaced, deleted or changed on two branches."""
+
+import shlex
+import sys
+
+import pytest
+
+from tests.plans.conftest import PLAN
+from tests.plans.helpers import WORK, boxes, edit
+from tests.runner.helpers import column, reported, script
+
+
+@pytest.mark.parametrize("text", ["precious\n", PLAN], ids=["any file", "another plan"])
+def test_a_link_that_a_hop_puts_in_its_place_is_not_written_through(garden, text):
+    outside = garden.write(garden.home / "notes.md", text)
+    links = shlex.join([sys.executable, "-S", "-c", f"import os; os.symlink({str(outside)!r}, 'PLAN.md')"])
+    script(garden, f"{WORK}; rm PLAN.md; {links}")
+    garden.run("run", "PLAN.md", code=1)
+    garden.settled()
+    assert outside.read_text() == text
+    assert "symbolic link" in garden.run("run", "plan", code=1).stderr
+
+
+def test_its_user_may_name_the_link_that_has_taken_its_place(garden):
+    garden.run("import", "PLAN.md")
+    moved = garden.plan.rename(garden.home / "moved.md")
+    garden.plan.symlink_to(moved)
+    garden.run("import", "PLAN.md")
+    garden.run("handoff", "plan", "--done", "1")
+    assert boxes(moved) == "x__"
+    assert garden.plan.is_symlink()
