@@ -29,3 +29,23 @@ def test_its_user_may_name_the_link_that_has_taken_its_place(garden):
     garden.run("handoff", "plan", "--done", "1")
     assert boxes(moved) == "x__"
     assert garden.plan.is_symlink()
+
+
+def test_a_task_that_is_unticked_by_hand_is_open_again_though_the_file_is_as_committed(garden):
+    script(garden, WORK)
+    reported(garden, "PLAN.md", "--hops", "1", code=1)
+    edit(garden.plan, "[x]", "[ ]")
+    assert garden.json("import", "PLAN.md")["next"] == ["dig", "sow", "water"]
+    assert garden.plan.read_text() == PLAN
+
+
+@pytest.mark.parametrize("command", ["reset --hard", "stash", "checkout PLAN.md"])
+def test_a_tick_that_git_took_is_put_back_with_the_way_to_redo_its_step(garden, command):
+    garden.run("import", "PLAN.md")
+    garden.run("handoff", "plan", "--done", "1")
+    garden.git(*command.split())
+    assert "`continuity handoff plan --add dig`" in garden.run("import", "PLAN.md").stdout
+    assert boxes(garden.plan) == "x__"
+    assert garden.json("import", "PLAN.md")["warnings"] == []
+    garden.run("handoff", "plan", "--add", "dig")
+    assert garden.plan.read_text() == PLAN

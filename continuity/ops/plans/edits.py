@@ -20,10 +20,11 @@ from continuity.plans.values import Plan
 from continuity.rules import amending, secrets
 from continuity.store import lines
 from continuity.store.rows import PlanLink
+from continuity.text import counted, quote
 
 
 def follow(project: Project, line: str, *, terms: bool = False) -> str:
-    """Its user's edits, and then the ticks that are due; returns why those could not be written, if so.
+    """Its user's edits, and then the ticks that are due; returns what to warn of, if anything.
 
     `terms`: its goal, constraints and check too, which is for a command that shows them to a person.
     """
@@ -44,7 +45,22 @@ def follow(project: Project, line: str, *, terms: bool = False) -> str:
             _require_valid(project, link, text)
             revising.revise(project, line, text)
         project.db.plans.put(now.store())
-    return ticks.write(project, line)
+    return ticks.write(project, line) or _ticked_again(project, now)
+
+
+def _ticked_again(project: Project, now: Following) -> str:
+    steps = []
+    for entry in now.entries:
+        if entry.state == "open" and entry.open_marks and entry.ticked_at and not entry.cut:
+            steps += entry.closed
+    if not steps:
+        return ""
+    shown = project.shown(plan_files.path_of(project, now.link))
+    again = f"continuity handoff {quote(now.link.line)} --add {quote(steps[0])}"
+    return (
+        f"{shown} was as git has it, and lacked the ticks of {counted(len(steps), 'closed step')}, which are put "
+        f"back. The work may be gone too. To have a step done again: `{again}`."
+    )
 
 
 def attribute(project: Project, line: str, editor: Editor) -> bool | None:
@@ -129,13 +145,18 @@ def _taken_in(project: Project, now: Following, text: str, editor: Editor) -> st
 
 
 def _committed_at(project: Project, link: PlanLink) -> float:
-    """When the file came to be as it is, if it is as git has it; else now."""
+    """When its text was committed, if git may have put it there; else now.
+
+    Git notes the time and inode of each file that it writes, so `diff-files` names one that was saved since, whatever
+    it holds. A `git status` notes them anew, and then there is no telling.
+    """
     folder, name = os.path.split(plan_files.path_of(project, link))
     repository = project.tree(folder).repositories.get(".")
     with suppress(GitError, ValueError):
         if repository and repository.has_blob_of(name):
             path = f":(literal){repository.prefix}{name}"
-            if not repository.git("status", "--porcelain", "--", path):
+            is_saved_by_hand = repository.git("diff-files", "--name-only", "--", path)
+            if not is_saved_by_hand and not repository.git("status", "--porcelain", "--", path):
                 return float(repository.git("log", "-1", "--format=%ct", "--", path))
     return time.time()
 
