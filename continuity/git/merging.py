@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from continuity.errors import Refused
 from continuity.git import trial, worktrees
@@ -15,8 +15,17 @@ from continuity.text import harmless, some
 # Whatever the user's settings prefer.
 _MERGE = ("-c", "merge.autoStash=false", "merge", "--quiet", "--no-squash", "--no-overwrite-ignore")
 
+# Gets a file as it is in the base, the target and the branch. None leaves its conflict standing.
+Resolver = Callable[[list[bytes]], bytes | None]
 
-def merge(target: str, branch: str, check: Callable[[str], bool], left_out: tuple[str, ...] = ()) -> str:
+
+def merge(
+    target: str,
+    branch: str,
+    check: Callable[[str], bool],
+    left_out: tuple[str, ...] = (),
+    resolvers: Mapping[str, Resolver] | None = None,
+) -> str:
     """Returns the target's new commit. `check` gets the twin of `target` in a tree that holds the result.
 
     Changes to `left_out`, named from `target`, are not uncommitted work in the line's worktree.
@@ -24,6 +33,7 @@ def merge(target: str, branch: str, check: Callable[[str], bool], left_out: tupl
     top = worktrees.settled_top(target)
     prefix = worktrees.prefix(top, target)
     left_out = tuple(prefix + name for name in left_out)
+    resolvers = {prefix + name: resolver for name, resolver in (resolvers or {}).items()}
     source = _source(top, branch, left_out)
     git = Git(top)
     before = _position(git, branch)
@@ -35,7 +45,7 @@ def merge(target: str, branch: str, check: Callable[[str], bool], left_out: tupl
         start = tip  # no file need be touched
 
     with trial.borrowed(source, branch, start):
-        result = _merged(Git(source), tip, f"Merge branch '{branch}' into {into or 'HEAD'}")
+        result = _merged(Git(source), tip, f"Merge branch '{branch}' into {into or 'HEAD'}", head, resolvers)
         _require_room(git, head, result)
         try:
             passed = check(os.path.normpath(os.path.join(source, prefix)))
@@ -70,17 +80,38 @@ def _position(git: Git, branch: str) -> tuple[str, str, str]:
     return git.line("branch", "--show-current"), git.resolve("HEAD"), git.resolve(f"refs/heads/{branch}")
 
 
-def _merged(git: Git, tip: str, message: str) -> str:
+def _merged(git: Git, tip: str, message: str, head: str, resolvers: Mapping[str, Resolver]) -> str:
     """Under the user's own hooks, drivers, identity and key."""
     argv = git.argv(*_MERGE, "--ff", "--commit", "--no-edit", "-m", message, tip)
     ran = supervise(argv, git.folder, git.environment, PATIENCE, end_leftovers=False)
     if ran.passed:
         return git.resolve("HEAD")
     conflicts = git.entries("diff", "--name-only", "--diff-filter=U", "-z")
+    left = [path for path in conflicts if path not in resolvers or not _resolve(git, path, resolvers[path])]
+    if left:
+        names = harmless(some(left, 20))
+        fix = f"Resolve it in {git.folder}, with `git merge {head[:12]}`."
+        raise Refused("conflict", f"The merge conflicts in {names}. Nothing was changed. {fix}")
     if conflicts:
-        names = harmless(some(conflicts, 20))
-        raise Refused("conflict", f"The merge conflicts in {names}. Nothing was changed. Resolve it in {git.folder}.")
-    raise Refused("merge_refused", f"Git did not make the merge, and nothing was changed:\n{ran.output.strip()}")
+        argv = git.argv("commit", "--quiet", "-m", message)
+        ran = supervise(argv, git.folder, git.environment, PATIENCE, end_leftovers=False)
+    if not ran.passed:
+        raise Refused("merge_refused", f"Git did not make the merge, and nothing was changed:\n{ran.output.strip()}")
+    return git.resolve("HEAD")
+
+
+def _resolve(git: Git, path: str, resolver: Resolver) -> bool:
+    stages = [row.split()[:2] for row in git.entries("ls-files", "--unmerged", "-z", "--", f":(literal){path}")]
+    modes = {mode for mode, _ in stages}
+    if len(stages) != 3 or len(modes) != 1:
+        return False
+    data = resolver([git.run("cat-file", "blob", blob) for _, blob in stages])
+    if data is None:
+        return False
+    blob = git.line("hash-object", "-w", "--stdin", stdin=data)
+    git.run("update-index", "--cacheinfo", modes.pop(), blob, path)
+    git.run("checkout-index", "--force", "--index", "--", path)
+    return True
 
 
 def _require_room(git: Git, head: str, result: str) -> None:

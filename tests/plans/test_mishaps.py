@@ -49,3 +49,28 @@ def test_a_tick_that_git_took_is_put_back_with_the_way_to_redo_its_step(garden, 
     assert garden.json("import", "PLAN.md")["warnings"] == []
     garden.run("handoff", "plan", "--add", "dig")
     assert garden.plan.read_text() == PLAN
+
+
+def changed_on_both_branches(garden, old, new):
+    garden.write("PLAN.md", "- [ ] dig\n")
+    garden.git("commit", "-qam", "Less")
+    script(garden, WORK)
+    reported(garden, "PLAN.md", "--worktree")
+    edit(garden.plan, old, new)
+    garden.git("commit", "-qam", "More")
+
+
+def test_a_task_that_is_added_beside_a_tick_is_no_conflict(garden):
+    changed_on_both_branches(garden, "dig\n", "dig\n- [ ] net\n")
+    garden.run("done", "plan", "--merge")
+    assert garden.plan.read_text() == "- [x] dig\n- [ ] net\n"
+    assert garden.git("status", "--porcelain", "PLAN.md") == ""
+    assert garden.git("ls-files", "dig.txt") == "dig.txt"
+    assert garden.json("import", "PLAN.md")["next"] == ["net"]
+
+
+def test_a_task_that_has_grown_is_not_ticked_by_the_merge(garden):
+    changed_on_both_branches(garden, "dig\n", "dig\n  - and weed\n")
+    said = garden.run("done", "plan", "--merge", code=1).stderr
+    assert f"git merge {garden.git('rev-parse', 'HEAD')[:12]}" in said
+    assert boxes(garden.plan) == "_"

@@ -1,4 +1,4 @@
-"""What a plan reads in the commit of a step, or of an undo."""
+"""What a plan reads in the commit of a step, of an undo, or of a merge."""
 
 from __future__ import annotations
 
@@ -18,6 +18,17 @@ def amendments(project: Project, link: PlanLink, tree: str) -> dict[str, Callabl
     if os.path.isabs(link.path) or plan_files.path_of(project, link) != os.path.join(tree, link.path):
         return {}
     return {link.path: lambda staged: _amended(project, link, tree, staged)}
+
+
+def merged(link: PlanLink, versions: list[bytes]) -> bytes | None:
+    """As `git.merging.merge` takes it. To git, a tick conflicts with any edit of the next line."""
+    with suppress(Refused, UnicodeError):
+        texts = [version.decode() for version in versions]
+        plans = [reading.read(text, link.path, tuple(link.steps_from)) for text in texts]
+        text = ticking.merge_ticks(texts, plans)
+        if text is not None:
+            return text.encode()
+    return None
 
 
 def _amended(project: Project, link: PlanLink, tree: str, staged: bytes) -> bytes:

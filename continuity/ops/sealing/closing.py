@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from continuity.bundle import document, tidying
 from continuity.errors import Refused
@@ -87,11 +88,19 @@ class Closing:
         left_out = (*NOT_CONTENT, *patches.by_products(project, self._line))
         try:
             with lock.holding(target, self._line):
-                commit = merging.merge(target.store.tree, branch, self._passes, left_out)
+                commit = merging.merge(target.store.tree, branch, self._passes, left_out, self._resolvers())
                 how = self._seal(target)
         except GitError as error:
             raise Refused("merge_refused", f"Git refused, and nothing was merged: {error}") from None
         return Closed(how=how, merged=commit, into=into, remarks=_remove(project, source.store.tree, left_out))
+
+    def _resolvers(self) -> dict[str, merging.Resolver]:
+        link = self._project.db.plans.get(self._line)
+        if link is None:
+            return {}
+        from continuity.ops.plans import committing
+
+        return {link.path: partial(committing.merged, link)}
 
     def _require_no_hop(self, but: Automation | None = None) -> None:
         """It would go on spending, on a line that is closed."""
