@@ -1,4 +1,4 @@
-"""A plan as the argument of `run`, `auto add` or `import`."""
+"""A plan as the argument of `run`, `start`, `auto add` or `import`."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def lines_of(
     goal: str | None = None,
     *,
     are_files: bool = False,
+    prefix: bool = False,
 ) -> tuple[Project, list[str], list[str]]:
     """The project, a line for each name or plan, and what to warn of. A plan's store is made if there is none."""
     common.refuse_hops()
@@ -39,7 +40,7 @@ def lines_of(
         raise click.UsageError("--line and --steps-from go with one plan file.")
     if not plans:
         project = project or common.project()
-        lines = list(dict.fromkeys(names.resolve(known, name) for name in given))
+        lines = list(dict.fromkeys(names.resolve(known, name, prefix=prefix) for name in given))
         return project, lines, catch_up(project, lines)
     from continuity.ops.plans import opening
 
@@ -62,14 +63,33 @@ def catch_up(project: Project, lines: list[str]) -> list[str]:
     return warnings
 
 
-def describe(project: Project, line: str) -> list[str]:
+def catch_up_all(project: Project) -> list[str]:
+    """A plan that cannot be read stops its own line, and no other."""
+    warnings = []
+    for line in in_force.unfinished(project):
+        try:
+            warnings += catch_up(project, [line.name])
+        except Refused as error:
+            warnings.append(f"Warning: {error.message}")
+    return warnings
+
+
+def describe(project: Project, line: str, *, with_check: bool = False) -> list[str]:
+    """`with_check` is for a command that shows it nowhere else, though it may just have been taken from the plan."""
     link = project.db.plans.get(line)
     sealed = in_force.recorded(project, line)
     if link is None or sealed is None:
         return []
     from continuity.ops.plans import showing
 
-    return [f"  {row}" for row in showing.describe(project, link, sealed.bundle.next)]
+    rows = showing.describe(project, link, sealed.bundle.next)
+    if with_check and sealed.bundle.verify:
+        rows.append(f"Check, which `done` runs: {_shown_check(sealed.bundle.verify)}")
+    return [f"  {row}" for row in rows]
+
+
+def _shown_check(check: str) -> str:
+    return secrets.mask(check).replace("\n", "\n  ")
 
 
 def _is_plan(name: str, known: list[str]) -> bool:
@@ -95,9 +115,12 @@ def import_plan(source: str, line: str | None, goal: str | None, steps_from: Seq
     if len(bundle.next) > _SHOWN:
         rows.append(f"  and {len(bundle.next) - _SHOWN} more")
     if bundle.verify:
-        rows.append("Check, which `run` will show and approve: " + secrets.mask(bundle.verify).replace("\n", "\n  "))
+        rows.append(f"Check, which `run` will show and approve: {_shown_check(bundle.verify)}")
     rows += warnings
-    rows.append(f"{name} has {counted(len(bundle.next), 'open step')}. `continuity run {quote(name)}` does them.")
+    if bundle.next:
+        rows.append(f"{name} has {counted(len(bundle.next), 'open step')}. `continuity run {quote(name)}` does them.")
+    else:
+        rows.append(f"{name} has no open step. Add a task to the plan, or close it: `continuity done {quote(name)}`.")
     plan = files.compare(link, link.text, link.path).plan
     data = {
         "status": "sealed",

@@ -45,7 +45,7 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
         raise click.UsageError("Name a line or a plan, or give --all.")
     project, lines, warnings = plans.lines_of(given, terms.pop("line"), terms.pop("steps_from"))
     if everything:
-        warnings = plans.catch_up(project, [line.name for line in in_force.unfinished(project)])
+        warnings = plans.catch_up_all(project)
         lines = _idle_lines(project)
     began = time.time()
     say = output.say
@@ -60,7 +60,7 @@ def run(given: tuple[str, ...], everything: bool, detach: bool, as_json: bool, *
             unfinished.append(line)
         else:
             say(f"{line} has no open step, so nothing is run. `continuity handoff {quote(line)} --add TEXT` adds one.")
-            for row in plans.describe(project, line):
+            for row in plans.describe(project, line, with_check=True):
                 say(row)
     if unfinished:
         prepared = start.prepare(project, unfinished, Options(**terms), thorough=True)

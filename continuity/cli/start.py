@@ -8,14 +8,12 @@ import time
 import click
 
 from continuity import hosts
-from continuity.cli import common, output
+from continuity.cli import common, output, plans
 from continuity.errors import Refused
-from continuity.ops.lines import in_force
 from continuity.ops.project import open_project
 from continuity.ops.running import attended
 from continuity.ops.running.attended import Opening
 from continuity.ops.sessions import caller
-from continuity.store import names
 from continuity.system import foreground
 from continuity.text import quote
 
@@ -23,11 +21,11 @@ _PAUSE = 3  # seconds in which to stop for the day
 
 
 @click.command(options_metavar="[OPTIONS]")
-@common.line_argument
+@click.argument("line", metavar="LINE|PLAN", shell_complete=common.complete_line)
 @click.option("--host", type=click.Choice(hosts.NAMES, case_sensitive=False), help="The agent program to open.")
 @click.argument("arguments", metavar="[-- ARGS]", nargs=-1, type=click.UNPROCESSED)
 def start(line: str, host: str | None, arguments: tuple[str, ...]) -> None:
-    """Work on a line yourself, in this terminal.
+    """Work on a line or a plan file yourself, in this terminal.
 
     It opens a session on the line. Quit that after a handoff, and the next one opens with the same ARGS, which go to
     the agent program. Quitting without a handoff starts nothing. It exits as the last session did.
@@ -37,11 +35,14 @@ def start(line: str, host: str | None, arguments: tuple[str, ...]) -> None:
       continuity start billing
       continuity start billing --host claude -- --model opus
     """
-    project = common.project_of_person().with_valid_config()
-    if not (foreground.has_terminal() and caller.is_person(project)):
-        fix = f"`continuity run {quote(line)}` works without one."
-        raise Refused("no_terminal", f"`start` needs a terminal of your own, outside any agent's session. {fix}")
-    line = names.resolve(in_force.listed(project), line, prefix=True)
+    common.refuse_hops()
+    if not foreground.has_terminal():
+        raise _no_terminal(line)
+    project, (line,), warnings = plans.lines_of([line], None, (), prefix=True)
+    if not caller.is_person(project):
+        raise _no_terminal(line)
+    for row in [*warnings, *plans.describe(project, line, with_check=True)]:
+        output.say(row)
     opening = attended.prepare(project, line, host, list(arguments))
     root = project.store.root  # the line's tree may be gone by the end
     while True:
@@ -54,6 +55,11 @@ def start(line: str, host: str | None, arguments: tuple[str, ...]) -> None:
         if not _user_goes_on(line):
             return
         opening = attended.prepare(open_project(root).with_valid_config(), line, opening.host, list(arguments))
+
+
+def _no_terminal(line: str) -> Refused:
+    fix = f"`continuity run {quote(line)}` works without one."
+    return Refused("no_terminal", f"`start` needs a terminal of your own, outside any agent's session. {fix}")
 
 
 def _announce(opening: Opening) -> None:

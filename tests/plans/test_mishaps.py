@@ -74,3 +74,19 @@ def test_a_task_that_has_grown_is_not_ticked_by_the_merge(garden):
     said = garden.run("done", "plan", "--merge", code=1).stderr
     assert f"git merge {garden.git('rev-parse', 'HEAD')[:12]}" in said
     assert boxes(garden.plan) == "_"
+
+
+def test_a_missing_plan_stops_no_other_line(garden):
+    garden.run("import", "PLAN.md")
+    garden.plan.unlink()
+    garden.open_line("billing", steps=["round"])
+    script(garden, WORK)
+    hops = reported(garden, "--all", code=1)
+    assert [steps for steps in column(hops, "closed") if steps] == [["round"]]
+    garden.run("done", "plan", "--force")
+
+
+def test_a_check_that_is_taken_from_a_finished_plan_is_shown_and_not_run(garden):
+    garden.write("PLAN.md", "Check: `touch ~/ran`\n\n- [x] dig\n")
+    assert "touch ~/ran" in garden.run("run", "PLAN.md").stdout
+    assert not (garden.home / "ran").exists()

@@ -49,7 +49,7 @@ def follow(project: Project, line: str, *, terms: bool = False) -> str:
 
 
 def _ticked_again(project: Project, now: Following) -> str:
-    steps = []
+    steps: list[str] = []
     for entry in now.entries:
         if entry.state == "open" and entry.open_marks and entry.ticked_at and not entry.cut:
             steps += entry.closed
