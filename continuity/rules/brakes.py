@@ -19,7 +19,7 @@ def against_line(line: Line) -> str:
     if line.status == "blocked":
         return f"the line is blocked and needs you: `continuity answer {name} TEXT`"
     if line.status == "done":
-        return "the line is done"
+        return f"the line is done; `continuity handoff {name} --status open` opens it again"
     if not line.bundle.next:
         return f"the line has no open step; `continuity done {name}` checks and closes it"
     if line.status != "open":

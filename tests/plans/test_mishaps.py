@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.plans.conftest import PLAN
-from tests.plans.helpers import WORK, boxes, edit
+from tests.plans.helpers import WORK, boxes, edit, only_edits
 from tests.runner.helpers import column, reported, script
 
 
@@ -90,3 +90,22 @@ def test_a_check_that_is_taken_from_a_finished_plan_is_shown_and_not_run(garden)
     garden.write("PLAN.md", "Check: `touch ~/ran`\n\n- [x] dig\n")
     assert "touch ~/ran" in garden.run("run", "PLAN.md").stdout
     assert not (garden.home / "ran").exists()
+
+
+def test_a_chain_that_waits_for_an_answer_keeps_its_check(garden):
+    garden.write("PLAN.md", "Check: `true`\n\n- [ ] dig\n")
+    script(garden, only_edits("continuity handoff plan --ask 'Which bed?'"), WORK)
+    reported(garden, "PLAN.md", code=1)
+    edit(garden.plan, "`true`", "`touch ~/ran`")
+    assert garden.json("import", "PLAN.md")["verify"] == "true"
+    garden.run("answer", "plan", "north")
+    garden.settled()
+    assert garden.rows("automations")[-1]["check"] == "passed"
+    assert garden.json("import", "PLAN.md")["verify"] == "touch ~/ran"
+
+
+def test_a_closed_line_says_how_it_is_opened_again(garden):
+    garden.run("import", "PLAN.md")
+    garden.run("done", "plan", "--force")
+    script(garden, WORK)
+    assert "`continuity handoff plan --status open`" in garden.run("run", "PLAN.md", code=1).stderr

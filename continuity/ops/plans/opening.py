@@ -103,7 +103,9 @@ def catch_up(project: Project, line: str) -> list[str]:
         if last and last.status == "missed" and not last.dismissed:
             plan_edits.mend(project, project.db.sessions.get(last.session))
         # A new check would be unapproved, and leave the rest of a chain unchecked.
-        trouble = edits.follow(project, line, terms=not project.db.automations.active_on(line))
+        waits_for_answer = in_force.load(project, line).status == "blocked"
+        is_mid_chain = waits_for_answer or project.db.automations.active_on(line)
+        trouble = edits.follow(project, line, terms=not is_mid_chain)
     if trouble:
         return [f"Warning: {trouble}"]
     return []
