@@ -30,6 +30,14 @@ def why_it_cannot_run():
     return None
 
 
+def _keep_node_from_wmi():
+    """Wine 8's wbemprox.dll now and then crashes CodeBuddy as it starts. It does without."""
+    import winreg
+
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, r"Software\Wine\AppDefaults\node.exe\DllOverrides") as key:
+        winreg.SetValueEx(key, "wbemprox", 0, winreg.REG_SZ, "")
+
+
 class _Sandbox:
     def __init__(self, folder):
         self._folder = folder
@@ -88,6 +96,7 @@ class WindowsWorld(World):
         self._hosts = {}
 
     def host(self, name):
+        _keep_node_from_wmi()
         (self.bin / f"{name}.cmd").write_text(SHIM.format(os.path.relpath(CODEBUDDY / "bin" / name, self.bin)))
         return HOSTS[name](self)
 
