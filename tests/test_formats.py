@@ -64,3 +64,33 @@ def test_format_1_opens_whole(sandbox):
     assert sandbox.json("auto", "show", "3f2a91c0")["status"] == "finished"
     assert "7 tool calls" in sandbox.run("gen-prompt").stdout
     assert "Round VAT per item" in sandbox.agent().prompt("continuity state --line billing").context
+
+
+SCHEMA_2 = """
+CREATE TABLE transitions (number INTEGER PRIMARY KEY, automation, data);
+CREATE TABLE superseded (line, digest, data, PRIMARY KEY (line, digest));
+CREATE TABLE footprints (line PRIMARY KEY, data);
+ALTER TABLE versions ADD COLUMN digest;
+CREATE TABLE runs (id PRIMARY KEY, data);
+CREATE TABLE approvals (command PRIMARY KEY, data);
+PRAGMA user_version = 2;
+"""
+
+
+def test_a_record_of_format_2_opens_whole_and_takes_an_answer(sandbox):
+    sandbox.write(".continuity/lines/billing.md", BUNDLE)
+    sandbox.write(sandbox.home / ".config/continuity/stores", f"# continuity stores, format 1\nhooks\t{sandbox.root}\n")
+    record = sandbox.root / ".git/continuity"
+    record.mkdir()
+    with closing(sqlite3.connect(record / "state.db")) as db, db:
+        db.executescript(SCHEMA + SCHEMA_2)
+        db.execute("INSERT INTO versions VALUES ('billing', 1, '', ?, ?)", [packed(VERSION), VERSION["digest"]])
+        db.execute("INSERT INTO automations VALUES ('3f2a91c0', 'billing', 'finished', 1, 0, ?)", [packed(AUTOMATION)])
+        db.execute("INSERT INTO approvals VALUES ('pytest -q', ?)", [packed({"command": "pytest -q"})])
+
+    assert sandbox.run("log", "billing", "--show", "1").stdout == BUNDLE
+    assert sandbox.json("auto", "show", "3f2a91c0")["status"] == "finished"
+    assert sandbox.rows("approvals") == [{"command": "pytest -q"}]
+    sandbox.run("handoff", "billing", "--ask", "Drafts too?")
+    sandbox.run("answer", "billing", "Only new ones.")
+    assert "| Only new ones." in sandbox.agent().prompt("continuity state --line billing").context
