@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -14,6 +15,11 @@ settings.load_profile("seeded")
 
 if WINDOWS:
     collect_ignore = ["e2e"]  # its harness needs Linux
+else:
+    # Started in the background, we ignore these, and so would every child. A handler is not inherited.
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):

@@ -133,7 +133,6 @@ def in_foreground(relay):
     relay.stub_host("held")
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     # A suite that was started in a shell's background ignores Ctrl-C, and its children would too.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([CONTINUITY, "run", "billing"], cwd=relay.root, env=relay.env, **options) as run:
         wait_for(lambda: relay.journal("given"))
         yield run
