@@ -100,7 +100,7 @@ def show(given: str, as_json: bool) -> None:
     from continuity.ops.automations import commands, details
 
     project = common.project_of_onlooker()
-    wanted = commands.latest_on(project, given) or commands.find(project, given)
+    wanted = commands.find_by_id_or_line(project, given)
     chain = display.redacted(project, status.chain_of(project, wanted.id))
     hop = next(link for link in chain if link.id == wanted.id)
     facts = details.as_json(project, hop, chain)
@@ -122,7 +122,7 @@ def diff(given: str, as_json: bool) -> None:
     from continuity.ops.automations import commands, patches
 
     project = common.project_of_reader()
-    hop = commands.latest_on(project, given) or commands.find(project, given)
+    hop = commands.find_by_id_or_line(project, given)
     patch = patches.patch(project, hop)
     if as_json:
         output.print_json({"id": hop.id, "files": list(hop.files), "patch": patch.decode(errors="replace")})

@@ -132,7 +132,6 @@ def test_a_login_reaches_every_hop(relay):
 def in_foreground(relay):
     relay.stub_host("held")
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    # A suite that was started in a shell's background ignores Ctrl-C, and its children would too.
     with subprocess.Popen([CONTINUITY, "run", "billing"], cwd=relay.root, env=relay.env, **options) as run:
         wait_for(lambda: relay.journal("given"))
         yield run

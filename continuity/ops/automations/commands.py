@@ -17,11 +17,11 @@ from continuity.text import quote
 _SHORTEST_ID = 4
 
 
-def latest_on(project: Project, given: str) -> Automation | None:
-    """The line's active automation, else its last hop, else the one that never started. None if it is no line."""
+def find_by_id_or_line(project: Project, given: str) -> Automation:
+    """Of a line, its active automation, else its last hop, else the one that never started."""
     line = names.same(in_force.listed(project), given)
     if not line:
-        return None
+        return find(project, given)
     table = project.db.automations
     for automation in [*table.active_on(line), table.latest_started_on(line), *table.newest_on(line, 1)]:
         if automation:
