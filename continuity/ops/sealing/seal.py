@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,18 +10,17 @@ from continuity.bundle import document, tidying
 from continuity.bundle.values import Bundle
 from continuity.errors import Refused
 from continuity.ops import notes as note_ops
-from continuity.ops.automations import lifecycle
 from continuity.ops.lines import in_force, revising, versions
 from continuity.ops.lines.in_force import Sealed
 from continuity.ops.lines.places import Places
 from continuity.ops.project import Project
 from continuity.ops.redaction import Redactor
-from continuity.ops.sealing import drafts, proposals, stamping
+from continuity.ops.sealing import crediting, drafts, proposals, stamping
 from continuity.ops.sealing.proposals import Author, Effect
-from continuity.ops.sessions import binding, messages, own_work
-from continuity.rules import proposal, secrets
+from continuity.ops.sessions import binding, own_work
+from continuity.rules import secrets
 from continuity.store import files, lines, notes
-from continuity.store.rows import Automation, Version
+from continuity.store.rows import Version
 from continuity.store.session import Session
 from continuity.structs import Struct
 from continuity.system import SEVERAL_SHELLS
@@ -115,9 +113,10 @@ def _seal(project: Project, request: Request) -> Result:
             versions.supersede(project, version, {bundle.digest, *_digests(texts)})
             if previous:
                 versions.outlive(project, name, previous)
-            _credit(project, request, version, effect, bundle, is_new=previous is None)
+            content = request.content or ""
+            crediting.credit(project, request.author, version, effect, bundle, content, is_new=previous is None)
             if previous and previous.bundle.status == "blocked" and bundle.status != "blocked":
-                _release_successor(project, name)
+                crediting.release_successor(project, name)
             if request.closed:
                 project.db.messages.drop_line(name)
             _write_file(project, name, text)
@@ -294,49 +293,6 @@ def _add_version(project: Project, request: Request, text: str, digest: str, tre
         version.automation = request.author.hop.id
     project.db.versions.put(version)
     return version
-
-
-def _credit(project: Project, request: Request, version: Version, effect: Effect, bundle: Bundle, is_new: bool) -> None:
-    project.db.marks.drop_line(request.line)
-    author = request.author
-    if author.hop and author.hop.line == request.line:
-        _credit_hop(project, author.hop, effect, bundle)
-    if author.session is None:
-        return
-    with project.changing(author.session) as session:
-        if not session.line and len(author.session.edited) < 2:  # several at once name no line
-            binding.bind(project, session, request.line)
-        if session.line == request.line:
-            session.seal_own_line(version.number, request.content or "", time.time())
-            messages.set_earlier_aside(project, session)
-        elif is_new:
-            session.create_line(request.line)
-        session.drop_edit(request.line)
-
-
-def _credit_hop(project: Project, hop: Automation, effect: Effect, bundle: Bundle) -> None:
-    with lifecycle.changing(project, hop) as current:
-        if current.status != "running":
-            raise Refused("not_yours", f"Automation {hop.id} is {current.status}, so it may no longer seal its line.")
-        if current.wound_up:
-            raise Refused("not_yours", f"Automation {hop.id} has ended, so it may no longer seal its line.")
-        put_back = proposal.without(bundle.next, proposal.without(current.steps, current.closed_steps))
-        current.sealed = True
-        current.asked = current.asked or bundle.status == "blocked"
-        current.step = effect.given
-        current.closed_steps = (*proposal.without(current.closed_steps, put_back), *effect.closed)
-        current.dropped_steps = (*current.dropped_steps, *effect.dropped)
-        current.tried = tuple(dict.fromkeys([*current.tried, *effect.tried]))
-
-
-def _release_successor(project: Project, line: str) -> None:
-    """One that the block held back can be resumed now. Its user has dealt with whatever kept steps from closing."""
-    held = project.db.automations.latest_on(line)
-    if held is None or held.status != "refused" or held.dismissed:
-        return
-    with lifecycle.changing(project, held) as current:
-        current.idle_hops = 0
-    lifecycle.move(project, held.id, "missed", "the line was blocked at its time")
 
 
 def _write_file(project: Project, name: str, text: str) -> None:
