@@ -54,6 +54,12 @@ def test_a_compaction_that_the_settings_do_not_explain_is_learnt(lines):
     assert is_asked_at(lines, 60_000)
 
 
+def test_one_just_short_of_the_expected_size_teaches_nothing(lines):
+    """The host may compact before it has written the reply that brought that on."""
+    compact_in_mid_turn(lines, 360_000)
+    assert lines.rows("compactions") == []
+
+
 def test_what_was_learnt_holds_only_under_the_same_settings(lines):
     compact_in_mid_turn(lines, 67_000, CLAUDE_CODE_AUTO_COMPACT_WINDOW="110000")
     assert not is_asked_at(lines, 60_000)

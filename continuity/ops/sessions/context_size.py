@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # The handoff comes before the next compaction could correct a size that no longer holds, so it has to expire.
 _LEARNT_FOR = 7 * 24 * 3600
 _SMALLEST_BELIEVED = 20_000
+_AS_EXPECTED = 0.9  # the transcript may lack the latest reply; and the handoff point lies below this share
 _TOO_SMALL_TO_MATTER = 10_000  # a host's own prompt and tools take as much
 # For estimates, which had better be too high than too low.
 _FRESH_SIZE = 20_000
@@ -103,7 +104,7 @@ def learn_compaction(project: Project, session: Session) -> None:
     if not (session.model and session.size and session.compacts_at):
         return
     size = session.size + session.unmeasured
-    if _SMALLEST_BELIEVED <= size < session.compacts_at:
+    if _SMALLEST_BELIEVED <= size < session.compacts_at * _AS_EXPECTED:
         seen = Compaction(host=session.host, model=_learnt_key(session), size=size, time=time.time())
         project.db.compactions.put(seen)
 
