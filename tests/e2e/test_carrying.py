@@ -108,7 +108,12 @@ def test_a_fork_is_on_its_parents_line(relay, model, host, repo):
     parent = host.run(relay.prompt("billing"), repo)
     session = re.search(r'"(?:thread|session)_id": ?"([^"]+)"', parent.stdout)[1]
     steps = iter([locks_seen(repo), Say("FORKED")])
-    model.script = lambda request: next(steps)
+
+    def script(request):
+        time.sleep(1)  # a real model is not instant, and Claude Code writes the copy meanwhile
+        return next(steps)
+
+    model.script = script
     host.run("go on", repo, *[word.replace("SESSION", session) for word in FORKS[host.name]])
     assert holders(repo) == ["billing"]
     assert "GOAL-billing" in model.requests[-1].text

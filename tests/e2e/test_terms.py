@@ -2,7 +2,9 @@
 
 import json
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.e2e.relay import Relay, one_step
@@ -246,7 +248,12 @@ def codex_terminal(world, repo, *arguments):
 
 
 def daemons(world):
-    return [process for process in world.sandbox.processes() if "--managed-daemon" in process.cmdline()]
+    found = []
+    for process in world.sandbox.processes():
+        with suppress(psutil.Error):  # it has just ended
+            if "--managed-daemon" in process.cmdline():
+                found.append(process)
+    return found
 
 
 @on_codex
