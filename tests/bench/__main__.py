@@ -125,6 +125,7 @@ def command_cases(scene):
     yield "statusline", fixed("statusline")
     yield "handoff", fixed("handoff", "line1", "--next", "step #")
     yield "done", fixed("done", "line2", "--force", before=("handoff", "line2", "--next", "again"))
+    yield "answer", fixed("answer", "line3", "reply #", before=("handoff", "line3", "--ask", "Which one?"))
     yield "note add", fixed("note", "add", "line1", "fact #")
     yield "note retract", retract
     yield "note list", fixed("note", "list")
