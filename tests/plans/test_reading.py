@@ -183,7 +183,7 @@ def test_open_work_is_asked_about_whatever_its_heading(text):
 
 def test_a_checklist_beside_phases_with_no_boxes_asks():
     text = "## Order\n### Phase 1: Dig\n- deep\n### Phase 2: Sow\n- thin\n## At the end\n- [ ] It grows"
-    assert reading.read(text, "PLAN.md").question.endswith("--steps-from Order\n  --steps-from 'At the end'")
+    assert reading.read(text, "PLAN.md").question.endswith(f"Order\n  --steps-from {quote('At the end')}")
     assert steps(text, "PLAN.md", "Order") == ["Phase 1: Dig", "Phase 2: Sow"]
 
 

@@ -1,5 +1,9 @@
 """`start PLAN`."""
 
+import pytest
+
+pytest.importorskip("termios")
+
 from tests.cli import test_start
 
 start = test_start.start
