@@ -25,7 +25,7 @@ BULLET = re.compile(
     )""",
     re.VERBOSE,
 )
-_FENCE = re.compile(r"(\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?)(`{3,}+(?!.*`)|~{3,}+(?!.*~~))(.*)")
+FENCE = re.compile(r"(\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?)(`{3,}+(?!.*`)|~{3,}+(?!.*~~))(.*)")
 _CONFLICT = re.compile(r"(?:<{7}|>{7}|\|{7})(?:\s|$)")
 _NESTED = re.compile(rf"(?:\s*+(?:>|[-*+]\s|\d{{1,9}}[.)]\s)){{{MAX_NESTING}}}.*\w|\s{{{MAX_NESTING * 4},}}+[-*+\d]")
 _SPAN_OR_COMMENT = re.compile(r"``[^`].{0,200}?``|`[^`]*+`|<!--")
@@ -132,7 +132,7 @@ def unwrap(text: str) -> str:
 def _mark(lines: list[Line], at: int, place: Place) -> int:
     """Marks the fence or comment that begins on a line, and returns its last line."""
     line = lines[at]
-    opener = _FENCE.match(line.text)
+    opener = FENCE.match(line.text)
     if opener:
         return _mark_fence(lines, at, opener, place)
     refuse_conflict(line.text, line.number, place)

@@ -8,10 +8,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from continuity.bundle.markdown import indent
+from continuity.bundle.markdown import FENCE, indent
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
-_FENCE = re.compile(r"\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~~))(.*)")
 _KEY = re.compile(r"[\w-]+:(?:\s|$)")
 _COMMENT = re.compile(r"\s*<!--(?:(?!-->).){0,500}-->")
 
@@ -34,7 +33,7 @@ def scan(text: str) -> list[Row]:
         row.text = ""
     nests = True
     while at < len(rows):
-        opener = _FENCE.match(rows[at].text)
+        opener = FENCE.match(rows[at].text)
         if opener:
             end = _end_of_code(rows, at, opener, nests)
             if nests and not end:
@@ -48,7 +47,7 @@ def scan(text: str) -> list[Row]:
 
 
 def is_fence(row: Row) -> bool:
-    return bool(_FENCE.match(row.text))
+    return bool(FENCE.match(row.text))
 
 
 def _below_front_matter(rows: list[Row]) -> int:
@@ -71,8 +70,8 @@ def _mark_code(rows: list[Row], start: int, end: int) -> int:
 
 def _end_of_code(rows: list[Row], start: int, opener: re.Match[str], nests: bool) -> int:
     """0 if it has none. `nests`: plans quote whole documents, whose own fences are seldom made shorter."""
-    fence = opener[1]
-    deepest = len(opener.string[: opener.start(1)].expandtabs(4)) + 3
+    fence = opener[2]
+    deepest = len(opener[1].expandtabs(4)) + 3
     depth = 1
     for at in range(start + 1, len(rows)):
         text = rows[at].text.strip()

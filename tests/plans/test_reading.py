@@ -316,3 +316,8 @@ def test_a_handoff_with_a_few_boxes_is_no_plan(text, name):
 )
 def test_a_line_is_named_after_the_file_or_its_folder(path, name):
     assert reading.name_for(path) == name
+
+
+def test_code_deep_in_a_list_ends_at_its_own_fence():
+    text = "- [ ] dig\n  - so:\n      ```\n      - [ ] code\n      ```\n- [ ] sow"
+    assert steps(text, "PLAN.md") == ["dig", "sow"]
