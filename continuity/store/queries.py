@@ -101,6 +101,9 @@ class Versions(Table[Version]):
     def on_line(self, line: str) -> list[Version]:
         return self._where("line = ? ORDER BY number", line)
 
+    def newest_first_on(self, line: str) -> Iterator[Version]:
+        return self._lazily("line = ? ORDER BY number DESC", line)
+
     def latest(self, line: str) -> Version | None:
         return self._first("line = ? ORDER BY number DESC", line)
 

@@ -40,6 +40,7 @@ def set_earlier_aside(project: Project, session: Session) -> None:
 
 def _handoff_before(project: Project, session: Session) -> float:
     """Words that came after it, in a session that was cleared or quit, have been through no handoff yet."""
-    versions = project.db.versions.on_line(session.line)
-    times = [version.time for version in versions if version.session and version.time < session.started]
-    return max(times, default=0)
+    for version in project.db.versions.newest_first_on(session.line):
+        if version.session and version.time < session.started:
+            return version.time
+    return 0

@@ -197,11 +197,8 @@ class _Gathering:
         found = []
         if place.is_away:
             found.append(describe_absence(line.name, place))
-        link = plan_task.link_of(self.project, line.name)
-        if link and bundle.next and not (place.is_away or self.viewer):
-            from continuity.ops.plans import showing
-
-            found += showing.warnings(self.project, link)
+        if bundle.next and not (place.is_away or self.viewer):
+            found += self._plan_warnings(line.name)
         if line.file_is_behind:
             found.append("its file is missing or is an earlier version, as after a git reset; the latest is in force")
         sealed_by_hook = self.viewer and line.name in self.viewer.edited
@@ -214,6 +211,14 @@ class _Gathering:
         if line.status == "done" and bundle.stamp.get("closed") != "checked":
             found.append("closed without a check")
         return found
+
+    def _plan_warnings(self, name: str) -> list[str]:
+        link = plan_task.link_of(self.project, name)
+        if link is None:
+            return []
+        from continuity.ops.plans import showing
+
+        return showing.warnings(self.project, link)
 
     def _shown_parts(self, bundle: Bundle) -> Bundle:
         """What the overview does not show is dropped rather than searched."""
